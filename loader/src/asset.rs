@@ -1,0 +1,117 @@
+use std::any::{Any, TypeId, type_name};
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::time::Duration;
+
+use crate::{AssetPath, BoxError, LoadContext};
+
+/// An asset type.
+///
+/// ```
+/// use greenroom_loader::{Asset, BoxError, Bytes, Load, LoadContext, Loader, Memory};
+///
+/// /// A file that lists other files, one to a line.
+/// struct Chapter {
+///     pages: Vec<Asset<Bytes>>,
+/// }
+///
+/// impl Load for Chapter {
+///     type Options = ();
+///
+///     async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
+///         let list = cx.read().await?;
+///         // Ask for all of them before awaiting any, so that they load side by side.
+///         let handles: Vec<_> = list.text().lines().map(|name| cx.load::<Bytes>(name)).collect();
+///         let mut pages = Vec::new();
+///         for handle in handles {
+///             pages.push(handle.await?);
+///         }
+///         Ok(Chapter { pages })
+///     }
+/// }
+///
+/// let files = Memory::new().with("book/one.txt", "a.txt").with("book/a.txt", "Call me");
+/// let loader = Loader::new(files);
+/// assert_eq!(loader.load::<Chapter>("book/one.txt").wait()?.pages[0].text(), "Call me");
+/// # Ok::<(), BoxError>(())
+/// ```
+pub trait Load: Send + Sync + Sized + 'static {
+    /// What can vary between two loads of one path. Equal options share one asset.
+    type Options: Default + Eq + Hash + Send + Sync + 'static;
+
+    /// Whether the path names a file. Where it doesn't, the source is not asked for its size.
+    const HAS_FILE: bool = true;
+
+    /// Makes the asset, on a worker. The future is dropped when the asset is cancelled.
+    /// A panic fails this asset alone.
+    fn load(
+        cx: &LoadContext,
+        options: &Self::Options,
+    ) -> impl Future<Output = Result<Self, BoxError>> + Send;
+
+    /// The time that loading is expected to take, reading and dependencies aside. It sets the
+    /// asset's share of a progress bar. `file_size` is 0 where there is no file.
+    fn cost(path: &AssetPath, file_size: u64, options: &Self::Options) -> Cost {
+        let _ = (path, options);
+        Cost::decode(Duration::from_nanos(file_size.saturating_mul(10)))
+    }
+
+    /// The bytes that the value keeps in memory, without its dependencies.
+    fn size(&self) -> u64 {
+        size_of::<Self>() as u64
+    }
+
+    /// A stand-in for an asset that failed or stalled. It must be cheap: any thread may call this.
+    fn placeholder(services: &Services) -> Option<Self> {
+        let _ = services;
+        None
+    }
+
+    /// Lets a placeholder that is in use take over the inside of `newer`, the real value, and
+    /// returns whether it did. [`Swap`](crate::Swap) does the exchange. Otherwise holders keep the
+    /// placeholder until they [refresh](crate::Asset::refresh).
+    ///
+    /// It is called inside [`Loader::pump`](crate::Loader::pump), so between frames, or on a worker
+    /// where nobody pumps.
+    fn adopt(&self, newer: &mut Self) -> bool {
+        let _ = newer;
+        false
+    }
+}
+
+/// The time that an asset is expected to take on one core. See [`Load::cost`].
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Cost {
+    pub(crate) decode: Duration,
+    pub(crate) upload: Duration,
+}
+
+impl Cost {
+    /// Time spent in [`LoadContext::compute`].
+    pub fn decode(time: Duration) -> Self {
+        Self { decode: time, upload: Duration::ZERO }
+    }
+
+    /// Adds time spent on the way through [`LoadContext::on_main`].
+    #[must_use]
+    pub fn with_upload(self, time: Duration) -> Self {
+        Self { upload: time, ..self }
+    }
+}
+
+/// What asset code can reach by type, such as a GPU device.
+/// See [`LoaderBuilder::service`](crate::LoaderBuilder::service).
+#[derive(Default)]
+pub struct Services(HashMap<TypeId, Box<dyn Any + Send + Sync>>);
+
+impl Services {
+    /// The service of type `T`, or an error that names the type.
+    pub fn get<T: Any>(&self) -> Result<&T, BoxError> {
+        let service = self.0.get(&TypeId::of::<T>()).and_then(|service| service.downcast_ref());
+        service.ok_or_else(|| format!("the loader has no `{}` service", type_name::<T>()).into())
+    }
+
+    pub(crate) fn insert<T: Any + Send + Sync>(&mut self, service: T) {
+        self.0.insert(TypeId::of::<T>(), Box::new(service));
+    }
+}

@@ -1,0 +1,102 @@
+use std::future::poll_fn;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use crate::engine::{BatchId, Core, Owner, register};
+use crate::{AssetPath, Error, Handle, Load, Pending, Priority, Progress};
+
+/// Assets that load together, with one priority and one progress bar. Made by
+/// [`Loader::batch`](crate::Loader::batch).
+///
+/// A batch claims all that it lists. Dropping it cancels or frees what has no other claim;
+/// handles that outlive it go on at [`Priority::Normal`].
+///
+/// It retries assets that failed before it was made. No method blocks but [`wait`](Self::wait).
+pub struct Batch {
+    core: Arc<Core>,
+    id: BatchId,
+}
+
+impl Batch {
+    pub(crate) fn new(core: Arc<Core>, priority: Priority) -> Self {
+        let id = core.lock().open_batch(priority, core.clock.now());
+        Self { core, id }
+    }
+
+    /// Says who is asking, for error messages. Without it they give the place in the code.
+    #[must_use]
+    pub fn named(self, name: impl Into<String>) -> Self {
+        let name = name.into();
+        self.core.lock().batches[self.id].name = Some(name);
+        self
+    }
+
+    /// Adds an asset. List everything before showing progress, since the bar never falls.
+    #[track_caller]
+    pub fn load<T: Load>(&self, path: impl AsRef<str>) -> Handle<T> {
+        self.load_with(path, T::Options::default())
+    }
+
+    /// Like [`load`](Self::load), with options.
+    #[track_caller]
+    pub fn load_with<T: Load>(&self, path: impl AsRef<str>, options: T::Options) -> Handle<T> {
+        let path = path.as_ref();
+        let normal = AssetPath::new(path).map_err(|error| (path, error));
+        Handle::request(&self.core, Owner::Batch(self.id), normal, options, None)
+    }
+
+    /// Changes the priority of everything that is still to do.
+    pub fn set_priority(&self, priority: Priority) {
+        self.core.lock().set_batch_priority(self.id, priority, self.core.clock.now());
+    }
+
+    /// How far it has got. This takes the same short time for any number of assets.
+    pub fn progress(&self) -> Progress {
+        self.core.lock().sample(self.id, self.core.clock.now())
+    }
+
+    /// The unfinished assets, in the order that they were found. This walks the whole batch.
+    pub fn pending(&self) -> Vec<Pending> {
+        let state = self.core.lock();
+        let pending = state.members(self.id).filter(|(_, slot)| slot.is_pending());
+        pending.map(|(_, slot)| Pending { path: slot.path().clone(), stage: slot.stage() }).collect()
+    }
+
+    /// The errors so far, dependencies' too. This walks the whole batch.
+    pub fn failures(&self) -> Vec<Error> {
+        self.core.lock().failures(self.id)
+    }
+
+    /// Stops waiting after a stall: fails each unfinished asset that isn't itself waiting for
+    /// another as [`Stalled`](crate::ErrorKind::Stalled), and returns those errors.
+    ///
+    /// Their dependants can then go on with placeholders. The stalled work continues, and replaces
+    /// its placeholder if it ends.
+    pub fn give_up(&self) -> Vec<Error> {
+        self.core.lock().give_up(self.id)
+    }
+
+    /// Completes when every asset is ready or has failed.
+    pub async fn finished(&self) {
+        let check = |cx: &mut Context| {
+            let group = &mut self.core.lock().batches[self.id];
+            if group.tally.is_done() {
+                return Poll::Ready(());
+            }
+            register(&mut group.waiters, cx.waker());
+            Poll::Pending
+        };
+        poll_fn(check).await;
+    }
+
+    /// Blocks until every asset is ready or has failed, as [`Handle::wait`] does for one.
+    pub fn wait(&self) {
+        self.core.block_on(self.finished());
+    }
+}
+
+impl Drop for Batch {
+    fn drop(&mut self) {
+        self.core.lock().close_batch(self.id);
+    }
+}

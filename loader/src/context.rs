@@ -1,0 +1,168 @@
+use std::any::Any;
+use std::future::{pending, poll_fn};
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use futures::channel::oneshot;
+
+use crate::engine::{GateKind, Lane, Owner, Task};
+use crate::formats::limits;
+use crate::{AssetPath, BoxError, Bytes, Handle, Job, Load, ReadContext, Stage};
+
+/// All that [`Load::load`] can do. Code that uses nothing else runs the same with or without
+/// threads.
+pub struct LoadContext {
+    task: Arc<Task>,
+}
+
+impl LoadContext {
+    pub(crate) fn new(task: Arc<Task>) -> Self {
+        Self { task }
+    }
+
+    /// The path that was asked for.
+    pub fn path(&self) -> &AssetPath {
+        self.task.request.path()
+    }
+
+    /// Reads the asset's file. For any other file, [`load`](Self::load) it as [`Bytes`].
+    pub async fn read(&self) -> io::Result<Bytes> {
+        let Task { core, id, .. } = &*self.task;
+        let found = core.lock().slot_of(&self.task).map(|slot| {
+            (slot.embedded.clone(), slot.work.expected[Lane::Read as usize])
+        });
+        let Some((embedded, size)) = found else { return pending().await };
+        let bytes = match embedded {
+            Some(bytes) => bytes,
+            None => self.read_from_source(size).await?,
+        };
+        let mut state = core.lock();
+        if state.slot_of(&self.task).is_some() {
+            state.update(*id, |slot| slot.work.reach(Lane::Read, 1.0));
+            state.enter_stage(&self.task, Stage::Decoding);
+        }
+        Ok(bytes)
+    }
+
+    /// Waits until `bytes` more may be allocated. Call it once, before decoding something large.
+    ///
+    /// Unfinished assets together reserve up to 256 MiB; beyond that, each priority gets one at a
+    /// time. A preload also waits here for the [memory budget](crate::Loader::set_memory_budget).
+    /// The reservation ends when the asset finishes, or waits for a dependency.
+    pub async fn reserve(&self, bytes: u64) {
+        self.pass(GateKind::DecodedBytes, bytes).await;
+    }
+
+    /// Runs `work` on a worker, after anything more urgent. It may borrow, and it may block.
+    pub async fn compute<R>(&self, work: impl FnOnce(&Job) -> R + Send) -> R {
+        let Task { core, id, turn_is_over, did_work, .. } = &*self.task;
+        let must_yield = {
+            let mut state = core.lock();
+            state.enter_stage(&self.task, Stage::Decoding);
+            let own = state.slot_of(&self.task).map(|slot| slot.place_in_line().0);
+            own.is_none() || state.ready.first().map(|(_, priority)| priority) > own
+        };
+        if must_yield || turn_is_over.load(Relaxed) {
+            self.task.yield_turn().await;
+        }
+        let result = work(&Job::new(self.task.clone(), Lane::Decode));
+        did_work.store(true, Relaxed);
+        turn_is_over.store(true, Relaxed);
+
+        let mut state = core.lock();
+        if state.slot_of(&self.task).is_some() {
+            state.release(*id, GateKind::FileBytes);
+            state.update(*id, |_| {});
+        }
+        result
+    }
+
+    /// Queues `work` for [`Loader::pump`](crate::Loader::pump), now, and gives its result later.
+    ///
+    /// One asset's jobs run in order, so it can queue several and await only the last. Keep each
+    /// short: the budget is checked between jobs. Jobs that have not run when the asset finishes
+    /// or is cancelled are dropped.
+    pub fn on_main<R, F>(&self, work: F) -> impl Future<Output = R> + Send + use<R, F>
+    where
+        R: Send + 'static,
+        F: FnOnce(&Job) -> R + Send + 'static,
+    {
+        let (sender, receiver) = oneshot::channel();
+        let job = Job::new(self.task.clone(), Lane::Upload);
+        let run = move || {
+            match catch_unwind(AssertUnwindSafe(|| work(&job))) {
+                Ok(result) => drop(sender.send(result)),
+                Err(panic) => job.fail_with(panic),
+            }
+        };
+        self.task.core.lock().queue_on_main(&self.task, Box::new(run));
+        async move {
+            match receiver.await {
+                Ok(result) => result,
+// The asset has failed or been cancelled, so this future is about to be dropped.
+                Err(oneshot::Canceled) => pending().await,
+            }
+        }
+    }
+
+    /// Asks for a dependency, by a path relative to this asset's folder. It takes this asset's
+    /// priority, and counts in the same batches.
+    #[track_caller]
+    pub fn load<T: Load>(&self, path: impl AsRef<str>) -> Handle<T> {
+        self.load_with(path, T::Options::default())
+    }
+
+    /// Like [`load`](Self::load), with options.
+    #[track_caller]
+    pub fn load_with<T: Load>(&self, path: impl AsRef<str>, options: T::Options) -> Handle<T> {
+        let path = path.as_ref();
+        let resolved = self.path().sibling(path).map_err(|error| (path, error));
+        Handle::request(&self.task.core, Owner::Asset(self.task.id), resolved, options, None)
+    }
+
+    /// Makes a dependency of something inside this asset's file, such as a picture in a model, so
+    /// that it loads in parallel and fails alone. Its path is `<this path>#<name>`, and its
+    /// [`read`](Self::read) gives `bytes`.
+    #[track_caller]
+    pub fn load_part<T: Load>(&self, name: &str, bytes: Bytes, options: T::Options) -> Handle<T> {
+        let path = AssetPath::label(&format!("{}#{name}", self.path()));
+        Handle::request(&self.task.core, Owner::Asset(self.task.id), Ok(path), options, Some(bytes))
+    }
+
+    /// The loader's service of type `T`, or an error that names the type.
+    pub fn service<T: Any>(&self) -> Result<&T, BoxError> {
+        self.task.core.services.get()
+    }
+
+    /// Announces that from now on this asset may go for `silence` without reporting progress, as a
+    /// shader compile does. A shorter timeout is extended while the asset loads.
+    pub fn allow(&self, silence: Duration) {
+        let mut state = self.task.core.lock();
+        if state.slot_of(&self.task).is_some() {
+            state.allowances.insert(self.task.id, silence);
+        }
+    }
+
+    async fn read_from_source(&self, size: u64) -> io::Result<Bytes> {
+        let core = &self.task.core;
+        if let Err(error) = limits::FILE_BYTES.check(size) {
+            return Err(io::Error::other(error));
+        }
+        self.pass(GateKind::FileBytes, size).await;
+        self.pass(GateKind::Reads, 1).await;
+        let cx = ReadContext::new(self.task.clone(), true);
+        let result = core.source.read(self.path(), &cx).await;
+        self.task.did_work.store(true, Relaxed);
+        if let Ok(bytes) = &result {
+            cx.report(bytes.len() as u64);
+        }
+        result
+    }
+
+    async fn pass(&self, gate: GateKind, amount: u64) {
+        poll_fn(|cx| self.task.core.lock().pass(&self.task, gate, amount, cx.waker())).await;
+    }
+}

@@ -1,0 +1,199 @@
+//! Who claims what: requests, dependencies, priorities and freeing.
+
+use std::collections::HashMap;
+use std::panic::Location;
+use std::sync::Arc;
+
+use super::request::Key;
+use super::slot::{Outcome, Owner, Slot};
+use super::tally::Share;
+use super::{Core, SlotId, State};
+use crate::{BoxError, Bytes, ErrorKind, Priority};
+
+/// A request on its way in.
+pub(crate) struct Ask {
+    pub key: Key,
+    pub owner: Owner,
+    pub origin: &'static Location<'static>,
+    pub embedded: Option<Bytes>,
+    /// Why it can't be served, where that is plain already.
+    pub refusal: Option<(ErrorKind, BoxError)>,
+}
+
+impl State {
+    /// Finds or starts the asset, and adds one claim on it.
+    pub fn request(&mut self, core: &Arc<Core>, ask: Ask) -> SlotId {
+        let Ask { key, owner, origin, embedded, mut refusal } = ask;
+        let mut known = self.by_key.get(&key).copied().filter(|_| refusal.is_none());
+        if let (Some(id), Owner::Asset(parent)) = (known, owner)
+            && let Some(cycle) = self.cycle(parent, id)
+        {
+            known = None;
+            refusal = Some((ErrorKind::Cycle, format!("dependency cycle: {cycle}").into()));
+        }
+
+        let id = known.unwrap_or_else(|| {
+ self.pending += 1;
+ self.slots.insert(Slot::new(key, origin, embedded))
+});
+        self.claim(id, owner);
+        if let Some((kind, cause)) = refusal {
+            self.slots[id].can_retry = false;
+            self.fail(id, kind, cause);
+        } else if known.is_none() {
+            self.by_key.insert(self.slots[id].key.clone(), id);
+            self.start(core, id);
+        }
+
+        match owner {
+            Owner::Caller(_) => self.retry_tree(core, id),
+            Owner::Batch(batch) => self.join_batch(core, batch, id),
+            Owner::Asset(parent) => {
+                let batches = self.slots.get(parent).map(|parent| parent.batches.clone());
+                for batch in batches.unwrap_or_default() {
+                    self.join_batch(core, batch, id);
+                }
+            }
+        }
+        id
+    }
+
+    pub fn claim(&mut self, id: SlotId, owner: Owner) {
+        *self.slots[id].claims.entry(owner).or_default() += 1;
+        if let Owner::Asset(parent) = owner
+            && let Some(parent) = self.slots.get_mut(parent)
+        {
+            parent.dependencies.insert(id);
+        }
+        if self.priority_of(owner) > self.slots[id].priority {
+            self.refresh_priority(id);
+        }
+    }
+
+    pub fn unclaim(&mut self, id: SlotId, owner: Owner) {
+        let claims = &mut self.slots[id].claims;
+        let Some(count) = claims.get_mut(&owner) else { return };
+        *count -= 1;
+        if *count > 0 {
+            return;
+        }
+        claims.remove(&owner);
+        let unclaimed = claims.is_empty();
+        if let Owner::Asset(parent) = owner
+            && let Some(parent) = self.slots.get_mut(parent)
+        {
+            parent.dependencies.remove(&id);
+        }
+        if unclaimed { self.remove(id) } else { self.refresh_priority(id) }
+    }
+
+    /// Works out the priority again, and passes a change on to the dependencies.
+    pub fn refresh_priority(&mut self, id: SlotId) {
+        let mut stale = Vec::new();
+        let mut next = Some(id);
+        while let Some(id) = next.take().or_else(|| stale.pop()) {
+            let Some(slot) = self.slots.get(id) else { continue };
+            let owners = slot.claims.keys().copied();
+            let owners = owners.chain(slot.batches.iter().copied().map(Owner::Batch));
+            let priority = owners.map(|owner| self.priority_of(owner)).max().unwrap_or_default();
+            if priority == slot.priority {
+                continue;
+            }
+            stale.extend(&slot.dependencies);
+            self.slots[id].priority = priority;
+            let (priority, _) = self.slots[id].place_in_line();
+            self.lines().for_each(|line| line.reprioritise(id, priority));
+        }
+    }
+
+    /// The assets that need `id`, nearest first, and then whoever asked for the last of them.
+    pub fn askers(&self, mut id: SlotId) -> Vec<String> {
+        let mut askers = Vec::new();
+        loop {
+            let slot = &self.slots[id];
+            let owner = slot.claims.keys().max_by_key(|owner| self.priority_of(**owner));
+            match owner {
+                Some(&Owner::Asset(parent)) if self.slots.contains_key(parent) => {
+                    askers.push(self.slots[parent].path().to_string());
+                    id = parent;
+                    continue;
+                }
+                Some(&Owner::Batch(batch))
+                    if let Some(name) = self.batches.get(batch).and_then(|b| b.name.as_ref()) =>
+                {
+                    askers.push(name.clone());
+                }
+                _ => askers.push(format!("{}:{}", slot.origin.file(), slot.origin.line())),
+            }
+            return askers;
+        }
+    }
+
+    fn priority_of(&self, owner: Owner) -> Priority {
+        match owner {
+            Owner::Caller(priority) => priority,
+            // A handle that outlives its batch still wants its asset.
+            Owner::Batch(id) => self.batches.get(id).map_or(Priority::Normal, |b| b.priority),
+            Owner::Asset(id) => self.slots.get(id).map_or(Priority::Idle, |slot| slot.priority),
+        }
+    }
+
+    fn remove(&mut self, id: SlotId) {
+        self.stop(id);
+        let Some(slot) = self.slots.remove(id) else { return };
+        if self.by_key.get(&slot.key) == Some(&id) {
+            self.by_key.remove(&slot.key);
+        }
+        self.resident_bytes -= slot.size;
+        self.pending -= usize::from(slot.is_pending());
+        // A dependency that was let go is no longer awaited, and its failure no longer matters.
+        let before = slot.share();
+        let after = Share { finished: true, failed: false, resident: 0, ..before };
+        for &batch in &slot.batches {
+            self.batches[batch].change(&before, &after, &mut self.wakers);
+        }
+        self.garbage.push(Box::new(slot));
+    }
+
+    /// Asks again for whatever has failed, of `id` and its dependencies.
+    fn retry_tree(&mut self, core: &Arc<Core>, id: SlotId) {
+        let slot = &self.slots[id];
+        if slot.dependencies.is_empty() && !matches!(slot.outcome, Outcome::Failed { .. }) {
+            return;
+        }
+        let mut tree: Vec<_> = self.reachable_from(id).into_keys().collect();
+        tree.sort();
+        for id in tree {
+            self.retry(core, id, u64::MAX);
+        }
+    }
+
+    /// The cycle that `parent` would close by needing `child`.
+    fn cycle(&self, parent: SlotId, child: SlotId) -> Option<String> {
+        if parent != child && self.slots[child].dependencies.is_empty() {
+            return None;
+        }
+        let needed_by = self.reachable_from(child);
+        needed_by.get(&parent)?;
+        let mut chain: Vec<_> = std::iter::successors(Some(parent), |id| needed_by[id]).collect();
+        chain.reverse();
+        chain.push(child);
+        let paths: Vec<_> = chain.iter().map(|id| self.slots[*id].path().as_str()).collect();
+        Some(paths.join(" -> "))
+    }
+
+    /// `root` and all that it needs, each with the asset that it was reached from.
+    fn reachable_from(&self, root: SlotId) -> HashMap<SlotId, Option<SlotId>> {
+        let mut reached = HashMap::from([(root, None)]);
+        let mut open = vec![root];
+        while let Some(id) = open.pop() {
+            for &dependency in &self.slots[id].dependencies {
+                reached.entry(dependency).or_insert_with(|| {
+                    open.push(dependency);
+                    Some(id)
+                });
+            }
+        }
+        reached
+    }
+}

@@ -1,0 +1,96 @@
+//! An asset's key, with its type erased.
+
+use std::any::{Any, TypeId};
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use futures::future::BoxFuture;
+
+use crate::{AssetPath, BoxError, Cost, Load, LoadContext};
+
+/// A finished value and its size.
+pub(crate) struct Loaded {
+    pub value: Box<dyn Any + Send + Sync>,
+    pub size: u64,
+}
+
+pub(crate) trait Request: Any + Send + Sync {
+    fn path(&self) -> &AssetPath;
+    fn has_file(&self) -> bool;
+    fn cost(&self, file_size: u64) -> Cost;
+    fn load<'a>(&'a self, cx: &'a LoadContext) -> BoxFuture<'a, Result<Loaded, BoxError>>;
+    fn adopt(&self, placeholder: &dyn Any, newer: &mut dyn Any) -> bool;
+    fn same_as(&self, other: &dyn Request) -> bool;
+    fn hash_into(&self, hasher: &mut dyn Hasher);
+}
+
+struct Typed<T: Load> {
+    path: AssetPath,
+    options: T::Options,
+}
+
+impl<T: Load> Request for Typed<T> {
+    fn path(&self) -> &AssetPath {
+        &self.path
+    }
+
+    fn has_file(&self) -> bool {
+        T::HAS_FILE
+    }
+
+    fn cost(&self, file_size: u64) -> Cost {
+        T::cost(&self.path, file_size, &self.options)
+    }
+
+    fn load<'a>(&'a self, cx: &'a LoadContext) -> BoxFuture<'a, Result<Loaded, BoxError>> {
+        Box::pin(async move {
+            let value = T::load(cx, &self.options).await?;
+            Ok(Loaded { size: value.size(), value: Box::new(value) })
+        })
+    }
+
+    fn adopt(&self, placeholder: &dyn Any, newer: &mut dyn Any) -> bool {
+        let both = placeholder.downcast_ref::<T>().zip(newer.downcast_mut::<T>());
+        both.is_some_and(|(placeholder, newer)| placeholder.adopt(newer))
+    }
+
+    fn same_as(&self, other: &dyn Request) -> bool {
+        let other = (other as &dyn Any).downcast_ref::<Self>();
+        other.is_some_and(|other| self.path == other.path && self.options == other.options)
+    }
+
+    fn hash_into(&self, mut hasher: &mut dyn Hasher) {
+        (TypeId::of::<T>(), &self.path, &self.options).hash(&mut hasher);
+    }
+}
+
+/// Type, path and options. Equal keys share one load.
+#[derive(Clone)]
+pub(crate) struct Key {
+    pub request: Arc<dyn Request>,
+    /// Taken once, outside the lock.
+    hash: u64,
+}
+
+impl Key {
+    pub fn new<T: Load>(path: AssetPath, options: T::Options) -> Self {
+        let request = Typed::<T> { path, options };
+        let mut hasher = std::hash::DefaultHasher::new();
+        request.hash_into(&mut hasher);
+        Self { request: Arc::new(request), hash: hasher.finish() }
+    }
+}
+
+impl PartialEq for Key {
+    fn eq(&self, other: &Self) -> bool {
+        self.hash == other.hash && self.request.same_as(&*other.request)
+    }
+}
+
+impl Eq for Key {}
+
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u64(self.hash);
+    }
+}

@@ -1,0 +1,77 @@
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use image::metadata::Orientation;
+use image::{DynamicImage, RgbaImage};
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::errors::DecodeErrors;
+use zune_jpeg::zune_core::bytestream::ZCursor;
+use zune_jpeg::zune_core::colorspace::ColorSpace;
+use zune_jpeg::zune_core::options::DecoderOptions;
+
+use crate::{BoxError, Job};
+
+pub(super) struct Decoder<'a> {
+    jpeg: JpegDecoder<ZCursor<&'a [u8]>>,
+    stored_size: (u32, u32),
+    orientation: Orientation,
+}
+
+impl<'a> Decoder<'a> {
+    pub fn open(bytes: &'a [u8]) -> Result<Self, BoxError> {
+        // Unless it is strict, the decoder fills what a truncated file lacks with grey.
+        let options = DecoderOptions::default()
+            .set_strict_mode(true)
+            .set_max_width(usize::MAX)
+            .set_max_height(usize::MAX)
+            .jpeg_set_out_colorspace(ColorSpace::RGBA);
+        let mut jpeg = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
+        jpeg.decode_headers().map_err(explain)?;
+        let (width, height) = jpeg.dimensions().ok_or("damaged JPEG: it states no size")?;
+        let orientation = jpeg.exif().and_then(|exif| Orientation::from_exif_chunk(exif));
+        let orientation = orientation.unwrap_or(Orientation::NoTransforms);
+        Ok(Self { jpeg, stored_size: (width as u32, height as u32), orientation })
+    }
+
+    pub fn size(&self) -> (u32, u32) {
+        use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
+        match (self.orientation, self.stored_size) {
+            (Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH, (width, height)) => {
+                (height, width)
+            }
+            (_, size) => size,
+        }
+    }
+
+    pub fn decode(mut self, out: &mut [u8], job: &Job) -> Result<(), BoxError> {
+        self.report_to(job.clone());
+        if self.orientation == Orientation::NoTransforms {
+            return self.jpeg.decode_into(out).map_err(explain);
+        }
+        let mut stored = RgbaImage::new(self.stored_size.0, self.stored_size.1);
+        self.jpeg.decode_into(&mut stored).map_err(explain)?;
+        let mut upright = DynamicImage::from(stored);
+        upright.apply_orientation(self.orientation);
+        out.copy_from_slice(upright.as_bytes());
+        Ok(())
+    }
+
+    /// The decoder tells no position, but checks for a cancel every so many blocks. How many
+    /// checks there will be depends on the subsampling and the scans, so the fraction approaches 1
+    /// without ever standing still.
+    fn report_to(&mut self, job: Job) {
+        let blocks = self.stored_size.0.div_ceil(8) as f32 * self.stored_size.1.div_ceil(8) as f32;
+        let halfway = (blocks / self.jpeg.cancel_interval() as f32 / 4.0).max(1.0);
+        let checks = AtomicU32::new(0);
+        self.jpeg.set_cancel(move || {
+            let checks = checks.fetch_add(1, Relaxed) as f32;
+            job.report(checks / (checks + halfway)).is_err()
+        });
+    }
+}
+
+fn explain(error: DecodeErrors) -> BoxError {
+    if error.is_recoverable_eof() {
+        return "the file is truncated".into();
+    }
+    format!("damaged JPEG: {}", error.to_string().trim().trim_matches('"')).into()
+}

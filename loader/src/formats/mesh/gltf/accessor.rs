@@ -1,0 +1,134 @@
+//! Reads accessors of any component type, checking every offset.
+
+use gltf::json::accessor::ComponentType::{self, F32, I8, I16, U8, U16, U32};
+use gltf::json::accessor::sparse::Sparse;
+use gltf::json::buffer::View;
+use gltf::json::validation::Checked::Valid;
+use gltf::json::validation::USize64;
+use gltf::json::{Accessor, Index, Root};
+
+use super::files::Buffers;
+use super::item;
+use crate::{BoxError, Bytes};
+
+pub(super) struct Reader<'a> {
+    pub root: &'a Root,
+    pub buffers: &'a Buffers,
+}
+
+/// Elements that are known to lie inside their buffer.
+struct Elements {
+    bytes: Bytes,
+    stride: usize,
+    component: ComponentType,
+    width: usize,
+}
+
+impl Reader<'_> {
+    /// Components that the accessor lacks, such as a colour's alpha, are 1.
+    pub fn floats<const N: usize>(&self, index: Index<Accessor>) -> Result<Vec<[f32; N]>, BoxError> {
+        self.read(index, [0.0; N], |elements, normalized| {
+            let scaled = |max: f32| {
+                move |value: f32| if normalized { (value / max).max(-1.0) } else { value }
+            };
+            Ok(match elements.component {
+                F32 => elements.map(1.0, f32::from_le_bytes),
+                I8 => elements.map(1.0, |b| scaled(127.0)(i8::from_le_bytes(b).into())),
+                U8 => elements.map(1.0, |b| scaled(255.0)(u8::from_le_bytes(b).into())),
+                I16 => elements.map(1.0, |b| scaled(32_767.0)(i16::from_le_bytes(b).into())),
+                U16 => elements.map(1.0, |b| scaled(65_535.0)(u16::from_le_bytes(b).into())),
+                U32 => elements.map(1.0, |b| u32::from_le_bytes(b) as f32),
+            })
+        })
+    }
+
+    pub fn indices(&self, index: Index<Accessor>) -> Result<Vec<u32>, BoxError> {
+        Ok(self.read(index, [0], |elements, _| elements.indices())?.into_flattened())
+    }
+
+    fn read<T: Copy>(
+        &self,
+        index: Index<Accessor>,
+        zero: T,
+        convert: impl Fn(&Elements, bool) -> Result<Vec<T>, BoxError>,
+    ) -> Result<Vec<T>, BoxError> {
+        let accessor = item(&self.root.accessors, index, "accessor")?;
+        let read = || {
+            let (Valid(component), Valid(shape)) = (accessor.component_type, accessor.type_) else {
+                return Err("its type is unknown".into());
+            };
+            let values = |view, offset, count| {
+                let elements = self.elements(view, offset, count, component.0, shape.multiplicity())?;
+                convert(&elements, accessor.normalized)
+            };
+            let mut all = match accessor.buffer_view {
+                Some(view) => values(view, accessor.byte_offset.unwrap_or_default(), accessor.count)?,
+                None => vec![zero; accessor.count.0 as usize],
+            };
+            if let Some(sparse) = &accessor.sparse {
+                let changed = values(sparse.values.buffer_view, sparse.values.byte_offset, sparse.count)?;
+                for ([at], value) in self.sparse_indices(sparse)?.into_iter().zip(changed) {
+                    *all.get_mut(at as usize).ok_or("a sparse index is out of range")? = value;
+                }
+            }
+            Ok::<_, BoxError>(all)
+        };
+        read().map_err(|error| format!("damaged glTF: accessor {}: {error}", index.value()).into())
+    }
+
+    fn sparse_indices(&self, sparse: &Sparse) -> Result<Vec<[u32; 1]>, BoxError> {
+        let indices = &sparse.indices;
+        let Valid(component) = indices.component_type else {
+            return Err("the type of its sparse indices is unknown".into());
+        };
+        self.elements(indices.buffer_view, indices.byte_offset, sparse.count, component.0, 1)?.indices()
+    }
+
+    fn elements(
+        &self,
+        view: Index<View>,
+        offset: USize64,
+        count: USize64,
+        component: ComponentType,
+        width: usize,
+    ) -> Result<Elements, BoxError> {
+        let (view, stride) = self.buffers.view(self.root, view)?;
+        let size = component.size() * width;
+        let stride = stride.unwrap_or(size);
+        if stride < size {
+            return Err(format!("its stride of {stride} is less than an element's size").into());
+        }
+        let slice = || {
+            let start = usize::try_from(offset.0).ok()?;
+            let length = match usize::try_from(count.0).ok()?.checked_sub(1) {
+                Some(last) => last.checked_mul(stride)?.checked_add(size)?,
+                None => 0,
+            };
+            view.slice(start..start.checked_add(length)?)
+        };
+        Ok(Elements { bytes: slice().ok_or("it is outside its view")?, stride, component, width })
+    }
+}
+
+impl Elements {
+    fn map<T: Copy, const N: usize, const SIZE: usize>(
+        &self,
+        missing: T,
+        convert: impl Fn([u8; SIZE]) -> T,
+    ) -> Vec<[T; N]> {
+        let element = |bytes: &[u8]| {
+            let components = &bytes.as_chunks::<SIZE>().0[..self.width];
+            std::array::from_fn(|i| components.get(i).map_or(missing, |bytes| convert(*bytes)))
+        };
+        self.bytes.chunks(self.stride).map(element).collect()
+    }
+
+    fn indices(&self) -> Result<Vec<[u32; 1]>, BoxError> {
+        match self.component {
+            U8 => Ok(self.map(0, |bytes| u8::from_le_bytes(bytes).into())),
+            U16 => Ok(self.map(0, |bytes| u16::from_le_bytes(bytes).into())),
+            U32 => Ok(self.map(0, u32::from_le_bytes)),
+            I8 | I16 | F32 => Err("indices must be unsigned integers".into()),
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The data that a glTF file points to: its own binary chunk, data URIs and other files.
+
+use std::ops::Deref;
+
+use data_url::DataUrl;
+use gltf::json::buffer::View;
+use gltf::json::{Index, Root};
+use percent_encoding::percent_decode_str;
+
+use super::item;
+use crate::{Asset, BoxError, Bytes, LoadContext};
+
+pub(super) enum Location {
+    Inside(Bytes),
+    /// A path relative to the model.
+    File(String),
+}
+
+impl Location {
+    pub async fn of_uri(cx: &LoadContext, uri: &str) -> Result<Self, BoxError> {
+        let Ok(data) = DataUrl::process(uri) else {
+            // Some exporters leave a literal % unencoded, and then decoding gives no text.
+            let decoded = percent_decode_str(uri).decode_utf8();
+            return Ok(Self::File(decoded.as_deref().unwrap_or(uri).to_owned()));
+        };
+        let decoded = cx.compute(|_| data.decode_to_vec().map(|(bytes, _)| bytes)).await;
+        Ok(Self::Inside(decoded.map_err(|_| "damaged glTF: a data URI is not base64")?.into()))
+    }
+}
+
+pub(super) struct Buffers {
+    contents: Vec<Bytes>,
+    /// Held so that models which share a file, and load together, read it once.
+    _files: Vec<Asset<Bytes>>,
+}
+
+impl Buffers {
+    pub async fn load(
+        cx: &LoadContext,
+        root: &Root,
+        mut binary_chunk: Option<Bytes>,
+    ) -> Result<Self, BoxError> {
+        let mut contents = vec![Bytes::default(); root.buffers.len()];
+        let mut handles = Vec::new();
+        for (index, buffer) in root.buffers.iter().enumerate() {
+            let location = match &buffer.uri {
+                Some(uri) => Location::of_uri(cx, uri).await?,
+                None => Location::Inside(binary_chunk.take().unwrap_or_default()),
+            };
+            match location {
+                Location::Inside(bytes) => contents[index] = bytes,
+                Location::File(path) => handles.push((index, cx.load::<Bytes>(path))),
+            }
+        }
+        let mut files = Vec::new();
+        for (index, handle) in handles {
+            let file = handle.await?;
+            if (file.len() as u64) < root.buffers[index].byte_length.0 {
+                return Err(format!("its buffer {} is truncated", file.path()).into());
+            }
+            contents[index] = file.deref().clone();
+            files.push(file);
+        }
+        Ok(Self { contents, _files: files })
+    }
+
+    /// A view's bytes, and its stride if it has one.
+    pub fn view(&self, root: &Root, index: Index<View>) -> Result<(Bytes, Option<usize>), BoxError> {
+        let view = item(&root.buffer_views, index, "buffer view")?;
+        let slice = || {
+            let start = usize::try_from(view.byte_offset.map_or(0, |offset| offset.0)).ok()?;
+            let end = start.checked_add(usize::try_from(view.byte_length.0).ok()?)?;
+            self.contents.get(view.buffer.value())?.slice(start..end)
+        };
+        let outside = || format!("damaged glTF: buffer view {} is outside its buffer", index.value());
+        let stride = view.byte_stride.map(|stride| stride.0).filter(|stride| *stride > 0);
+        Ok((slice().ok_or_else(outside)?, stride))
+    }
+}

@@ -1,0 +1,129 @@
+mod gltf;
+mod material;
+mod primitive;
+
+use std::ops::Range;
+
+use glam::{Mat4, Vec3};
+
+pub use material::{AlphaMode, Material, TextureRole, TextureUse, Wrap};
+pub use primitive::Primitive;
+
+use super::cost_per_byte;
+use crate::{AssetPath, BoxError, Cost, Image, ImageOptions, Load, LoadContext, Services};
+
+/// A model in memory: the default scene of a glTF or GLB file.
+///
+/// Its pictures load as dependencies of type `T`, with mips, so models share them. An engine can
+/// name its own GPU texture type there. A picture that fails gives way to its placeholder.
+///
+/// Its own placeholder is a [marker](Self::marker).
+#[derive(Debug)]
+pub struct Mesh<T = Image> {
+    nodes: Vec<Node>,
+    primitives: Vec<Primitive>,
+    materials: Vec<Material<T>>,
+}
+
+/// A place in a [`Mesh`]'s hierarchy. Matrices are lists of columns.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Node {
+    /// The artist's name for it, or an empty string.
+    pub name: String,
+    /// An index into [`Mesh::nodes`], lower than this node's own.
+    pub parent: Option<usize>,
+    /// From this node's space to its parent's.
+    pub local: [[f32; 4]; 4],
+    /// From this node's space to the model's.
+    pub world: [[f32; 4]; 4],
+    /// What is drawn here: a range of [`Mesh::primitives`], which other nodes may share.
+    pub primitives: Range<usize>,
+}
+
+impl<T> Mesh<T> {
+    /// The magenta octahedron, one unit across, that stands in for a missing model.
+    pub fn marker() -> Self {
+        let mut positions = Vec::new();
+        for octant in 0..8 {
+            let [x, y, z] = [1, 2, 4].map(|bit| if octant & bit == 0 { 0.5 } else { -0.5 });
+            let mut face = [[x, 0.0, 0.0], [0.0, y, 0.0], [0.0, 0.0, z]];
+            if x * y * z < 0.0 {
+                face.reverse();
+            }
+            positions.extend(face);
+        }
+        let mut primitive = Primitive { indices: (0..24).collect(), positions, ..Primitive::empty() };
+        primitive.generate_normals();
+        let identity = Mat4::IDENTITY.to_cols_array_2d();
+        let name = String::new();
+        Self {
+            nodes: vec![Node { name, parent: None, local: identity, world: identity, primitives: 0..1 }],
+            primitives: vec![primitive],
+            materials: vec![Material { base_color: [1.0, 0.0, 0.6, 1.0], ..Material::plain() }],
+        }
+    }
+
+    /// The nodes, parents first.
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
+    /// The triangle lists that the nodes use. Points and lines are left out.
+    pub fn primitives(&self) -> &[Primitive] {
+        &self.primitives
+    }
+
+    /// The materials that the primitives use.
+    pub fn materials(&self) -> &[Material<T>] {
+        &self.materials
+    }
+
+    /// The triangles drawn, over all nodes.
+    pub fn triangles(&self) -> u64 {
+        self.instances().map(|(_, primitive)| primitive.indices.len() as u64 / 3).sum()
+    }
+
+    /// The lowest and highest corner of the box around all nodes, or `None` with no vertices.
+    /// This visits every vertex.
+    pub fn bounds(&self) -> Option<[[f32; 3]; 2]> {
+        let points = self.instances().flat_map(|(node, primitive)| {
+            let world = Mat4::from_cols_array_2d(&node.world);
+            primitive.positions.iter().map(move |point| world.transform_point3(Vec3::from(*point)))
+        });
+        let corners = points.map(|point| [point; 2]);
+        Some(corners.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])?.map(Into::into))
+    }
+
+    /// Frees the vertices, and keeps the nodes and materials. For a model that is on the GPU.
+    pub fn into_nodes_and_materials(self) -> (Vec<Node>, Vec<Material<T>>) {
+        (self.nodes, self.materials)
+    }
+
+    fn instances(&self) -> impl Iterator<Item = (&Node, &Primitive)> {
+        self.nodes.iter().flat_map(|node| {
+            self.primitives[node.primitives.clone()].iter().map(move |primitive| (node, primitive))
+        })
+    }
+}
+
+impl<T: Load<Options = ImageOptions>> Load for Mesh<T> {
+    type Options = ();
+
+    async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
+        gltf::load(cx).await
+    }
+
+    fn cost(_: &AssetPath, file_size: u64, _: &()) -> Cost {
+        cost_per_byte(file_size, 3)
+    }
+
+    fn size(&self) -> u64 {
+        let vertices: usize = self.primitives.iter().map(Primitive::byte_count).sum();
+        (vertices + size_of_val(self.nodes())) as u64
+    }
+
+    fn placeholder(_: &Services) -> Option<Self> {
+        Some(Self::marker())
+    }
+}

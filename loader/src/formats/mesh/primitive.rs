@@ -1,0 +1,89 @@
+use std::fmt;
+
+use glam::Vec3;
+
+/// A list of triangles with one material. Each attribute has a value for every vertex, or none.
+#[derive(Clone, PartialEq)]
+pub struct Primitive {
+    pub(super) positions: Vec<[f32; 3]>,
+    pub(super) normals: Vec<[f32; 3]>,
+    pub(super) tangents: Vec<[f32; 4]>,
+    pub(super) colors: Vec<[f32; 4]>,
+    pub(super) uv_sets: Vec<Vec<[f32; 2]>>,
+    pub(super) indices: Vec<u32>,
+    pub(super) material: usize,
+}
+
+impl Primitive {
+    /// In the space of the node that draws it.
+    pub fn positions(&self) -> &[[f32; 3]] {
+        &self.positions
+    }
+
+    /// Always present. Where the file has none, those of the faces around a vertex are averaged.
+    pub fn normals(&self) -> &[[f32; 3]] {
+        &self.normals
+    }
+
+    /// The direction and the handedness.
+    pub fn tangents(&self) -> &[[f32; 4]] {
+        &self.tangents
+    }
+
+    /// Linear red, green, blue and alpha.
+    pub fn colors(&self) -> &[[f32; 4]] {
+        &self.colors
+    }
+
+    /// A set of texture coordinates. Most models have only set 0.
+    pub fn uvs(&self, set: usize) -> &[[f32; 2]] {
+        self.uv_sets.get(set).map_or(&[], Vec::as_slice)
+    }
+
+    /// Three to a triangle, anticlockwise from the front. All are in range.
+    pub fn indices(&self) -> &[u32] {
+        &self.indices
+    }
+
+    /// An index into [`Mesh::materials`](crate::Mesh::materials).
+    pub fn material(&self) -> usize {
+        self.material
+    }
+
+    pub(super) fn empty() -> Self {
+        Self {
+            positions: Vec::new(),
+            normals: Vec::new(),
+            tangents: Vec::new(),
+            colors: Vec::new(),
+            uv_sets: Vec::new(),
+            indices: Vec::new(),
+            material: 0,
+        }
+    }
+
+    pub(super) fn generate_normals(&mut self) {
+        let mut sums = vec![Vec3::ZERO; self.positions.len()];
+        for corners in self.indices.as_chunks::<3>().0 {
+            let [a, b, c] = corners.map(|index| Vec3::from(self.positions[index as usize]));
+            let weighted_by_area = (b - a).cross(c - a);
+            corners.iter().for_each(|index| sums[*index as usize] += weighted_by_area);
+        }
+        self.normals = sums.into_iter().map(|sum| sum.normalize_or(Vec3::Y).into()).collect();
+    }
+
+    pub(super) fn byte_count(&self) -> usize {
+        size_of_val(self.positions())
+            + size_of_val(self.normals())
+            + size_of_val(self.tangents())
+            + size_of_val(self.colors())
+            + size_of_val(self.indices())
+            + self.uv_sets.iter().map(|set| size_of_val(&set[..])).sum::<usize>()
+    }
+}
+
+impl fmt::Debug for Primitive {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Primitive({} vertices, {} indices)", self.positions.len(), self.indices.len())
+    }
+}

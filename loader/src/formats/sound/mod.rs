@@ -1,0 +1,161 @@
+mod stream;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use stream::SoundStream;
+
+use super::{cost_per_byte, limits};
+use crate::{AssetPath, BoxError, Bytes, Cost, Job, Load, LoadContext, Services, Swap};
+
+/// Progress is reported each time about this many samples have been decoded.
+const REPORT_EVERY: usize = 1 << 16;
+
+/// Decoded sound, as interleaved 16-bit samples, with the encoder's padding trimmed.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Pcm {
+    sample_rate: u32,
+    channels: usize,
+    samples: Vec<i16>,
+}
+
+impl Pcm {
+    /// Decodes a file's contents on this thread.
+    pub fn decode(bytes: Bytes, job: &Job) -> Result<Self, BoxError> {
+        Self::collect(SoundStream::open(bytes)?, job)
+    }
+
+    /// Frames a second.
+    pub fn sample_rate(&self) -> u32 {
+        self.sample_rate
+    }
+
+    /// Samples in a frame.
+    pub fn channels(&self) -> usize {
+        self.channels
+    }
+
+    /// The length, in samples of one channel.
+    pub fn frames(&self) -> usize {
+        self.samples.len() / self.channels
+    }
+
+    /// The length, in time.
+    pub fn duration(&self) -> Duration {
+        Duration::from_secs_f64(self.frames() as f64 / f64::from(self.sample_rate))
+    }
+
+    /// All samples, frame by frame, with the channels in WAV order.
+    pub fn samples(&self) -> &[i16] {
+        &self.samples
+    }
+
+    fn collect(mut stream: SoundStream, job: &Job) -> Result<Self, BoxError> {
+        let expected = stream.expected_samples();
+        let mut samples = Vec::with_capacity(expected);
+        let mut reported = 0;
+        while stream.read_into(&mut samples)? {
+            if samples.len() - reported >= REPORT_EVERY {
+                reported = samples.len();
+                limits::SAMPLES.check(reported as u64)?;
+                // Where the estimate was too low, the fraction still has to rise.
+                job.report(reported as f32 / expected.max(reported + REPORT_EVERY) as f32)?;
+            }
+        }
+        samples.shrink_to_fit();
+        Ok(Self { sample_rate: stream.sample_rate(), channels: stream.channels(), samples })
+    }
+}
+
+impl fmt::Debug for Pcm {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Pcm({} frames of {} at {} Hz)", self.frames(), self.channels, self.sample_rate)
+    }
+}
+
+/// A sound that is decoded whole, from WAV, Ogg Vorbis, MP3 or FLAC. For a long track, see
+/// [`Music`].
+///
+/// Its placeholder is silence of no length.
+#[derive(Debug)]
+pub struct Sound(Swap<Pcm>);
+
+impl Sound {
+    /// The samples as they are now.
+    pub fn pcm(&self) -> Arc<Pcm> {
+        self.0.get()
+    }
+}
+
+impl Load for Sound {
+    type Options = ();
+
+    async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
+        let stream = SoundStream::open(cx.read().await?)?;
+        cx.reserve(stream.expected_samples() as u64 * 2).await;
+        Ok(Self(Swap::new(cx.compute(|job| Pcm::collect(stream, job)).await?)))
+    }
+
+    fn cost(path: &AssetPath, file_size: u64, _: &()) -> Cost {
+        let nanos_per_byte = match path {
+            path if path.has_extension(&["wav"]) => 2,
+            path if path.has_extension(&["flac"]) => 15,
+            _ => 76,
+        };
+        cost_per_byte(file_size, nanos_per_byte)
+    }
+
+    fn size(&self) -> u64 {
+        size_of_val(self.pcm().samples()) as u64
+    }
+
+    fn placeholder(_: &Services) -> Option<Self> {
+        Some(Self(Swap::new(Pcm { sample_rate: 48_000, channels: 1, samples: Vec::new() })))
+    }
+
+    fn adopt(&self, newer: &mut Self) -> bool {
+        self.0.exchange(&mut newer.0);
+        true
+    }
+}
+
+/// A long track, kept as its file and decoded while it plays. Loading checks only its beginning.
+///
+/// It reads the formats of [`Sound`]. Its placeholder has no stream.
+#[derive(Debug)]
+pub struct Music(Swap<Bytes>);
+
+impl Music {
+    /// The file, for [`SoundStream::open`]; `None` for a placeholder.
+    pub fn bytes(&self) -> Option<Bytes> {
+        Some(Bytes::clone(&self.0.get())).filter(|bytes| !bytes.is_empty())
+    }
+}
+
+impl Load for Music {
+    type Options = ();
+
+    async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
+        let bytes = cx.read().await?;
+        cx.compute(|_| SoundStream::open(bytes.clone())?.read_into(&mut Vec::new())).await?;
+        Ok(Self(Swap::new(bytes)))
+    }
+
+    fn cost(_: &AssetPath, _: u64, _: &()) -> Cost {
+        Cost::decode(Duration::from_millis(1))
+    }
+
+    fn size(&self) -> u64 {
+        self.0.get().len() as u64
+    }
+
+    fn placeholder(_: &Services) -> Option<Self> {
+        Some(Self(Swap::new(Bytes::default())))
+    }
+
+    fn adopt(&self, newer: &mut Self) -> bool {
+        self.0.exchange(&mut newer.0);
+        true
+    }
+}

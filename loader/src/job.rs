@@ -1,0 +1,81 @@
+use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use crate::BoxError;
+use crate::engine::{Lane, Panic, Task};
+
+/// How a long job reports its progress and learns that nobody wants it any more.
+///
+/// [`LoadContext::compute`](crate::LoadContext::compute) and
+/// [`on_main`](crate::LoadContext::on_main) hand one to their closures. `Job::default()` reports to
+/// nobody and is never cancelled, for calling a decoder directly.
+#[derive(Clone)]
+pub struct Job {
+    target: Option<Arc<Target>>,
+    span: Range<f32>,
+}
+
+struct Target {
+    task: Arc<Task>,
+    lane: Lane,
+    /// The bits of the highest fraction reported, which order as the fractions do.
+    highest: AtomicU32,
+}
+
+impl Job {
+    pub(crate) fn new(task: Arc<Task>, lane: Lane) -> Self {
+        Self { target: Some(Arc::new(Target { task, lane, highest: 0.into() })), span: 0.0..1.0 }
+    }
+
+    /// Says that `fraction` of the asset's decoding, or of its upload, is done. Any rise moves the
+    /// bar and holds off a timeout. It takes a short lock, so call it at most every 0.1 ms or so.
+    ///
+    /// # Errors
+    /// Where the asset has been cancelled, so that `job.report(x)?` also stops the job.
+    pub fn report(&self, fraction: f32) -> Result<(), BoxError> {
+        let Some(target) = &self.target else { return Ok(()) };
+        let fraction = self.within_span(fraction);
+        if fraction > 0.0 && target.highest.fetch_max(fraction.to_bits(), Relaxed) < fraction.to_bits()
+        {
+            let mut state = target.task.core.lock();
+            if state.slot_of(&target.task).is_some() {
+                state.update(target.task.id, |slot| slot.work.reach(target.lane, fraction.into()));
+            }
+        }
+        if self.is_cancelled() { Err("cancelled".into()) } else { Ok(()) }
+    }
+
+    /// Whether the result is no longer wanted.
+    pub fn is_cancelled(&self) -> bool {
+        self.target.as_ref().is_some_and(|target| target.task.is_cancelled())
+    }
+
+    /// A job whose 0 to 1 is `span` of this one, to hand to a step of the work.
+    #[must_use]
+    pub fn part(&self, span: Range<f32>) -> Self {
+        let span = self.within_span(span.start)..self.within_span(span.end);
+        Self { target: self.target.clone(), span }
+    }
+
+    /// Fails the asset for a panic in one of its main-thread jobs.
+    pub(crate) fn fail_with(&self, panic: Box<dyn Any + Send>) {
+        let Some(Target { task, .. }) = self.target.as_deref() else { return };
+        let cause = Panic::from(panic).into();
+        let mut state = task.core.lock();
+        if state.slot_of(task).is_some() {
+            state.finish(task, Err(cause));
+        }
+    }
+
+    fn within_span(&self, fraction: f32) -> f32 {
+        self.span.start + fraction.clamp(0.0, 1.0) * (self.span.end - self.span.start)
+    }
+}
+
+impl Default for Job {
+    fn default() -> Self {
+        Self { target: None, span: 0.0..1.0 }
+    }
+}

@@ -1,0 +1,70 @@
+//! Turns paths into values off the main thread, and tells the truth about how far it has got.
+//! It knows no GPU, window or scene, so it fits under any engine.
+//!
+//! ```
+//! use greenroom_loader::{Bytes, LoadState, Loader, Memory, Priority};
+//!
+//! // `Loader::new("assets")` reads a folder instead.
+//! let loader = Loader::new(Memory::new().with("story.txt", "Once upon a time"));
+//! let batch = loader.batch(Priority::Background);
+//! let story = batch.load::<Bytes>("story.txt");
+//!
+//! // In a frame loop:
+//! println!("{:.0}%", batch.progress().fraction * 100.0);
+//! if let LoadState::Ready(story) = story.get() {
+//!     println!("{} bytes", story.len());
+//! }
+//!
+//! // In a tool, block. In async code, `.await`.
+//! assert!(story.wait()?.starts_with(b"Once"));
+//! # Ok::<(), greenroom_loader::Error>(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | load pictures, sounds, models, fonts or raw files | [`Image`], [`Sound`], [`Music`], [`Mesh`], [`Font`], [`Bytes`] |
+//! | show progress, or change the priority of many assets | [`Batch`] |
+//! | cancel or free | drop the [`Handle`], [`Asset`] and [`Batch`] |
+//! | add an asset type | [`Load`] |
+//! | read from somewhere else | [`Source`] |
+//! | upload to a GPU under a time budget | [`LoadContext::on_main`], [`Loader::pump`] |
+//! | test code that loads | [`testing`] |
+
+mod asset;
+mod batch;
+mod bytes;
+mod clock;
+mod context;
+mod engine;
+mod error;
+mod formats;
+mod handle;
+mod job;
+mod loader;
+mod path;
+mod priority;
+mod progress;
+mod source;
+mod swap;
+pub mod testing;
+
+pub use asset::{Cost, Load, Services};
+pub use batch::Batch;
+pub use bytes::Bytes;
+pub use context::LoadContext;
+pub use error::{BoxError, Error, ErrorKind};
+pub use formats::font::Font;
+pub use formats::image::{Image, ImageLevel, ImageOptions};
+pub use formats::kind::FileKind;
+pub use formats::mesh::{
+    AlphaMode, Material, Mesh, Node, Primitive, TextureRole, TextureUse, Wrap,
+};
+pub use formats::sound::{Music, Pcm, Sound, SoundStream};
+pub use handle::{Asset, Handle, LoadState};
+pub use job::Job;
+pub use loader::{Loader, LoaderBuilder, Stats};
+pub use path::{AssetPath, PathError};
+pub use priority::Priority;
+pub use progress::{Pending, Progress, Stage};
+pub use source::{AnySource, Folder, Memory, ReadContext, Source, Throttle, Throttled};
+pub use swap::Swap;

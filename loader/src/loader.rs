@@ -1,0 +1,179 @@
+use std::any::Any;
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::clock::{Clock, SteppedClock};
+use crate::engine::{Core, GateKind, Owner, PumpHook, State, start_runtime};
+use crate::{AnySource, AssetPath, Batch, Handle, Load, Priority, Services};
+
+/// Loads assets from one [source](crate::Source). Clones share everything, and any thread may use
+/// one, with or without a tokio runtime of its own.
+///
+/// Dropping the last clone fails what is unfinished, and waits up to half a second for running
+/// jobs to notice. Loaded assets stay valid.
+#[derive(Clone)]
+pub struct Loader(Arc<Pool>);
+
+struct Pool {
+    core: Arc<Core>,
+    runtime: Option<tokio::runtime::Runtime>,
+}
+
+/// Sets up a [`Loader`].
+#[must_use]
+pub struct LoaderBuilder {
+    source: AnySource,
+    threads: usize,
+    clock: Clock,
+    services: Services,
+    after_pump: Vec<PumpHook>,
+}
+
+/// What a [`Loader`] holds and has still to do.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Assets that somebody claims, in any state.
+    pub assets: usize,
+    /// Those among them that are unfinished.
+    pub pending: usize,
+    /// Bytes that the loaded ones keep in memory.
+    pub resident_bytes: u64,
+    /// Bytes that the unfinished ones have [reserved](crate::LoadContext::reserve).
+    pub reserved_bytes: u64,
+}
+
+impl Loader {
+    /// A loader with a worker for each core. `source` is a folder's path or any
+    /// [`Source`](crate::Source).
+    pub fn new(source: impl Into<AnySource>) -> Self {
+        Self::builder(source).build()
+    }
+
+    /// Starts setting up a loader.
+    pub fn builder(source: impl Into<AnySource>) -> LoaderBuilder {
+        LoaderBuilder {
+            source: source.into(),
+            threads: thread::available_parallelism().map_or(1, usize::from),
+            clock: Clock::Real(Instant::now()),
+            services: Services::default(),
+            after_pump: Vec::new(),
+        }
+    }
+
+    /// Asks for one asset at [`Priority::Normal`], and returns at once. Requests of equal type,
+    /// path and options share one load. One that had failed is tried again.
+    #[track_caller]
+    pub fn load<T: Load>(&self, path: impl AsRef<str>) -> Handle<T> {
+        self.load_with(path, T::Options::default())
+    }
+
+    /// Like [`load`](Self::load), with options.
+    #[track_caller]
+    pub fn load_with<T: Load>(&self, path: impl AsRef<str>, options: T::Options) -> Handle<T> {
+        let path = path.as_ref();
+        let normal = AssetPath::new(path).map_err(|error| (path, error));
+        Handle::request(&self.0.core, Owner::Caller(Priority::Normal), normal, options, None)
+    }
+
+    /// Starts an empty batch.
+    pub fn batch(&self, priority: Priority) -> Batch {
+        Batch::new(self.0.core.clone(), priority)
+    }
+
+    /// Does the main thread's part of loading. Call it once a frame, from one thread.
+    ///
+    /// It runs [queued jobs](crate::LoadContext::on_main) by priority until `budget` is spent, and
+    /// always at least one. Late assets replace their placeholders here. With no threads, it also
+    /// reads and decodes one asset.
+    pub fn pump(&self, budget: Duration) {
+        self.0.core.lock().frame_thread = Some(thread::current().id());
+        self.0.core.pump(budget);
+    }
+
+    /// Blocks until the workers have nothing to do: all that is left waits for a source, the clock
+    /// or [`pump`](Self::pump). Tests use it in place of sleeping.
+    pub fn settle(&self) {
+        self.0.core.settle();
+    }
+
+    /// Holds back work at [`Priority::Background`] and below that would take the resident bytes
+    /// past `bytes`. Nothing is evicted, and higher priorities are not limited.
+    ///
+    /// A type that doesn't [reserve](crate::LoadContext::reserve) is held back only once the
+    /// budget is used up.
+    pub fn set_memory_budget(&self, bytes: Option<u64>) {
+        self.0.core.lock().memory_budget = bytes;
+    }
+
+    /// The totals now. This takes the same short time for any number of assets.
+    pub fn stats(&self) -> Stats {
+        let state = self.0.core.lock();
+        Stats {
+            assets: state.slots.len(),
+            pending: state.pending,
+            resident_bytes: state.resident_bytes,
+            reserved_bytes: state.gates[GateKind::DecodedBytes as usize].in_use(),
+        }
+    }
+}
+
+impl LoaderBuilder {
+    /// How many assets are decoded at once. Workers run at the lowest thread priority.
+    ///
+    /// With 0 no thread is started, and loading happens only inside [`Loader::pump`],
+    /// [`Loader::settle`] and the `wait` methods.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.threads = threads;
+        self
+    }
+
+    /// Makes `service` available to asset code, by its type.
+    pub fn service<T: Any + Send + Sync>(mut self, service: T) -> Self {
+        self.services.insert(service);
+        self
+    }
+
+    /// Calls `hook` with the budget at the end of every pump, those inside a `wait` too. This is
+    /// the place to submit the GPU commands that the jobs recorded.
+    pub fn after_pump(mut self, hook: impl Fn(Duration) + Send + Sync + 'static) -> Self {
+        self.after_pump.push(Box::new(hook));
+        self
+    }
+
+    /// Takes the time from `clock` instead of the system.
+    pub fn clock(mut self, clock: SteppedClock) -> Self {
+        self.clock = Clock::Stepped(clock);
+        self
+    }
+
+    /// Makes the loader.
+    ///
+    /// # Panics
+    /// Where the system can't start a thread, as [`std::thread::spawn`] does.
+    pub fn build(self) -> Loader {
+        let Self { source, threads, clock, services, after_pump } = self;
+        let runtime = (threads > 0).then(|| start_runtime().expect("could not start the loader"));
+        let core = Core {
+            source,
+            clock,
+            services,
+            after_pump,
+            tokio: runtime.as_ref().map(|runtime| runtime.handle().clone()),
+            state: State::new(threads).into(),
+            quiet: Default::default(),
+        };
+        Loader(Arc::new(Pool { core: Arc::new(core), runtime }))
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.core.close();
+        // A plain drop would wait for a hung read, and panic inside async code.
+        if let Some(runtime) = self.runtime.take() {
+            runtime.shutdown_background();
+        }
+    }
+}

@@ -1,0 +1,135 @@
+use std::fmt;
+use std::sync::Arc;
+
+/// A normalised path inside a [`Source`](crate::Source): forward slashes, no `.` or `..`.
+///
+/// Every way to spell one path gives the same value, and none leaves the source's root.
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct AssetPath(Arc<str>);
+
+/// Why a string is not an [`AssetPath`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum PathError {
+    /// It names no file.
+    #[error("the path is empty")]
+    Empty,
+    /// It starts with a slash or a drive, or is a URL.
+    #[error("the path is absolute, and must be relative to the asset root")]
+    Absolute,
+    /// Its `..` parts climb above the root.
+    #[error("the path leaves the asset root")]
+    OutsideRoot,
+}
+
+impl AssetPath {
+    /// Normalises `path`. Either slash separates folders.
+    ///
+    /// ```
+    /// # use greenroom_loader::AssetPath;
+    /// assert_eq!(AssetPath::new(r".\maps\old\..\cave.png")?.as_str(), "maps/cave.png");
+    /// # Ok::<(), greenroom_loader::PathError>(())
+    /// ```
+    pub fn new(path: &str) -> Result<Self, PathError> {
+        Self::resolve("", path)
+    }
+
+    /// The path that `relative` means when written inside this file.
+    pub fn sibling(&self, relative: &str) -> Result<Self, PathError> {
+        Self::resolve(self.0.rsplit_once('/').map_or("", |(folder, _)| folder), relative)
+    }
+
+    /// The path as text.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The part after the last slash.
+    pub fn file_name(&self) -> &str {
+        self.0.rsplit_once('/').map_or(&self.0, |(_, name)| name)
+    }
+
+    /// Whether the file name ends in a dot and one of `extensions`, in any letter case.
+    pub fn has_extension(&self, extensions: &[&str]) -> bool {
+        let Some((_, own)) = self.file_name().rsplit_once('.') else { return false };
+        extensions.iter().any(|extension| extension.eq_ignore_ascii_case(own))
+    }
+
+    /// A name for messages and keys, which is never handed to a source.
+    pub(crate) fn label(text: &str) -> Self {
+        Self(text.into())
+    }
+
+    fn resolve(folder: &str, path: &str) -> Result<Self, PathError> {
+        if path.starts_with(['/', '\\']) || path.contains("://") {
+            return Err(PathError::Absolute);
+        }
+        let mut normal = String::with_capacity(folder.len() + 1 + path.len());
+        normal.push_str(folder);
+        for part in path.split(['/', '\\']) {
+            match part {
+                "" | "." => {}
+                ".." if normal.is_empty() => return Err(PathError::OutsideRoot),
+                ".." => normal.truncate(normal.rfind('/').unwrap_or(0)),
+                name => {
+                    if !normal.is_empty() {
+                        normal.push('/');
+                    }
+                    normal.push_str(name);
+                }
+            }
+        }
+        if has_drive(path) || has_drive(&normal) {
+            Err(PathError::Absolute)
+        } else if normal.is_empty() {
+            Err(PathError::Empty)
+        } else {
+            Ok(Self(normal.into()))
+        }
+    }
+}
+
+fn has_drive(path: &str) -> bool {
+    matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic())
+}
+
+impl AsRef<str> for AssetPath {
+    fn as_ref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for AssetPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Debug for AssetPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_one_path_are_equal() {
+        for spelling in ["a/b.png", "./a/b.png", r"a\b.png", "a//b.png", "a/c/../b.png"] {
+            assert_eq!(AssetPath::new(spelling).unwrap().as_str(), "a/b.png");
+        }
+    }
+
+    #[test]
+    fn no_path_leaves_the_root() {
+        let model = AssetPath::new("models/ship.gltf").unwrap();
+        assert_eq!(model.sibling("../maps/a.png").unwrap().as_str(), "maps/a.png");
+        assert_eq!(model.sibling("../../a.png"), Err(PathError::OutsideRoot));
+        for absolute in ["/a.png", r"\\host\a.png", r"C:\a.png", "../C:/a.png", "file:///a.png"] {
+            assert_eq!(model.sibling(absolute), Err(PathError::Absolute), "{absolute}");
+        }
+        assert_eq!(AssetPath::new("a/.."), Err(PathError::Empty));
+    }
+}

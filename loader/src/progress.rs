@@ -1,0 +1,80 @@
+use std::fmt;
+use std::time::Duration;
+
+use crate::AssetPath;
+
+/// Where an asset is on its way.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Waiting for its turn.
+    Queued,
+    /// In the source.
+    Reading,
+    /// On a worker.
+    Decoding,
+    /// Waiting for other assets.
+    Dependencies,
+    /// In the main-thread queue.
+    Uploading,
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Queued => "queued",
+            Self::Reading => "reading",
+            Self::Decoding => "decoding",
+            Self::Dependencies => "waiting for dependencies",
+            Self::Uploading => "uploading",
+        })
+    }
+}
+
+/// An unfinished asset.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Pending {
+    /// Which one.
+    pub path: AssetPath,
+    /// Where it is.
+    pub stage: Stage,
+}
+
+/// How far a [`Batch`](crate::Batch) has got. Dependencies count, and a shared asset counts once.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The share of the expected time that is behind it, from 0 to 1. It never falls: work found
+    /// later slows it down. It is 0 for an empty batch, and 1 once every asset has finished.
+    pub fraction: f32,
+    /// Assets known so far.
+    pub total: usize,
+    /// Assets that are ready or have failed.
+    pub finished: usize,
+    /// Assets that have failed or were given up on.
+    pub failed: usize,
+    /// Bytes of files read.
+    pub bytes_read: u64,
+    /// Bytes of the files known so far.
+    pub bytes_total: u64,
+    /// Bytes that the loaded assets keep in memory.
+    pub bytes_resident: u64,
+    /// An estimate from the pace so far, once there is one.
+    pub time_left: Option<Duration>,
+    /// Rises with every advance of an asset of this batch, however small. Where it stands still,
+    /// the batch has stalled.
+    pub advances: u64,
+    /// The longest silence that a running asset has [announced](crate::LoadContext::allow).
+    pub allowance: Duration,
+    /// Whether the next asset waits because it doesn't fit the
+    /// [memory budget](crate::Loader::set_memory_budget).
+    pub over_budget: bool,
+}
+
+impl Progress {
+    /// Whether nothing is left to wait for.
+    pub fn is_done(&self) -> bool {
+        self.finished == self.total
+    }
+}

@@ -1,0 +1,61 @@
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use crate::{AssetPath, Bytes, ReadContext, Source};
+
+/// A large file is read in pieces, to report progress and notice a cancel.
+const PIECE: u64 = 256 << 10;
+
+/// The files under a folder on disk.
+#[derive(Debug, Clone)]
+pub struct Folder {
+    root: PathBuf,
+}
+
+impl Folder {
+    /// A relative `root` is relative to the working directory.
+    pub fn new(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into() }
+    }
+
+    fn read_file(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Vec<u8>> {
+        let path = self.root.join(path.as_str());
+        let size = plain_file_size(&path)?;
+        let file = File::open(path)?;
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(size as usize)?;
+        while (&file).take(PIECE).read_to_end(&mut bytes)? as u64 == PIECE {
+            if cx.is_cancelled() {
+                return Err(io::ErrorKind::Interrupted.into());
+            }
+            cx.report(bytes.len() as u64);
+        }
+        Ok(bytes)
+    }
+}
+
+impl Source for Folder {
+    async fn size(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<u64> {
+        cx.blocking(|| plain_file_size(&self.root.join(path.as_str())))
+    }
+
+    async fn read(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Bytes> {
+        cx.blocking(|| self.read_file(path, cx)).map(Bytes::from).map_err(|error| {
+            if error.kind() != io::ErrorKind::NotFound {
+                return error;
+            }
+            let root = std::path::absolute(&self.root).unwrap_or_else(|_| self.root.clone());
+            io::Error::new(error.kind(), format!("file not found under {}", root.display()))
+        })
+    }
+}
+
+/// Opening a pipe would block, and a device may never end.
+fn plain_file_size(path: &Path) -> io::Result<u64> {
+    match fs::metadata(path)? {
+        metadata if metadata.is_file() => Ok(metadata.len()),
+        metadata if metadata.is_dir() => Err(io::Error::other("it is a folder, not a file")),
+        _ => Err(io::Error::other("it is not a plain file")),
+    }
+}

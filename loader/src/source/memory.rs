@@ -1,0 +1,50 @@
+use std::collections::HashMap;
+use std::io;
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+
+use crate::{AssetPath, Bytes, ReadContext, Source};
+
+/// Files held in memory, such as those from `include_bytes!`. Clones share the files.
+#[derive(Debug, Clone, Default)]
+pub struct Memory(Arc<RwLock<HashMap<AssetPath, Bytes>>>);
+
+impl Memory {
+    /// No files yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Like [`insert`](Self::insert), for chaining.
+    #[must_use]
+    pub fn with(self, path: impl AsRef<str>, bytes: impl Into<Bytes>) -> Self {
+        self.insert(path, bytes);
+        self
+    }
+
+    /// Adds or replaces a file.
+    ///
+    /// # Panics
+    /// Where `path` is not a valid [`AssetPath`].
+    pub fn insert(&self, path: impl AsRef<str>, bytes: impl Into<Bytes>) {
+        let path = path.as_ref();
+        let path = AssetPath::new(path).unwrap_or_else(|error| panic!("{path:?}: {error}"));
+        self.0.write().insert(path, bytes.into());
+    }
+
+    fn file(&self, path: &AssetPath) -> io::Result<Bytes> {
+        let file = self.0.read().get(path).cloned();
+        file.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "file not found"))
+    }
+}
+
+impl Source for Memory {
+    async fn size(&self, path: &AssetPath, _: &ReadContext) -> io::Result<u64> {
+        Ok(self.file(path)?.len() as u64)
+    }
+
+    async fn read(&self, path: &AssetPath, _: &ReadContext) -> io::Result<Bytes> {
+        self.file(path)
+    }
+}

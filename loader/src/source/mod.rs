@@ -1,0 +1,83 @@
+//! Where files come from.
+
+mod folder;
+mod memory;
+mod read_context;
+mod throttled;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use futures::future::BoxFuture;
+
+pub use folder::Folder;
+pub use memory::Memory;
+pub use read_context::ReadContext;
+pub use throttled::{Throttle, Throttled};
+
+use crate::{AssetPath, Bytes};
+
+/// A place that holds files.
+///
+/// Its futures run on the loader's workers, inside the loader's tokio runtime, and are dropped
+/// when their asset is cancelled. Put blocking calls in [`ReadContext::blocking`].
+pub trait Source: Send + Sync + 'static {
+    /// The file's length. It is asked of every asset before any is read, so it should be quick.
+    fn size(&self, path: &AssetPath, cx: &ReadContext)
+    -> impl Future<Output = io::Result<u64>> + Send;
+
+    /// The whole file. A slow read should [report](ReadContext::report) as it goes.
+    fn read(&self, path: &AssetPath, cx: &ReadContext)
+    -> impl Future<Output = io::Result<Bytes>> + Send;
+}
+
+/// Any [`Source`], or the path of a folder. Functions that take a source convert to this.
+#[derive(Clone)]
+pub struct AnySource(Arc<dyn Erased>);
+
+impl AnySource {
+    /// See [`Source::size`].
+    pub async fn size(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<u64> {
+        self.0.boxed_size(path, cx).await
+    }
+
+    /// See [`Source::read`].
+    pub async fn read(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Bytes> {
+        self.0.boxed_read(path, cx).await
+    }
+}
+
+impl<S: Source> From<S> for AnySource {
+    fn from(source: S) -> Self {
+        Self(Arc::new(source))
+    }
+}
+
+macro_rules! folder_from {
+    ($($path:ty),*) => {$(
+        impl From<$path> for AnySource {
+            fn from(root: $path) -> Self {
+                Folder::new(root).into()
+            }
+        }
+    )*};
+}
+folder_from!(&str, String, &Path, PathBuf, &PathBuf);
+
+type Answer<'a, T> = BoxFuture<'a, io::Result<T>>;
+
+trait Erased: Send + Sync {
+    fn boxed_size<'a>(&'a self, path: &'a AssetPath, cx: &'a ReadContext) -> Answer<'a, u64>;
+    fn boxed_read<'a>(&'a self, path: &'a AssetPath, cx: &'a ReadContext) -> Answer<'a, Bytes>;
+}
+
+impl<S: Source> Erased for S {
+    fn boxed_size<'a>(&'a self, path: &'a AssetPath, cx: &'a ReadContext) -> Answer<'a, u64> {
+        Box::pin(self.size(path, cx))
+    }
+
+    fn boxed_read<'a>(&'a self, path: &'a AssetPath, cx: &'a ReadContext) -> Answer<'a, Bytes> {
+        Box::pin(self.read(path, cx))
+    }
+}

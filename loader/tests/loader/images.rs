@@ -1,0 +1,99 @@
+use greenroom_loader::*;
+use image::ImageFormat::{Jpeg, Png};
+use image::{DynamicImage, ImageEncoder, RgbImage, RgbaImage};
+
+use crate::support::*;
+
+fn pattern(width: u32, height: u32) -> DynamicImage {
+    let pixel = |x, y| [x as u8, y as u8, (x * y) as u8, (x + y) as u8].into();
+    RgbaImage::from_fn(width, height, pixel).into()
+}
+
+#[test]
+fn pngs_of_every_colour_type_become_rgba() {
+    // The larger size is decoded row by row.
+    for source in [pattern(7, 5), pattern(600, 500)] {
+        let variants: [DynamicImage; 5] = [
+            source.to_rgb8().into(),
+            source.to_luma8().into(),
+            source.to_luma_alpha8().into(),
+            source.to_rgba16().into(),
+            source,
+        ];
+        for variant in variants {
+            let image = load_bytes::<Image>("a.png", &encode(variant.clone(), Png)).unwrap();
+            assert_eq!((image.width(), image.height()), (variant.width(), variant.height()));
+            assert!(image.pixels() == variant.to_rgba8().as_raw(), "{:?}", variant.color());
+        }
+    }
+}
+
+#[test]
+fn a_jpeg_is_turned_upright_whatever_it_is_called() {
+    let left_is_red = |x, _| if x < 16 { [255, 0, 0] } else { [0, 0, 255] }.into();
+    let stored = RgbImage::from_fn(32, 16, left_is_red);
+    let turn_right = b"MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
+    let mut file = Vec::new();
+    let mut encoder = image::codecs::jpeg::JpegEncoder::new(&mut file);
+    encoder.set_exif_metadata(turn_right.to_vec()).unwrap();
+    encoder.encode_image(&stored).unwrap();
+
+    let image = load_bytes::<Image>("photo.png", &file).unwrap();
+    assert_eq!((image.width(), image.height()), (16, 32));
+    let top_right = &image.pixels()[15 * 4..][..4];
+    assert!(top_right[0] > 240 && top_right[2] < 15 && top_right[3] == 255, "{top_right:?}");
+}
+
+fn smallest_mip(pixels: [[u8; 4]; 2], options: ImageOptions) -> Vec<u8> {
+    let image = Image::from_pixels(2, 1, pixels.concat(), options.mips(true)).unwrap();
+    image.levels().last().unwrap().pixels.to_vec()
+}
+
+#[test]
+fn mips_average_light_for_colour_and_values_for_data() {
+    let black_and_white = [[0, 0, 0, 255], [255; 4]];
+    assert_eq!(smallest_mip(black_and_white, ImageOptions::new()), [188, 188, 188, 255]);
+    assert_eq!(smallest_mip(black_and_white, ImageOptions::new().srgb(false)), [128, 128, 128, 255]);
+}
+
+#[test]
+fn mips_keep_flat_colours_and_ignore_those_of_clear_pixels() {
+    for value in 0..=255 {
+        assert_eq!(smallest_mip([[value; 4]; 2], ImageOptions::new()), [value; 4]);
+    }
+    assert_eq!(smallest_mip([[0; 4], [200, 0, 0, 255]], ImageOptions::new()), [200, 0, 0, 128]);
+}
+
+#[test]
+fn mips_of_odd_sizes_go_down_to_one_pixel() {
+    let options = ImageOptions::new().mips(true);
+    let image = Image::decode(&png(11, 3, [7; 4]), options, &Job::default()).unwrap();
+    let sizes: Vec<_> = image.levels().map(|level| (level.width, level.height)).collect();
+    assert_eq!(sizes, [(11, 3), (5, 1), (2, 1), (1, 1)]);
+    assert!(image.levels().all(|level| level.pixels.iter().all(|value| *value == 7)));
+    assert_eq!(image.halved().pixels(), image.levels().nth(1).unwrap().pixels);
+}
+
+#[test]
+fn a_truncated_picture_is_an_error() {
+    for file in [encode(pattern(600, 500), Png), encode(pattern(64, 64).to_rgb8(), Jpeg)] {
+        for twentieths in 1..20 {
+            assert_refused::<Image>("a", &file[..file.len() * twentieths / 20], "truncated");
+        }
+    }
+}
+
+#[test]
+fn an_enormous_picture_is_refused_from_its_header() {
+    let mut file = Vec::new();
+    let mut writer = png::Encoder::new(&mut file, 60_000, 60_000).write_header().unwrap();
+    writer.write_chunk(png::chunk::IDAT, &[0; 8]).unwrap();
+    drop(writer);
+    assert_refused::<Image>("a.png", &file, "60000x60000");
+}
+
+#[test]
+fn damaged_pictures_never_panic() {
+    assert_damage_never_panics::<Image>("a.png", &encode(pattern(16, 16), Png));
+    assert_damage_never_panics::<Image>("a.jpg", &encode(pattern(16, 16).to_rgb8(), Jpeg));
+}

@@ -1,0 +1,100 @@
+use std::time::Duration;
+
+use greenroom_loader::*;
+
+use crate::support::*;
+
+#[test]
+fn the_bar_is_weighted_by_expected_time_and_ends_on_one() {
+    let rig = Rig::new(0, &[("small", "s")]);
+    rig.files.insert("large", vec![b'l'; 5_000_000]);
+    rig.files.insert("larger", vec![b'l'; 15_000_000]);
+    rig.disk.close("large");
+    rig.disk.close("larger");
+    let batch = rig.loader.batch(Priority::Normal);
+    for path in ["small", "large", "larger"] {
+        batch.load::<Label>(path);
+    }
+    rig.loader.settle();
+    assert!(batch.progress().fraction < 0.01);
+    rig.disk.open("large");
+    rig.loader.settle();
+    assert!((0.22..0.27).contains(&batch.progress().fraction));
+    rig.disk.open("larger");
+    rig.loader.settle();
+    let end = batch.progress();
+    assert_eq!((end.fraction, end.finished, end.bytes_read), (1.0, 3, 20_000_001));
+}
+
+#[test]
+fn work_found_later_slows_the_bar_and_never_turns_it_back() {
+    let rig = Rig::new(0, &[("list", "x y")]);
+    for path in ["early", "x", "y"] {
+        rig.files.insert(path, vec![b' '; 2_000_000]);
+        rig.disk.close(path);
+    }
+    rig.disk.close("list");
+    let batch = rig.loader.batch(Priority::Normal);
+    batch.load::<List>("early");
+    batch.load::<List>("list");
+    let open = |path| {
+        rig.disk.open(path);
+        rig.loader.settle();
+        batch.progress()
+    };
+    let steps = ["early", "list", "x", "y"].map(open);
+    assert_eq!(steps.each_ref().map(|step| step.total), [2, 4, 4, 4]);
+    assert!(steps.is_sorted_by(|a, b| a.fraction < b.fraction), "{steps:?}");
+    assert_eq!(steps[3].fraction, 1.0);
+}
+
+#[test]
+fn on_a_slow_disk_the_bar_follows_the_time_inside_one_file() {
+    let clock = testing::SteppedClock::new();
+    let files = Memory::new().with("a", vec![b'a'; 4_000_000]);
+    let slow = Throttled::new(files, Throttle::new(Some(1.0)));
+    let loader = Loader::builder(slow).threads(0).clock(clock.clone()).build();
+    let batch = loader.batch(Priority::Normal);
+    batch.load::<Label>("a");
+    loader.settle();
+    for frame in 1..400 {
+        clock.advance(Duration::from_millis(10));
+        loader.settle();
+        let (progress, time_gone) = (batch.progress(), frame as f32 / 400.0);
+        assert!((progress.fraction - time_gone).abs() < 0.03, "{frame}: {progress:?}");
+        if frame == 100 {
+            assert!((progress.time_left.unwrap().as_secs_f32() - 3.0).abs() < 0.15);
+        }
+    }
+    clock.advance(Duration::from_millis(10));
+    loader.settle();
+    assert!(batch.progress().is_done());
+}
+
+#[test]
+fn only_a_batchs_own_assets_advance_it() {
+    let rig = Rig::new(0, &[("own", "12345"), ("other", "")]);
+    rig.disk.close("own");
+    let batch = rig.loader.batch(Priority::Normal);
+    batch.load::<Bytes>("own");
+    rig.loader.settle();
+    let before = batch.progress().advances;
+    rig.loader.load::<Bytes>("other").wait().unwrap();
+    assert_eq!(batch.progress().advances, before);
+    rig.disk.trickle("own", 2);
+    rig.loader.settle();
+    assert!(batch.progress().advances > before);
+    assert_eq!(batch.progress().bytes_read, 2);
+    assert_eq!(batch.pending()[0].stage, Stage::Reading);
+}
+
+#[test]
+fn failures_count_as_finished_and_an_empty_batch_reads_zero() {
+    let rig = Rig::new(0, &[]);
+    let batch = rig.loader.batch(Priority::Normal);
+    assert_eq!((batch.progress().fraction, batch.progress().is_done()), (0.0, true));
+    batch.load::<Bytes>("gone");
+    batch.wait();
+    let end = batch.progress();
+    assert_eq!((end.fraction, end.finished, end.failed), (1.0, 1, 1));
+}

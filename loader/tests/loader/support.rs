@@ -1,0 +1,143 @@
+use std::time::Duration;
+
+use greenroom_loader::testing::{Gated, SteppedClock};
+use greenroom_loader::*;
+
+pub const BUDGET: Duration = Duration::from_millis(2);
+
+/// A loader on gated files and a stepped clock.
+pub struct Rig {
+    pub loader: Loader,
+    pub files: Memory,
+    pub disk: Gated,
+    pub clock: SteppedClock,
+}
+
+impl Rig {
+    pub fn new(threads: usize, contents: &[(&str, &str)]) -> Self {
+        let files = Memory::new();
+        for (path, text) in contents {
+            files.insert(path, text.to_string());
+        }
+        let (disk, clock) = (Gated::new(files.clone()), SteppedClock::new());
+        let builder = Loader::builder(disk.clone()).threads(threads);
+        let loader = builder.clock(clock.clone()).service(clock.clone()).build();
+        Self { loader, files, disk, clock }
+    }
+}
+
+/// Runs `test` with no threads, and on a pool.
+pub fn in_both_modes(contents: &[(&str, &str)], test: impl Fn(Rig)) {
+    for threads in [0, 2] {
+        test(Rig::new(threads, contents));
+    }
+}
+
+/// A file of words, each of which names a dependency.
+#[derive(Debug)]
+pub struct List(pub Vec<Asset<List>>);
+
+impl Load for List {
+    type Options = ();
+
+    async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
+        let file = cx.read().await?;
+        let handles: Vec<_> = file.text().split_whitespace().map(|name| cx.load(name)).collect();
+        Ok(Self(futures::future::try_join_all(handles).await?))
+    }
+}
+
+/// Text with a placeholder and a swappable inside.
+#[derive(Debug)]
+pub struct Label(pub Swap<String>);
+
+impl Load for Label {
+    type Options = ();
+
+    async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
+        Ok(Self(Swap::new(cx.read().await?.text().into_owned())))
+    }
+
+    fn placeholder(_: &Services) -> Option<Self> {
+        Some(Self(Swap::new("?".to_owned())))
+    }
+
+    fn adopt(&self, newer: &mut Self) -> bool {
+        self.0.exchange(&mut newer.0);
+        true
+    }
+}
+
+/// A file that names a `Label`, and makes do with its placeholder.
+#[derive(Debug)]
+pub struct Sign(pub Asset<Label>);
+
+impl Load for Sign {
+    type Options = ();
+
+    async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
+        Ok(Self(cx.load(cx.read().await?.text()).or_placeholder().await?))
+    }
+}
+
+#[track_caller]
+pub fn ready<T: Load>(handle: &Handle<T>) -> Asset<T> {
+    match handle.get() {
+        LoadState::Ready(asset) => asset,
+        LoadState::Loading(stage) => panic!("{} is still {stage}", handle.path()),
+        LoadState::Failed(error) => panic!("{error}"),
+    }
+}
+
+#[track_caller]
+pub fn failure<T: Load>(handle: &Handle<T>) -> Error {
+    match handle.get() {
+        LoadState::Failed(error) => error,
+        _ => panic!("{} has not failed", handle.path()),
+    }
+}
+
+pub fn stage<T: Load>(handle: &Handle<T>) -> Option<Stage> {
+    match handle.get() {
+        LoadState::Loading(stage) => Some(stage),
+        _ => None,
+    }
+}
+
+/// Loads `bytes` as the file `name`.
+pub fn load_bytes<T: Load>(name: &str, bytes: &[u8]) -> Result<Asset<T>, Error> {
+    let loader = Loader::builder(Memory::new().with(name, bytes.to_vec())).threads(0).build();
+    loader.load(name).wait()
+}
+
+#[track_caller]
+pub fn assert_refused<T: Load>(name: &str, bytes: &[u8], says: &str) {
+    let Err(error) = load_bytes::<T>(name, bytes) else { panic!("{name} loaded") };
+    assert_eq!(error.kind(), ErrorKind::Invalid, "{error}");
+    assert!(error.to_string().starts_with(name), "{error}");
+    assert!(error.cause().to_string().contains(says), "{error}");
+}
+
+/// Flips seeded bits of `file`. Any outcome but a panic will do.
+pub fn assert_damage_never_panics<T: Load>(name: &str, file: &[u8]) {
+    let mut random = fastrand::Rng::with_seed(7);
+    for round in 0..200 {
+        let mut damaged = file.to_vec();
+        for _ in 0..random.usize(1..4) {
+            damaged[random.usize(..file.len())] ^= 1 << random.u8(..8);
+        }
+        if let Err(error) = load_bytes::<T>(name, &damaged) {
+            assert_ne!(error.kind(), ErrorKind::Panicked, "round {round}: {error}");
+        }
+    }
+}
+
+pub fn encode(image: impl Into<image::DynamicImage>, format: image::ImageFormat) -> Vec<u8> {
+    let mut file = std::io::Cursor::new(Vec::new());
+    image.into().write_to(&mut file, format).unwrap();
+    file.into_inner()
+}
+
+pub fn png(width: u32, height: u32, colour: [u8; 4]) -> Vec<u8> {
+    encode(image::RgbaImage::from_pixel(width, height, colour.into()), image::ImageFormat::Png)
+}
