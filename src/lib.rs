@@ -1,1 +1,90 @@
-//! x
+//! A scene stack, a background loader, and a loading screen that is honest, never hitches and always
+//! ends. For games on wgpu and winit.
+//!
+//! ```no_run
+//! use greenroom::{Asset, Canvas, Game, Need, Recipe, Rect, Scene, Texture};
+//!
+//! struct Level {
+//!     map: Asset<Texture>,
+//! }
+//!
+//! impl Level {
+//!     fn recipe(need: &mut Need) -> Recipe<Self> {
+//!         let map = need.load("map.png");
+//!         need.build(|got| Ok(Level { map: got.take(map) }))
+//!     }
+//! }
+//!
+//! impl Scene for Level {
+//!     fn draw(&mut self, canvas: &mut Canvas) {
+//!         canvas.sprite(&self.map, Rect::of_size(canvas.size()));
+//!     }
+//! }
+//!
+//! # #[cfg(feature = "window")]
+//! Game::new("assets").scene("level", Level::recipe).run("level")?;
+//! # Ok::<(), greenroom::Error>(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | set a game up | [`Game`] |
+//! | write a scene | [`Scene`], [`Need`], [`SceneContext`], [`Canvas`] |
+//! | load, preload, push and pop | [`Scenes`], [`Exit`], [`Transition`] |
+//! | write a loading screen | [`LoadStatus`], [`Hold`], [`LoadSettings`] |
+//! | script a sequence | [`Context::spawn`], [`Context::tween`] |
+//! | add an asset type | [`Load`] |
+//! | use your own window and device | [`Runtime`] |
+//! | test a game | [`testing`] |
+
+#[cfg(feature = "window")]
+mod app;
+#[cfg(feature = "audio")]
+mod audio;
+mod color;
+mod draw;
+mod gpu;
+mod input;
+mod loading;
+mod rect;
+mod runtime;
+mod scene;
+mod screens;
+mod services;
+mod stack;
+pub mod testing;
+mod time;
+
+#[cfg(feature = "world")]
+pub use hecs;
+#[cfg(feature = "window")]
+pub use winit;
+pub use {glam, greenroom_loader as loader, wgpu};
+
+pub use greenroom_loader::{
+    Asset, BoxError, Bytes, Error as AssetError, Font, Handle, Image, ImageOptions, Load,
+    LoadContext, LoadState, Music, Sound,
+};
+
+#[cfg(feature = "window")]
+pub use app::App;
+#[cfg(feature = "audio")]
+pub use audio::{Audio, AudioOutput, Play, Voice};
+pub use color::Color;
+pub use draw::{
+    Anchor, Camera, Canvas, CustomPass, Light, ModelMark, ShapeMark, SpriteMark, TextStyle,
+};
+pub use gpu::{Gpu, GpuError, Model, ModelData, ModelPart, Sky, Texture};
+pub use input::{Button, Control, Event, Input, Key};
+pub use loading::{Hold, Phase};
+pub use rect::Rect;
+pub use runtime::{Error, Game, Runtime};
+#[cfg(feature = "world")]
+pub use scene::world;
+pub use scene::{
+    Co, Context, Easing, Exit, FrameTimes, Got, Lerp, LoadOutcome, LoadReport, LoadSettings,
+    LoadStatus, Need, Optional, PauseFlags, PreloadStatus, Recipe, Registry, Scene, SceneContext,
+    SceneDef, SceneError, SceneId, SceneKey, Scenes, Screen, Show, Take, Target, Task, Ticket,
+    Transition, Tween, Want,
+};
+pub use screens::{LoadingScreen, Overlay};

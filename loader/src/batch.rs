@@ -45,6 +45,16 @@ impl Batch {
         Handle::request(&self.core, Owner::Batch(self.id), normal, options, None)
     }
 
+    /// Adds an asset that was asked for elsewhere. One from another loader is ignored.
+    pub fn include<T>(&self, handle: &Handle<T>) {
+        if let Some(id) = handle.slot_in(&self.core) {
+            let mut state = self.core.lock();
+            state.claim(id, Owner::Batch(self.id));
+            state.batches[self.id].listed.push(id);
+            state.join_batch(&self.core, self.id, id);
+        }
+    }
+
     /// Changes the priority of everything that is still to do.
     pub fn set_priority(&self, priority: Priority) {
         self.core.lock().set_batch_priority(self.id, priority, self.core.clock.now());
@@ -59,7 +69,9 @@ impl Batch {
     pub fn pending(&self) -> Vec<Pending> {
         let state = self.core.lock();
         let pending = state.members(self.id).filter(|(_, slot)| slot.is_pending());
-        pending.map(|(_, slot)| Pending { path: slot.path().clone(), stage: slot.stage() }).collect()
+        pending
+            .map(|(_, slot)| Pending { path: slot.path().clone(), stage: slot.stage() })
+            .collect()
     }
 
     /// The errors so far, dependencies' too. This walks the whole batch.

@@ -10,7 +10,7 @@ use futures::channel::oneshot;
 
 use crate::engine::{GateKind, Lane, Owner, Task};
 use crate::formats::limits;
-use crate::{AssetPath, BoxError, Bytes, Handle, Job, Load, ReadContext, Stage};
+use crate::{AssetPath, BoxError, Bytes, Handle, Job, Load, Priority, ReadContext, Stage};
 
 /// All that [`Load::load`] can do. Code that uses nothing else runs the same with or without
 /// threads.
@@ -28,12 +28,18 @@ impl LoadContext {
         self.task.request.path()
     }
 
+    /// The asset's priority now, for code that has a queue of its own.
+    pub fn priority(&self) -> Priority {
+        self.task.core.lock().slot_of(&self.task).map_or(Priority::Parked, |slot| slot.priority)
+    }
+
     /// Reads the asset's file. For any other file, [`load`](Self::load) it as [`Bytes`].
     pub async fn read(&self) -> io::Result<Bytes> {
         let Task { core, id, .. } = &*self.task;
-        let found = core.lock().slot_of(&self.task).map(|slot| {
-            (slot.embedded.clone(), slot.work.expected[Lane::Read as usize])
-        });
+        let found = core
+            .lock()
+            .slot_of(&self.task)
+            .map(|slot| (slot.embedded.clone(), slot.work.expected[Lane::Read as usize]));
         let Some((embedded, size)) = found else { return pending().await };
         let bytes = match embedded {
             Some(bytes) => bytes,
@@ -92,17 +98,15 @@ impl LoadContext {
     {
         let (sender, receiver) = oneshot::channel();
         let job = Job::new(self.task.clone(), Lane::Upload);
-        let run = move || {
-            match catch_unwind(AssertUnwindSafe(|| work(&job))) {
-                Ok(result) => drop(sender.send(result)),
-                Err(panic) => job.fail_with(panic),
-            }
+        let run = move || match catch_unwind(AssertUnwindSafe(|| work(&job))) {
+            Ok(result) => drop(sender.send(result)),
+            Err(panic) => job.fail_with(panic),
         };
         self.task.core.lock().queue_on_main(&self.task, Box::new(run));
         async move {
             match receiver.await {
                 Ok(result) => result,
-// The asset has failed or been cancelled, so this future is about to be dropped.
+                // The asset has failed or been cancelled, so this future is about to be dropped.
                 Err(oneshot::Canceled) => pending().await,
             }
         }

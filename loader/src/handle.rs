@@ -3,7 +3,7 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::panic::Location;
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, Waker};
 
 use crate::engine::{Ask, Core, Key, Outcome, Owner, SlotId, Value, register};
@@ -26,6 +26,12 @@ pub struct Asset<T> {
     // Dropped before the claim, so that the loader's copy is the last and a worker frees it.
     value: Arc<T>,
     claim: Arc<Claim>,
+}
+
+/// Refers to a [`Handle`] without claiming its asset.
+pub struct WeakHandle<T> {
+    claim: Weak<Claim>,
+    _type: PhantomData<fn() -> T>,
 }
 
 /// What has become of an asset.
@@ -63,7 +69,9 @@ impl<T: Load> Handle<T> {
     ) -> Self {
         let (path, refusal) = match path {
             Ok(path) => (path, None),
-            Err((text, error)) => (AssetPath::label(text), Some((ErrorKind::BadPath, error.into()))),
+            Err((text, error)) => {
+                (AssetPath::label(text), Some((ErrorKind::BadPath, error.into())))
+            }
         };
         let key = Key::new::<T>(path.clone(), options);
         let ask = Ask { key: key.clone(), owner, origin: Location::caller(), embedded, refusal };
@@ -120,6 +128,11 @@ impl<T: Load> Handle<T> {
         self.claim = Arc::new(Claim { core: core.clone(), id: *id, owner, path: path.clone() });
     }
 
+    /// A reference that doesn't keep the asset.
+    pub fn downgrade(&self) -> WeakHandle<T> {
+        WeakHandle { claim: Arc::downgrade(&self.claim), _type: PhantomData }
+    }
+
     fn state(&self, waker: Option<&Waker>) -> LoadState<T> {
         let Claim { core, id, owner, .. } = &*self.claim;
         let mut state = core.lock();
@@ -141,6 +154,19 @@ impl<T: Load> Handle<T> {
     fn asset(&self, value: Value) -> Asset<T> {
         let value = value.downcast().expect("the key includes the type");
         Asset { value, claim: self.claim.clone() }
+    }
+}
+
+impl<T> Handle<T> {
+    pub(crate) fn slot_in(&self, core: &Arc<Core>) -> Option<SlotId> {
+        Arc::ptr_eq(&self.claim.core, core).then_some(self.claim.id)
+    }
+}
+
+impl<T> WeakHandle<T> {
+    /// The handle, while it, a clone or an [`Asset`] taken from either is alive.
+    pub fn upgrade(&self) -> Option<Handle<T>> {
+        Some(Handle { claim: self.claim.upgrade()?, _type: PhantomData })
     }
 }
 

@@ -37,7 +37,8 @@ impl Job {
     pub fn report(&self, fraction: f32) -> Result<(), BoxError> {
         let Some(target) = &self.target else { return Ok(()) };
         let fraction = self.within_span(fraction);
-        if fraction > 0.0 && target.highest.fetch_max(fraction.to_bits(), Relaxed) < fraction.to_bits()
+        if fraction > 0.0
+            && target.highest.fetch_max(fraction.to_bits(), Relaxed) < fraction.to_bits()
         {
             let mut state = target.task.core.lock();
             if state.slot_of(&target.task).is_some() {

@@ -60,7 +60,7 @@ pub use formats::mesh::{
     AlphaMode, Material, Mesh, Node, Primitive, TextureRole, TextureUse, Wrap,
 };
 pub use formats::sound::{Music, Pcm, Sound, SoundStream};
-pub use handle::{Asset, Handle, LoadState};
+pub use handle::{Asset, Handle, LoadState, WeakHandle};
 pub use job::Job;
 pub use loader::{Loader, LoaderBuilder, Stats};
 pub use path::{AssetPath, PathError};

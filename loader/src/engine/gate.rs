@@ -65,8 +65,8 @@ impl State {
         let (priority, rank) = slot.place_in_line();
         let amount = amount.min(1 << 48);
         let first = self.gates[kind as usize].line.first();
-        let free = first.is_none_or(|(_, ahead)| ahead < priority)
-            && self.admits(kind, amount, priority);
+        let free =
+            first.is_none_or(|(_, ahead)| ahead < priority) && self.admits(kind, amount, priority);
         let Some(run) = self.slots[task.id].run.as_mut() else { return Poll::Pending };
         let gate = &mut self.gates[kind as usize];
         match run.permits[kind as usize] {

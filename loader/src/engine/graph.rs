@@ -33,9 +33,9 @@ impl State {
         }
 
         let id = known.unwrap_or_else(|| {
- self.pending += 1;
- self.slots.insert(Slot::new(key, origin, embedded))
-});
+            self.pending += 1;
+            self.slots.insert(Slot::new(key, origin, embedded))
+        });
         self.claim(id, owner);
         if let Some((kind, cause)) = refusal {
             self.slots[id].can_retry = false;

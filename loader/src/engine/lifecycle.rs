@@ -135,7 +135,8 @@ impl State {
                 slot.superseded = std::mem::replace(&mut slot.value, value);
             }
             slot.size = size;
-            spent = Some((std::mem::replace(&mut slot.outcome, Outcome::Ready), slot.embedded.take()));
+            spent =
+                Some((std::mem::replace(&mut slot.outcome, Outcome::Ready), slot.embedded.take()));
         });
         if let Some(spent @ ((Outcome::Failed { .. }, _) | (_, Some(_)))) = spent {
             self.garbage.push(Box::new(spent));

@@ -99,7 +99,11 @@ impl Core {
             register(&mut state.pump_waiters, &waker);
             let needs_polling = !self.after_pump.is_empty() || !state.sleepers.is_empty();
             drop(state);
-            if needs_polling { thread::park_timeout(WAIT_INTERVAL) } else { thread::park() }
+            if needs_polling {
+                thread::park_timeout(WAIT_INTERVAL)
+            } else {
+                thread::park()
+            }
             self.pump(WAIT_BUDGET);
         }
     }

@@ -32,7 +32,10 @@ pub(crate) enum Outcome {
     Pending,
     Ready,
     /// `epoch` tells batches made after the failure, which retry it, from those made before.
-    Failed { error: Error, epoch: u64 },
+    Failed {
+        error: Error,
+        epoch: u64,
+    },
 }
 
 pub(crate) struct Slot {

@@ -100,7 +100,8 @@ impl Task {
                 let is_dependency = matches!(slot.claims.keys().next_back(), Some(Owner::Asset(_)));
                 slot.work = work;
                 if let Some(run) = &mut slot.run {
-                    run.rank = if is_dependency { Rank::Dependency(cost) } else { Rank::Fresh(cost) };
+                    run.rank =
+                        if is_dependency { Rank::Dependency(cost) } else { Rank::Fresh(cost) };
                 }
             });
         }

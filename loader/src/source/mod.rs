@@ -24,12 +24,18 @@ use crate::{AssetPath, Bytes};
 /// when their asset is cancelled. Put blocking calls in [`ReadContext::blocking`].
 pub trait Source: Send + Sync + 'static {
     /// The file's length. It is asked of every asset before any is read, so it should be quick.
-    fn size(&self, path: &AssetPath, cx: &ReadContext)
-    -> impl Future<Output = io::Result<u64>> + Send;
+    fn size(
+        &self,
+        path: &AssetPath,
+        cx: &ReadContext,
+    ) -> impl Future<Output = io::Result<u64>> + Send;
 
     /// The whole file. A slow read should [report](ReadContext::report) as it goes.
-    fn read(&self, path: &AssetPath, cx: &ReadContext)
-    -> impl Future<Output = io::Result<Bytes>> + Send;
+    fn read(
+        &self,
+        path: &AssetPath,
+        cx: &ReadContext,
+    ) -> impl Future<Output = io::Result<Bytes>> + Send;
 }
 
 /// Any [`Source`], or the path of a folder. Functions that take a source convert to this.

@@ -4,7 +4,8 @@ use crate::support::*;
 
 #[test]
 fn a_shared_dependency_is_read_and_counted_once() {
-    let files = [("l/top", "left right"), ("l/left", "../leaf"), ("l/right", "../leaf"), ("leaf", "")];
+    let files =
+        [("l/top", "left right"), ("l/left", "../leaf"), ("l/right", "../leaf"), ("leaf", "")];
     in_both_modes(&files, |rig| {
         let batch = rig.loader.batch(Priority::Normal);
         let top = batch.load::<List>("l/top").wait().unwrap();

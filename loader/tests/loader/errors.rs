@@ -32,7 +32,10 @@ fn a_failed_dependency_is_named_as_the_cause() {
     let rig = Rig::new(0, &[("top", "middle"), ("middle", "gone")]);
     let error = rig.loader.load::<List>("top").wait().unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Dependency);
-    assert!(error.to_string().starts_with("top: needs middle: needs gone: file not found"), "{error}");
+    assert!(
+        error.to_string().starts_with("top: needs middle: needs gone: file not found"),
+        "{error}"
+    );
 }
 
 #[test]

@@ -53,7 +53,10 @@ fn smallest_mip(pixels: [[u8; 4]; 2], options: ImageOptions) -> Vec<u8> {
 fn mips_average_light_for_colour_and_values_for_data() {
     let black_and_white = [[0, 0, 0, 255], [255; 4]];
     assert_eq!(smallest_mip(black_and_white, ImageOptions::new()), [188, 188, 188, 255]);
-    assert_eq!(smallest_mip(black_and_white, ImageOptions::new().srgb(false)), [128, 128, 128, 255]);
+    assert_eq!(
+        smallest_mip(black_and_white, ImageOptions::new().srgb(false)),
+        [128, 128, 128, 255]
+    );
 }
 
 #[test]

@@ -44,8 +44,10 @@ fn work_found_later_slows_the_bar_and_never_turns_it_back() {
     };
     let steps = ["early", "list", "x", "y"].map(open);
     assert_eq!(steps.each_ref().map(|step| step.total), [2, 4, 4, 4]);
-    assert!(steps.is_sorted_by(|a, b| a.fraction < b.fraction), "{steps:?}");
-    assert_eq!(steps[3].fraction, 1.0);
+    let [early, found, half, end] = steps.map(|step| step.fraction);
+    assert!(found >= early, "finding work turned the bar back from {early} to {found}");
+    assert!(half > found && half - found < early, "an equal file should move it less: {half}");
+    assert_eq!(end, 1.0);
 }
 
 #[test]

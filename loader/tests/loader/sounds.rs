@@ -34,7 +34,11 @@ fn a_wav_gives_its_samples_exactly() {
 fn compressed_sounds_have_their_exact_length_and_phase() {
     for (name, file) in TONES {
         let pcm = load_bytes::<Sound>(name, file).unwrap().pcm();
-        assert_eq!((pcm.sample_rate(), pcm.channels(), pcm.frames()), (48_000, 1, 12_000), "{name}");
+        assert_eq!(
+            (pcm.sample_rate(), pcm.channels(), pcm.frames()),
+            (48_000, 1, 12_000),
+            "{name}"
+        );
         for (frame, sample) in pcm.samples().iter().enumerate().skip(1000).take(10_000) {
             let tone = 0.5 * (std::f32::consts::TAU * 440.0 * frame as f32 / 48_000.0).sin();
             assert!((f32::from(*sample) / 32_768.0 - tone).abs() < 0.04, "{name} at {frame}");

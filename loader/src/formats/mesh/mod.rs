@@ -53,12 +53,19 @@ impl<T> Mesh<T> {
             }
             positions.extend(face);
         }
-        let mut primitive = Primitive { indices: (0..24).collect(), positions, ..Primitive::empty() };
+        let mut primitive =
+            Primitive { indices: (0..24).collect(), positions, ..Primitive::empty() };
         primitive.generate_normals();
         let identity = Mat4::IDENTITY.to_cols_array_2d();
         let name = String::new();
         Self {
-            nodes: vec![Node { name, parent: None, local: identity, world: identity, primitives: 0..1 }],
+            nodes: vec![Node {
+                name,
+                parent: None,
+                local: identity,
+                world: identity,
+                primitives: 0..1,
+            }],
             primitives: vec![primitive],
             materials: vec![Material { base_color: [1.0, 0.0, 0.6, 1.0], ..Material::plain() }],
         }

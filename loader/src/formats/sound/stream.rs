@@ -15,6 +15,9 @@ const MOST_SAMPLES_PER_BYTE: u64 = 64;
 /// The guess where a header states no length.
 const USUAL_SAMPLES_PER_BYTE: u64 = 4;
 
+/// Encoders differ on whether the packet that holds their tag counts.
+const MP3_PACKET_FRAMES: u64 = 1152;
+
 /// Decodes a sound file piece by piece, on the calling thread.
 pub struct SoundStream {
     format: Box<dyn FormatReader>,
@@ -36,12 +39,15 @@ impl SoundStream {
         let source = MediaSourceStream::new(Box::new(Cursor::new(bytes)), Default::default());
         let format = symphonia::default::get_probe()
             .probe(&Hint::new(), source, Default::default(), Default::default())
-            .map_err(|e| if has_signature { explain(e) } else { FileKind::Sound.unknown_format() })?;
+            .map_err(
+                |e| if has_signature { explain(e) } else { FileKind::Sound.unknown_format() },
+            )?;
 
         let no_track = "it has no sound track in a known codec";
         let track = format.default_track(TrackType::Audio).ok_or(no_track)?;
         let codec = track.codec_params.as_ref().and_then(|codec| codec.audio()).ok_or(no_track)?;
-        let sample_rate = codec.sample_rate.filter(|rate| *rate > 0).ok_or("its sample rate is 0")?;
+        let sample_rate =
+            codec.sample_rate.filter(|rate| *rate > 0).ok_or("its sample rate is 0")?;
         let channels = codec.channels.as_ref().map(|channels| channels.count());
         let channels = channels.filter(|count| *count > 0).ok_or("it has no channels")?;
         let decoder = symphonia::default::get_codecs()
@@ -51,8 +57,12 @@ impl SoundStream {
         let stated = track.num_frames.map(|frames| frames.saturating_mul(channels as u64));
         let expected = stated.unwrap_or(file_size * USUAL_SAMPLES_PER_BYTE);
         let expected = expected.min(file_size * MOST_SAMPLES_PER_BYTE).min(limits::SAMPLES.most);
-        // An MP3's length may be an estimate from its bit rate.
-        let frames_owed = track.num_frames.filter(|_| codec.codec != CODEC_ID_MP3).unwrap_or(0);
+        let frames_owed = match (codec.codec, track.num_frames.unwrap_or(0)) {
+            // With no encoder's tag, an MP3's length is an estimate from its bit rate.
+            (CODEC_ID_MP3, _) if track.delay.is_none() => 0,
+            (CODEC_ID_MP3, frames) => frames.saturating_sub(MP3_PACKET_FRAMES),
+            (_, frames) => frames,
+        };
         let (track, expected_samples) = (track.id, expected as usize);
         Ok(Self { format, decoder, track, sample_rate, channels, expected_samples, frames_owed })
     }
@@ -76,7 +86,9 @@ impl SoundStream {
                 None if self.frames_owed == 0 => return Ok(false),
                 None => {
                     let missing = self.frames_owed;
-                    return Err(format!("truncated or damaged: {missing} frames are missing").into());
+                    return Err(
+                        format!("truncated or damaged: {missing} frames are missing").into()
+                    );
                 }
             }
         };

@@ -26,7 +26,10 @@ struct Elements {
 
 impl Reader<'_> {
     /// Components that the accessor lacks, such as a colour's alpha, are 1.
-    pub fn floats<const N: usize>(&self, index: Index<Accessor>) -> Result<Vec<[f32; N]>, BoxError> {
+    pub fn floats<const N: usize>(
+        &self,
+        index: Index<Accessor>,
+    ) -> Result<Vec<[f32; N]>, BoxError> {
         self.read(index, [0.0; N], |elements, normalized| {
             let scaled = |max: f32| {
                 move |value: f32| if normalized { (value / max).max(-1.0) } else { value }
@@ -58,15 +61,19 @@ impl Reader<'_> {
                 return Err("its type is unknown".into());
             };
             let values = |view, offset, count| {
-                let elements = self.elements(view, offset, count, component.0, shape.multiplicity())?;
+                let elements =
+                    self.elements(view, offset, count, component.0, shape.multiplicity())?;
                 convert(&elements, accessor.normalized)
             };
             let mut all = match accessor.buffer_view {
-                Some(view) => values(view, accessor.byte_offset.unwrap_or_default(), accessor.count)?,
+                Some(view) => {
+                    values(view, accessor.byte_offset.unwrap_or_default(), accessor.count)?
+                }
                 None => vec![zero; accessor.count.0 as usize],
             };
             if let Some(sparse) = &accessor.sparse {
-                let changed = values(sparse.values.buffer_view, sparse.values.byte_offset, sparse.count)?;
+                let changed =
+                    values(sparse.values.buffer_view, sparse.values.byte_offset, sparse.count)?;
                 for ([at], value) in self.sparse_indices(sparse)?.into_iter().zip(changed) {
                     *all.get_mut(at as usize).ok_or("a sparse index is out of range")? = value;
                 }
@@ -81,7 +88,8 @@ impl Reader<'_> {
         let Valid(component) = indices.component_type else {
             return Err("the type of its sparse indices is unknown".into());
         };
-        self.elements(indices.buffer_view, indices.byte_offset, sparse.count, component.0, 1)?.indices()
+        self.elements(indices.buffer_view, indices.byte_offset, sparse.count, component.0, 1)?
+            .indices()
     }
 
     fn elements(

@@ -65,14 +65,19 @@ impl Buffers {
     }
 
     /// A view's bytes, and its stride if it has one.
-    pub fn view(&self, root: &Root, index: Index<View>) -> Result<(Bytes, Option<usize>), BoxError> {
+    pub fn view(
+        &self,
+        root: &Root,
+        index: Index<View>,
+    ) -> Result<(Bytes, Option<usize>), BoxError> {
         let view = item(&root.buffer_views, index, "buffer view")?;
         let slice = || {
             let start = usize::try_from(view.byte_offset.map_or(0, |offset| offset.0)).ok()?;
             let end = start.checked_add(usize::try_from(view.byte_length.0).ok()?)?;
             self.contents.get(view.buffer.value())?.slice(start..end)
         };
-        let outside = || format!("damaged glTF: buffer view {} is outside its buffer", index.value());
+        let outside =
+            || format!("damaged glTF: buffer view {} is outside its buffer", index.value());
         let stride = view.byte_stride.map(|stride| stride.0).filter(|stride| *stride > 0);
         Ok((slice().ok_or_else(outside)?, stride))
     }

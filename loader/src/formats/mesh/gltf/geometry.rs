@@ -103,7 +103,10 @@ fn attribute<const N: usize>(
     match vertices {
         Some(vertices) if vertices != values.len() => {
             let (index, count) = (index.value(), values.len());
-            Err(format!("damaged glTF: accessor {index} has {count} values for {vertices} vertices").into())
+            Err(format!(
+                "damaged glTF: accessor {index} has {count} values for {vertices} vertices"
+            )
+            .into())
         }
         _ => Ok(values),
     }

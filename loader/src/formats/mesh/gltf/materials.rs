@@ -42,7 +42,9 @@ pub(super) async fn load<T: Load<Options = ImageOptions>>(
             let srgb = matches!(reference.role, TextureRole::BaseColor | TextureRole::Emissive);
             let image = match images.entry((texture.source.value(), srgb)) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(request(cx, root, buffers, texture.source, srgb).await?),
+                Entry::Vacant(new) => {
+                    new.insert(request(cx, root, buffers, texture.source, srgb).await?)
+                }
             };
             uses.push((materials.len(), reference, texture, image.clone()));
         }
@@ -50,7 +52,8 @@ pub(super) async fn load<T: Load<Options = ImageOptions>>(
     }
 
     for (material, reference, texture, image) in uses {
-        let sampler = texture.sampler.map(|index| item(&root.samplers, index, "sampler")).transpose()?;
+        let sampler =
+            texture.sampler.map(|index| item(&root.samplers, index, "sampler")).transpose()?;
         materials[material].textures.push(TextureUse {
             role: reference.role,
             image: image.or_placeholder().await?,
@@ -97,7 +100,9 @@ fn without_textures<T>(source: &json::Material) -> Material<T> {
         metallic: pbr.metallic_factor.0,
         roughness: pbr.roughness_factor.0,
         alpha: match source.alpha_mode {
-            Valid(FileAlphaMode::Mask) => AlphaMode::Mask(source.alpha_cutoff.unwrap_or_default().0),
+            Valid(FileAlphaMode::Mask) => {
+                AlphaMode::Mask(source.alpha_cutoff.unwrap_or_default().0)
+            }
             Valid(FileAlphaMode::Blend) => AlphaMode::Blend,
             _ => AlphaMode::Opaque,
         },
@@ -118,7 +123,8 @@ fn references(source: &json::Material) -> impl Iterator<Item = Reference> + use<
     let transformed = |role, info: &Option<Info>| {
         let info = info.as_ref()?;
         let mut reference = plain(role, info.index, info.tex_coord, 1.0);
-        if let Some(transform) = info.extensions.as_ref().and_then(|e| e.texture_transform.as_ref()) {
+        if let Some(transform) = info.extensions.as_ref().and_then(|e| e.texture_transform.as_ref())
+        {
             reference.uv_set = transform.tex_coord.unwrap_or(info.tex_coord);
             reference.uv_transform = Affine2::from_scale_angle_translation(
                 transform.scale.0.into(),

@@ -28,7 +28,8 @@ where
     let buffers = files::Buffers::load(cx, &root, binary_chunk).await?;
     let materials = materials::load(cx, &root, &buffers, &scene.materials).await?;
     cx.reserve(values * 4).await;
-    let primitives = cx.compute(|job| geometry::read(&root, &buffers, &scene.primitives, job)).await?;
+    let primitives =
+        cx.compute(|job| geometry::read(&root, &buffers, &scene.primitives, job)).await?;
     Ok(Mesh { nodes: scene.nodes, primitives, materials })
 }
 

@@ -51,12 +51,18 @@ impl<'a> Scene<'a> {
         Ok(scene)
     }
 
-    fn add_mesh(&mut self, root: &'a Root, index: Index<json::Mesh>) -> Result<Range<usize>, BoxError> {
+    fn add_mesh(
+        &mut self,
+        root: &'a Root,
+        index: Index<json::Mesh>,
+    ) -> Result<Range<usize>, BoxError> {
         if let Some(range) = self.meshes_seen.get(&index.value()) {
             return Ok(range.clone());
         }
         let start = self.primitives.len();
-        for primitive in item(&root.meshes, index, "mesh")?.primitives.iter().filter(|p| has_faces(p)) {
+        for primitive in
+            item(&root.meshes, index, "mesh")?.primitives.iter().filter(|p| has_faces(p))
+        {
             let seen = self.materials_seen.entry(primitive.material.map(|index| index.value()));
             let material = *seen.or_insert_with(|| {
                 self.materials.push(primitive.material);

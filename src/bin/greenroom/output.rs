@@ -1,0 +1,79 @@
+//! Standard output, for a person or for a script.
+
+use std::io::{ErrorKind, Write};
+
+use greenroom::{LoadOutcome, LoadReport};
+use serde_json::{Value, json};
+
+#[derive(Clone, Copy)]
+pub struct Output {
+    pub json: bool,
+}
+
+impl Output {
+    pub fn print(self, for_script: &Value, for_person: &str) {
+        let line = if self.json { &for_script.to_string() } else { for_person };
+        match writeln!(std::io::stdout(), "{line}") {
+            // The reader has had enough, as `head` does. The exit status still counts.
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+                eprintln!("error: the output can't be written: {error}");
+                std::process::exit(1);
+            }
+            _ => {}
+        }
+    }
+
+    pub fn print_load(self, report: &LoadReport) {
+        let outcome = match report.outcome {
+            LoadOutcome::Loaded => "loaded",
+            LoadOutcome::TimedOut => "timed_out",
+            LoadOutcome::Cancelled => "cancelled",
+            LoadOutcome::Superseded => "superseded",
+            _ => "abandoned",
+        };
+        let failed = report
+            .failures
+            .iter()
+            .map(|error| json!({ "path": error.path(), "error": error.to_string() }));
+        let progress =
+            report.history.iter().map(|(time, fraction)| json!([time.as_secs_f64(), fraction]));
+        let for_script = json!({
+            "scene": report.scene,
+            "assets": report.assets.total,
+            "seconds": report.time.as_secs_f64(),
+            "outcome": outcome,
+            "failed": failed.collect::<Value>(),
+            "preloaded": report.preloaded,
+            "frames": report.frames,
+            "progress": progress.collect::<Value>(),
+            "resident_bytes": report.assets.bytes_resident,
+        });
+        let remark = match report.failures.len() {
+            0 if report.preloaded => "  preloaded".into(),
+            0 => String::new(),
+            failed => format!("  {failed} failed"),
+        };
+        let for_person = format!(
+            "{:<10} {:<10} {:>5} assets {:>9} {:>7.2} s {:>5} frames{remark}",
+            report.scene,
+            outcome.replace('_', " "),
+            report.assets.total,
+            size(report.assets.bytes_resident),
+            report.time.as_secs_f64(),
+            report.frames,
+        );
+        self.print(&for_script, &for_person);
+    }
+}
+
+pub fn size(bytes: u64) -> String {
+    match bytes {
+        ..1_000 => format!("{bytes} B"),
+        1_000..1_000_000 => format!("{:.1} kB", bytes as f64 / 1e3),
+        _ => format!("{:.1} MB", bytes as f64 / 1e6),
+    }
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

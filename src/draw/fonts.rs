@@ -1,0 +1,152 @@
+//! Shapes text, and remembers the result while it is in use.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
+
+use cosmic_text::fontdb::{Database, Source};
+use cosmic_text::{
+    Align, Attrs, AttrsOwned, Buffer, CacheKey, Family, FontSystem, Metrics, Shaping,
+};
+use epaint_default_fonts::{EMOJI_ICON, HACK_REGULAR, NOTO_EMOJI_REGULAR, UBUNTU_LIGHT};
+use glam::{IVec2, Vec2, ivec2, vec2};
+use greenroom_loader::Bytes;
+
+use super::text::TextStyle;
+
+const LINE_HEIGHT: f32 = 1.25;
+/// Larger letters are drawn at this size and magnified, so that any glyph fits the atlas.
+const LARGEST_SIZE: f32 = 256.0;
+/// A layout that isn't drawn for this many frames is forgotten.
+const KEPT_FRAMES: u64 = 60;
+
+pub(super) struct Fonts {
+    /// The built-in font is first.
+    faces: Vec<Face>,
+    faces_made: u64,
+    frame: u64,
+}
+
+/// A font with its fallbacks. It has a system to itself, which is the only way to unload it.
+struct Face {
+    id: u64,
+    file: Weak<Bytes>,
+    system: FontSystem,
+    attrs: AttrsOwned,
+    layouts: HashMap<Request, Layout>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Request {
+    text: String,
+    /// Sizes are in quarters of a pixel, so that a zooming text doesn't fill the atlas at once.
+    size: u32,
+    wrap: Option<u32>,
+    column: u8,
+}
+
+pub(super) struct Layout {
+    pub glyphs: Vec<(CacheKey, IVec2)>,
+    pub size: Vec2,
+    last_used: u64,
+}
+
+pub(super) struct Shaped<'a> {
+    pub face: u64,
+    pub system: &'a mut FontSystem,
+    pub layout: &'a Layout,
+    /// Pixels on the target to one of the layout.
+    pub magnification: f32,
+}
+
+impl Fonts {
+    pub fn new() -> Self {
+        Self { faces: vec![Face::new(0, None)], faces_made: 1, frame: 0 }
+    }
+
+    /// Lays `text` out for `scale` pixels to a unit.
+    pub fn shape(&mut self, text: &str, style: &TextStyle, scale: f32) -> Shaped<'_> {
+        let file = style.font.map(|font| font.bytes()).filter(|file| !file.is_empty());
+        let index = file.map_or(0, |file| self.index_of(&file));
+        let Face { id, system, attrs, layouts, .. } = &mut self.faces[index];
+
+        let magnification = (style.size * scale / LARGEST_SIZE).max(1.0);
+        let quarters = |units: f32| ((units * scale / magnification * 4.0).round() as u32).max(1);
+        let request = Request {
+            text: text.to_owned(),
+            size: quarters(style.size),
+            wrap: style.wrap.map(quarters),
+            column: style.anchor as u8 % 3,
+        };
+        let layout =
+            layouts.entry(request).or_insert_with_key(|key| Layout::new(key, system, attrs));
+        layout.last_used = self.frame;
+        Shaped { face: *id, system, layout, magnification }
+    }
+
+    pub fn end_frame(&mut self) {
+        self.frame += 1;
+        self.faces.retain(|face| face.id == 0 || face.file.strong_count() > 0);
+        if self.frame.is_multiple_of(KEPT_FRAMES) {
+            for face in &mut self.faces {
+                face.layouts.retain(|_, layout| self.frame - layout.last_used <= KEPT_FRAMES);
+            }
+        }
+    }
+
+    fn index_of(&mut self, file: &Arc<Bytes>) -> usize {
+        self.faces.iter().position(|face| face.file.as_ptr() == Arc::as_ptr(file)).unwrap_or_else(
+            || {
+                self.faces.push(Face::new(self.faces_made, Some(file)));
+                self.faces_made += 1;
+                self.faces.len() - 1
+            },
+        )
+    }
+}
+
+impl Face {
+    fn new(id: u64, file: Option<&Arc<Bytes>>) -> Self {
+        let built_in =
+            [UBUNTU_LIGHT, NOTO_EMOJI_REGULAR, EMOJI_ICON, HACK_REGULAR].map(Bytes::from);
+        let mut database = Database::new();
+        for bytes in file.map(|file| Bytes::clone(file)).into_iter().chain(built_in) {
+            database.load_font_source(Source::Binary(Arc::new(bytes)));
+        }
+        let first = database.faces().next().expect("the built-in fonts are valid");
+        let family = first.families.first().map_or("", |(name, _)| name);
+        let attrs = Attrs::new().family(Family::Name(family));
+        let attrs =
+            AttrsOwned::new(&attrs.weight(first.weight).style(first.style).stretch(first.stretch));
+        let system = FontSystem::new_with_locale_and_db("en-US".into(), database);
+        Self {
+            id,
+            file: file.map_or(Weak::new(), Arc::downgrade),
+            system,
+            attrs,
+            layouts: HashMap::new(),
+        }
+    }
+}
+
+impl Layout {
+    fn new(request: &Request, system: &mut FontSystem, attrs: &AttrsOwned) -> Self {
+        let font_size = request.size as f32 / 4.0;
+        let mut buffer = Buffer::new_empty(Metrics::new(font_size, font_size * LINE_HEIGHT));
+        buffer.set_size(request.wrap.map(|wrap| wrap as f32 / 4.0), None);
+        buffer.set_text(&request.text, &attrs.as_attrs(), Shaping::Advanced, Some(Align::Left));
+        buffer.shape_until_scroll(system, false);
+
+        let corners =
+            buffer.layout_runs().map(|run| vec2(run.line_w, run.line_top + run.line_height));
+        let size = corners.fold(Vec2::ZERO, Vec2::max);
+        let mut glyphs = Vec::new();
+        for run in buffer.layout_runs() {
+            let indent = (size.x - run.line_w) * f32::from(request.column) / 2.0;
+            for glyph in run.glyphs {
+                let placed = glyph.physical((indent, run.line_y.round()), 1.0);
+                glyphs.push((placed.cache_key, ivec2(placed.x, placed.y)));
+            }
+        }
+        Self { glyphs, size, last_used: 0 }
+    }
+}

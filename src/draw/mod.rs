@@ -1,0 +1,20 @@
+//! Sprites, shapes, text, lit models and a sky. A convenience, not an engine.
+
+mod atlas;
+mod camera;
+mod canvas;
+mod flat;
+mod fonts;
+mod marks;
+mod picture;
+mod pipelines;
+mod renderer;
+mod solid;
+mod text;
+
+pub use camera::{Camera, Light};
+pub use canvas::{Canvas, CustomPass};
+pub use marks::{ModelMark, ShapeMark, SpriteMark};
+pub(crate) use picture::Picture;
+pub(crate) use renderer::Renderer;
+pub use text::{Anchor, TextStyle};

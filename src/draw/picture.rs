@@ -1,0 +1,54 @@
+use std::sync::{Arc, mpsc};
+
+use glam::UVec2;
+use greenroom_loader::{BoxError, Image, ImageOptions};
+
+use crate::gpu::{Gpu, GpuError, TextureData};
+
+/// A frame that was drawn offscreen.
+pub(crate) struct Picture(pub(super) Arc<TextureData>);
+
+impl Picture {
+    pub(super) fn new(gpu: &Gpu, size: UVec2, format: wgpu::TextureFormat) -> Self {
+        Self(Arc::new(TextureData::target(gpu, size, format)))
+    }
+
+    /// Copies it to main memory. This blocks until the device has caught up.
+    pub fn read(&self, gpu: &Gpu) -> Result<Image, GpuError> {
+        self.try_read(gpu).map_err(|cause| GpuError::Readback(cause.to_string()))
+    }
+
+    fn try_read(&self, gpu: &Gpu) -> Result<Image, BoxError> {
+        let (texture, size) = (self.0.view.texture(), self.0.size());
+        let [red, blue] = match texture.format().remove_srgb_suffix() {
+            wgpu::TextureFormat::Rgba8Unorm => [0, 2],
+            wgpu::TextureFormat::Bgra8Unorm => [2, 0],
+            other => return Err(format!("{other:?} doesn't have 8 bits to a colour").into()),
+        };
+        let stride = (size.x * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let buffer = &gpu.device().create_buffer(&wgpu::BufferDescriptor {
+            label: Some("screenshot"),
+            size: u64::from(stride) * u64::from(size.y),
+            usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
+            mapped_at_creation: false,
+        });
+        let layout =
+            wgpu::TexelCopyBufferLayout { bytes_per_row: Some(stride), ..Default::default() };
+        let destination = wgpu::TexelCopyBufferInfo { buffer, layout };
+        let mut encoder = gpu.device().create_command_encoder(&Default::default());
+        encoder.copy_texture_to_buffer(texture.as_image_copy(), destination, texture.size());
+        let (sender, mapped) = mpsc::channel();
+        encoder.map_buffer_on_submit(buffer, wgpu::MapMode::Read, .., move |result| {
+            let _ = sender.send(result);
+        });
+        gpu.queue().submit([encoder.finish()]);
+        gpu.device().poll(wgpu::PollType::wait_indefinitely())?;
+        mapped.recv()??;
+
+        let bytes = buffer.get_mapped_range(..)?;
+        let rows = bytes.chunks(stride as usize);
+        let pixels = rows.flat_map(|row| &row.as_chunks::<4>().0[..size.x as usize]);
+        let rgba = pixels.flat_map(|pixel| [pixel[red], pixel[1], pixel[blue], pixel[3]]).collect();
+        Image::from_pixels(size.x, size.y, rgba, ImageOptions::new())
+    }
+}

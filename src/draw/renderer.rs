@@ -1,0 +1,148 @@
+//! What drawing keeps from frame to frame, and the order of its passes.
+
+use std::sync::Arc;
+
+use glam::{Mat4, UVec2, Vec2, Vec3, Vec4, uvec2};
+use greenroom_loader::{Image, ImageOptions};
+
+use super::atlas::Atlas;
+use super::flat::{FlatList, Paint, Quad};
+use super::fonts::Fonts;
+use super::pipelines::{Pipelines, Sampling};
+use super::solid::{Layer, SolidList};
+use super::{Canvas, Picture, TextStyle};
+use crate::color::Color;
+use crate::gpu::{Gpu, TextureData};
+use crate::rect::Rect;
+use crate::services::Services;
+
+pub(crate) struct Renderer {
+    pub(super) gpu: Gpu,
+    pub(super) format: wgpu::TextureFormat,
+    pub(super) pipelines: Pipelines,
+    pub(super) fonts: Fonts,
+    pub(super) atlas: Atlas,
+    /// What is recorded and not yet encoded. `flat` lies beneath `solid`.
+    pub(super) flat: FlatList,
+    pub(super) solid: SolidList,
+    /// The colour that the next pass on the target starts from.
+    pub(super) pending_clear: Option<Color>,
+    layer: Option<Layer>,
+    white: Arc<TextureData>,
+}
+
+impl Renderer {
+    pub fn new(gpu: Gpu, format: wgpu::TextureFormat, antialias: bool) -> Self {
+        let pixel = Image::from_pixels(1, 1, vec![255; 4], ImageOptions::new()).expect("one pixel");
+        let mut renderer = Self {
+            pipelines: Pipelines::new(&gpu, format, antialias),
+            fonts: Fonts::new(),
+            atlas: Atlas::new(&gpu),
+            flat: FlatList::default(),
+            solid: SolidList::default(),
+            pending_clear: None,
+            layer: None,
+            white: Arc::new(TextureData::at_once(gpu.device(), gpu.queue(), gpu.layouts(), &pixel)),
+            gpu,
+            format,
+        };
+        renderer.warm_up();
+        renderer
+    }
+
+    /// Draws a frame over black. `scale` is the physical pixels to a logical one.
+    pub fn render(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        target: &wgpu::TextureView,
+        scale: f32,
+        services: &Services,
+        draw: impl FnOnce(&mut Canvas),
+    ) {
+        self.pending_clear = Some(Color::BLACK);
+        draw(&mut Canvas::new(self, encoder, target, scale, services));
+        self.flush(encoder, target);
+        self.fonts.end_frame();
+    }
+
+    /// Draws a frame offscreen, and submits it.
+    pub fn capture(
+        &mut self,
+        size: UVec2,
+        scale: f32,
+        services: &Services,
+        draw: impl FnOnce(&mut Canvas),
+    ) -> Picture {
+        let picture = Picture::new(&self.gpu, size, self.format);
+        let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
+        self.render(&mut encoder, &picture.0.view, scale, services, draw);
+        self.gpu.queue().submit([encoder.finish()]);
+        picture
+    }
+
+    /// Encodes all that is recorded.
+    pub(super) fn flush(&mut self, encoder: &mut wgpu::CommandEncoder, target: &wgpu::TextureView) {
+        self.flush_solid(encoder, target);
+        self.flush_flat(encoder, target);
+    }
+
+    /// Draws the recorded 3D into the layer, and records laying that over the target.
+    pub(super) fn flush_solid(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        target: &wgpu::TextureView,
+    ) {
+        if self.solid.is_empty() {
+            return;
+        }
+        let size = size_of_view(target);
+        self.layer.take_if(|layer| layer.picture.size() != size);
+        let picture = self.layer.as_ref().map(|layer| layer.picture.clone());
+        // What is recorded may still show the layer's last contents.
+        if picture.is_some_and(|picture| self.flat.uses(&picture)) {
+            self.flush_flat(encoder, target);
+        }
+        let layer =
+            self.layer.get_or_insert_with(|| Layer::new(&self.gpu, size, self.pipelines.samples));
+        let clip = self.solid.encode(&self.gpu, &self.pipelines, &self.white, encoder, layer);
+        let whole = Rect::of_size(size.as_vec2());
+        let premultiplied = Quad { style: [1.0, 0.0, 0.0], ..Quad::sprite(whole, whole) };
+        let texture = Some(layer.picture.clone());
+        self.flat.push(premultiplied, Paint { texture, sampling: Sampling::PIXELATED, clip });
+    }
+
+    fn flush_flat(&mut self, encoder: &mut wgpu::CommandEncoder, target: &wgpu::TextureView) {
+        let load = match self.pending_clear.take() {
+            Some(color) => {
+                let stored = match self.pipelines.encodes_srgb {
+                    true => [color.r, color.g, color.b, color.a],
+                    false => color.to_linear(),
+                };
+                let [r, g, b, a] = stored.map(f64::from);
+                wgpu::LoadOp::Clear(wgpu::Color { r, g, b, a })
+            }
+            None if self.flat.is_empty() => return,
+            None => wgpu::LoadOp::Load,
+        };
+        self.flat.encode(self.gpu.device(), &self.pipelines, encoder, target, load);
+    }
+
+    /// Some drivers finish compiling a pipeline only when it first draws.
+    fn warm_up(&mut self) {
+        let (marker, checker) = (self.gpu.marker(), self.gpu.checker());
+        self.capture(UVec2::splat(16), 1.0, &Services::default(), |canvas| {
+            canvas.rect(Rect::new(0.0, 0.0, 8.0, 8.0), Color::WHITE);
+            canvas.text("0%", Vec2::ZERO, TextStyle::new(12.0));
+            canvas.sky_data(checker);
+            // These take the opaque, the cut-out and the blending pipeline.
+            for (scale, alpha) in [(1.0, 1.0), (-1.0, 1.0), (1.0, 0.5)] {
+                let transform = Mat4::from_scale(Vec3::splat(scale));
+                canvas.model_data(marker.clone(), transform).0.tint = Vec4::ONE.with_w(alpha);
+            }
+        });
+    }
+}
+
+pub(super) fn size_of_view(view: &wgpu::TextureView) -> UVec2 {
+    uvec2(view.texture().width(), view.texture().height())
+}

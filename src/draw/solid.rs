@@ -1,0 +1,332 @@
+//! Recorded 3D drawing, and its pass.
+
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Mat3, Mat4, UVec2, Vec2, Vec3, Vec4};
+use greenroom_loader::{AlphaMode, Material, TextureRole, Wrap};
+
+use super::camera::{Camera, Light};
+use super::flat::{frame_buffer, set_clip};
+use super::pipelines::{DEPTH_FORMAT, LAYER_FORMAT, Pipelines, Sampling, Surface};
+use crate::gpu::{Gpu, Layouts, ModelData, Texture, TextureData};
+use crate::rect::Rect;
+
+/// `solid.wgsl` explains the fields. Its 256 bytes suit any device's uniform alignment.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct ViewUniform {
+    to_clip: Mat4,
+    to_direction: Mat4,
+    lighting: [Vec4; 8],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Instance {
+    rows: [[f32; 4]; 3],
+    color: [f32; 4],
+    emissive: [f32; 4],
+    surface: [f32; 3],
+}
+
+/// A camera and a light on a part of the target.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct View {
+    pub camera: Camera,
+    pub light: Light,
+    pub area: Rect,
+    pub clip: Rect,
+}
+
+pub(super) struct Placed {
+    pub model: Arc<ModelData>,
+    pub transform: Mat4,
+    pub tint: Vec4,
+    view: usize,
+}
+
+#[derive(Default)]
+pub(super) struct SolidList {
+    views: Vec<View>,
+    models: Vec<Placed>,
+    skies: Vec<(usize, Arc<TextureData>)>,
+}
+
+/// What 3D is drawn into.
+pub(super) struct Layer {
+    pub picture: Arc<TextureData>,
+    samples: Option<wgpu::TextureView>,
+    depth: wgpu::TextureView,
+}
+
+struct Draw<'a> {
+    view: usize,
+    surface: Surface,
+    distance: f32,
+    subject: Subject<'a>,
+    instance: Instance,
+}
+
+#[derive(Clone, Copy)]
+enum Subject<'a> {
+    Part(&'a ModelData, usize),
+    Sky(&'a TextureData),
+}
+
+impl Instance {
+    pub const LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
+        array_stride: size_of::<Self>() as u64,
+        step_mode: wgpu::VertexStepMode::Instance,
+        attributes: &wgpu::vertex_attr_array![
+            4 => Float32x4, 5 => Float32x4, 6 => Float32x4,
+            7 => Float32x4, 8 => Float32x4, 9 => Float32x3
+        ],
+    };
+
+    fn new(transform: Mat4, tint: Vec4, material: &Material<Texture>) -> Self {
+        let cutoff = if let AlphaMode::Mask(cutoff) = material.alpha { cutoff } else { 0.0 };
+        let mut color = Vec4::from(material.base_color) * tint;
+        if material.alpha == AlphaMode::Opaque {
+            color.w = tint.w;
+        }
+        Self {
+            rows: [0, 1, 2].map(|row| transform.row(row).into()),
+            color: color.into(),
+            emissive: Vec3::from(material.emissive).extend(cutoff).into(),
+            surface: [material.metallic, material.roughness, material.unlit.into()],
+        }
+    }
+}
+
+impl View {
+    /// The whole target is the viewport, so an area may reach beyond it.
+    fn uniform(&self, target: Vec2) -> ViewUniform {
+        let middle = (self.area.center() / target * 2.0 - 1.0) * Vec2::new(1.0, -1.0);
+        let into_area = Mat4::from_translation(middle.extend(0.0))
+            * Mat4::from_scale((self.area.size / target).extend(1.0));
+        let projection = into_area * self.camera.projection(self.area.size);
+        let turn = Mat4::from_mat3(Mat3::from_mat4(self.camera.view()));
+        let mut lighting = [self.camera.eye.extend(1.0); 8];
+        lighting[1..6].copy_from_slice(&self.light.uniform());
+        ViewUniform {
+            to_clip: projection * self.camera.view(),
+            to_direction: (projection * turn).inverse(),
+            lighting,
+        }
+    }
+}
+
+impl Layer {
+    pub fn new(gpu: &Gpu, size: UVec2, sample_count: u32) -> Self {
+        let usage = wgpu::TextureUsages::RENDER_ATTACHMENT;
+        let attachment = |format| {
+            let descriptor = wgpu::TextureDescriptor {
+                sample_count,
+                usage,
+                ..TextureData::describe(size, format)
+            };
+            gpu.device().create_texture(&descriptor).create_view(&Default::default())
+        };
+        Self {
+            picture: Arc::new(TextureData::target(gpu, size, LAYER_FORMAT)),
+            samples: (sample_count > 1).then(|| attachment(LAYER_FORMAT)),
+            depth: attachment(DEPTH_FORMAT),
+        }
+    }
+
+    fn begin<'a>(&self, encoder: &'a mut wgpu::CommandEncoder) -> wgpu::RenderPass<'a> {
+        let store =
+            if self.samples.is_some() { wgpu::StoreOp::Discard } else { wgpu::StoreOp::Store };
+        let color = wgpu::RenderPassColorAttachment {
+            view: self.samples.as_ref().unwrap_or(&self.picture.view),
+            depth_slice: None,
+            resolve_target: self.samples.as_ref().map(|_| &self.picture.view),
+            ops: wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT), store },
+        };
+        let ops =
+            wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store: wgpu::StoreOp::Discard };
+        encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            label: Some("3D"),
+            color_attachments: &[Some(color)],
+            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
+                view: &self.depth,
+                depth_ops: Some(ops),
+                stencil_ops: None,
+            }),
+            ..Default::default()
+        })
+    }
+}
+
+impl SolidList {
+    pub fn is_empty(&self) -> bool {
+        self.views.is_empty()
+    }
+
+    /// Whether `view` can share a depth buffer with what is recorded.
+    pub fn has_room_for(&self, view: &View) -> bool {
+        self.views.last() == Some(view)
+            || self.views.iter().all(|other| {
+                (other.camera, other.area) == (view.camera, view.area)
+                    || other.clip.intersection(view.clip).is_empty()
+            })
+    }
+
+    pub fn add_model(&mut self, view: View, model: Arc<ModelData>, transform: Mat4) -> &mut Placed {
+        let view = self.index_of(view);
+        self.models.push_mut(Placed { model, transform, tint: Vec4::ONE, view })
+    }
+
+    pub fn add_sky(&mut self, view: View, sky: Arc<TextureData>) {
+        let view = self.index_of(view);
+        self.skies.push((view, sky));
+    }
+
+    /// Draws into `layer` and forgets all that was recorded. It returns the part that it may have
+    /// touched.
+    pub fn encode(
+        &mut self,
+        gpu: &Gpu,
+        pipelines: &Pipelines,
+        white: &TextureData,
+        encoder: &mut wgpu::CommandEncoder,
+        layer: &Layer,
+    ) -> Rect {
+        let mut pass = layer.begin(encoder);
+        let draws = self.sorted_draws();
+        let instances: Vec<_> = draws.iter().map(|draw| draw.instance).collect();
+        if !instances.is_empty() {
+            let instances = frame_buffer(gpu.device(), &instances, wgpu::BufferUsages::VERTEX);
+            pass.set_vertex_buffer(1, instances.slice(..));
+        }
+        let views = self.bind_views(gpu, pipelines, layer.picture.size().as_vec2());
+
+        let mut end = 0;
+        for run in draws.chunk_by(|a, b| a.batch() == b.batch()) {
+            let (&Draw { view, surface, subject, .. }, start) = (&run[0], end);
+            end += run.len() as u32;
+            set_clip(&mut pass, self.views[view].clip);
+            pass.set_pipeline(pipelines.solid(surface));
+            pass.set_bind_group(0, &views, &[(view * size_of::<ViewUniform>()) as u32]);
+            subject.draw(&mut pass, pipelines, white, start..end);
+        }
+
+        let corners = self.views.iter().map(|view| (view.clip.min, view.clip.max()));
+        let (min, max) = corners.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
+        self.views.clear();
+        self.models.clear();
+        self.skies.clear();
+        Rect { min, size: max - min }
+    }
+
+    fn index_of(&mut self, view: View) -> usize {
+        if self.views.last() != Some(&view) {
+            self.views.push(view);
+        }
+        self.views.len() - 1
+    }
+
+    fn bind_views(&self, gpu: &Gpu, pipelines: &Pipelines, target: Vec2) -> wgpu::BindGroup {
+        let uniforms: Vec<_> = self.views.iter().map(|view| view.uniform(target)).collect();
+        let buffer = &frame_buffer(gpu.device(), &uniforms, wgpu::BufferUsages::UNIFORM);
+        let size = wgpu::BufferSize::new(size_of::<ViewUniform>() as u64);
+        let resource =
+            wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: 0, size });
+        Layouts::bind_one(gpu.device(), &pipelines.view_layout, resource)
+    }
+
+    /// Equal parts come together to be drawn in one call, and see-through ones go back to front.
+    fn sorted_draws(&self) -> Vec<Draw<'_>> {
+        let mut draws = Vec::new();
+        for &Placed { ref model, transform, tint, view } in &self.models {
+            for node in &model.nodes {
+                let transform = transform * Mat4::from_cols_array_2d(&node.world);
+                for index in node.primitives.clone() {
+                    let part = &model.parts[index];
+                    let material = &model.materials[part.material];
+                    let surface = surface_of(material, tint, transform);
+                    let from_eye =
+                        transform.transform_point3(part.center) - self.views[view].camera.eye;
+                    let distance = if surface == Surface::Blend { from_eye.length() } else { 0.0 };
+                    let (subject, instance) =
+                        (Subject::Part(model, index), Instance::new(transform, tint, material));
+                    draws.push(Draw { view, surface, distance, subject, instance });
+                }
+            }
+        }
+        draws.extend(self.skies.iter().map(|(view, sky)| Draw {
+            view: *view,
+            surface: Surface::Sky,
+            distance: 0.0,
+            subject: Subject::Sky(sky),
+            instance: Instance::zeroed(),
+        }));
+        draws.sort_by(|a, b| {
+            let by_distance = b.distance.total_cmp(&a.distance);
+            a.surface.cmp(&b.surface).then(by_distance).then(a.batch().cmp(&b.batch()))
+        });
+        draws
+    }
+}
+
+fn surface_of(material: &Material<Texture>, tint: Vec4, transform: Mat4) -> Surface {
+    let is_plain = !material.double_sided
+        && material.texture(TextureRole::Emissive).is_none()
+        && transform.determinant() > 0.0;
+    match material.alpha {
+        _ if tint.w < 1.0 => Surface::Blend,
+        AlphaMode::Blend => Surface::Blend,
+        AlphaMode::Opaque if is_plain => Surface::Opaque,
+        _ => Surface::Cutout,
+    }
+}
+
+impl Draw<'_> {
+    fn batch(&self) -> (Surface, usize, usize, usize) {
+        let (address, part) = match self.subject {
+            Subject::Part(model, part) => (std::ptr::from_ref(model).addr(), part),
+            Subject::Sky(sky) => (std::ptr::from_ref(sky).addr(), 0),
+        };
+        (self.surface, self.view, address, part)
+    }
+}
+
+impl Subject<'_> {
+    fn draw(
+        self,
+        pass: &mut wgpu::RenderPass,
+        pipelines: &Pipelines,
+        white: &TextureData,
+        instances: std::ops::Range<u32>,
+    ) {
+        match self {
+            Self::Sky(sky) => {
+                let sampling = Sampling { wrap: [Wrap::Repeat, Wrap::Clamp], pixelated: false };
+                pass.set_bind_group(1, pipelines.sampler(sampling), &[]);
+                pass.set_bind_group(2, &sky.binding, &[]);
+                pass.set_bind_group(3, &white.binding, &[]);
+                pass.draw(0..3, 0..1);
+            }
+            Self::Part(model, index) if model.parts[index].indices.is_empty() => {}
+            Self::Part(model, index) => {
+                let part = &model.parts[index];
+                let textures = [TextureRole::BaseColor, TextureRole::Emissive]
+                    .map(|role| model.materials[part.material].texture(role));
+                let sampling =
+                    textures.iter().flatten().next().map_or(Sampling::PIXELATED, |used| Sampling {
+                        wrap: used.wrap,
+                        pixelated: used.pixelated,
+                    });
+                pass.set_bind_group(1, pipelines.sampler(sampling), &[]);
+                for (group, used) in (2..).zip(textures) {
+                    let data = used.map(|used| used.image.data());
+                    pass.set_bind_group(group, &data.as_deref().unwrap_or(white).binding, &[]);
+                }
+                pass.set_vertex_buffer(0, model.vertices.slice(..));
+                pass.set_index_buffer(model.indices.slice(..), wgpu::IndexFormat::Uint32);
+                pass.draw_indexed(part.indices.clone(), 0, instances);
+            }
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Cuts pictures and buffers into slices, and sends them through the staging pool.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use greenroom_loader::{BoxError, Image, ImageLevel, LoadContext};
+
+use super::Gpu;
+
+/// Offsets of texture copies are multiples of this, which spares Direct3D a second copy.
+const PLACEMENT: usize = 512;
+/// What a byte costs on its way to the device, for the progress bar.
+const NANOS_PER_BYTE: f64 = 0.7;
+
+pub(super) fn upload_time(bytes: u64) -> Duration {
+    Duration::from_nanos((bytes as f64 * NANOS_PER_BYTE) as u64)
+}
+
+/// Rows of one mip level, and where they lie in a staging buffer.
+#[derive(Clone)]
+struct Band {
+    level: usize,
+    width: u32,
+    rows: Range<u32>,
+    offset: usize,
+}
+
+impl Band {
+    fn stride(width: u32) -> usize {
+        (width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT) as usize
+    }
+
+    fn end(&self) -> usize {
+        self.offset + self.rows.len() * Self::stride(self.width)
+    }
+
+    fn fill(&self, level: &ImageLevel, staging: &mut wgpu::BufferViewMut) {
+        let length = self.width as usize * 4;
+        let rows = level.pixels.chunks(length).skip(self.rows.start as usize).take(self.rows.len());
+        for (row, start) in rows.zip((self.offset..).step_by(Self::stride(self.width))) {
+            staging.slice(start..start + length).copy_from_slice(row);
+        }
+    }
+
+    fn copy(&self, encoder: &mut wgpu::CommandEncoder, from: &wgpu::Buffer, to: &wgpu::Texture) {
+        let layout = wgpu::TexelCopyBufferLayout {
+            offset: self.offset as u64,
+            bytes_per_row: Some(Self::stride(self.width) as u32),
+            rows_per_image: None,
+        };
+        let place = wgpu::TexelCopyTextureInfo {
+            mip_level: self.level as u32,
+            origin: wgpu::Origin3d { x: 0, y: self.rows.start, z: 0 },
+            ..to.as_image_copy()
+        };
+        let height = self.rows.len() as u32;
+        let extent = wgpu::Extent3d { width: self.width, height, depth_or_array_layers: 1 };
+        let source = wgpu::TexelCopyBufferInfo { buffer: from, layout };
+        encoder.copy_buffer_to_texture(source, place, extent);
+    }
+}
+
+/// The bands from `next`, a level and a row, that fit `capacity`. There is at least one row.
+fn next_bands(levels: &[ImageLevel], next: &mut (usize, u32), capacity: usize) -> Vec<Band> {
+    let mut bands: Vec<Band> = Vec::new();
+    while let Some(&ImageLevel { width, height, .. }) = levels.get(next.0) {
+        let offset = bands.last().map_or(0, |band| band.end().next_multiple_of(PLACEMENT));
+        let fitting = capacity.saturating_sub(offset) / Band::stride(width);
+        let rows = (fitting as u32).max(bands.is_empty().into()).min(height - next.1);
+        if rows == 0 {
+            break;
+        }
+        bands.push(Band { level: next.0, width, rows: next.1..next.1 + rows, offset });
+        *next = if next.1 + rows == height { (next.0 + 1, 0) } else { (next.0, next.1 + rows) };
+    }
+    bands
+}
+
+impl Gpu {
+    /// From asset code, copies every level of `image` into the first layer of `texture`, in slices
+    /// paced by the frame's budget. The texture needs the same size, four bytes a pixel and
+    /// `COPY_DST`. It can be drawn as soon as the asset is ready.
+    pub async fn upload_image(
+        &self,
+        cx: &LoadContext,
+        image: &Image,
+        texture: &wgpu::Texture,
+    ) -> Result<(), BoxError> {
+        let levels: Vec<_> = image.levels().collect();
+        let total: usize = levels.iter().map(|level| level.pixels.len()).sum();
+        let (mut next, mut sent, mut last) = ((0, 0), 0, None);
+        loop {
+            let bands = next_bands(&levels, &mut next, self.0.staging.slice_size() as usize);
+            let Some(size) = bands.last().map(Band::end) else { break };
+            sent +=
+                bands.iter().map(|band| band.rows.len() * band.width as usize * 4).sum::<usize>();
+            let (to_copy, texture) = (bands.clone(), texture.clone());
+            let fill = |staging: &mut wgpu::BufferViewMut| {
+                bands.iter().for_each(|band| band.fill(&levels[band.level], staging));
+            };
+            let copy = move |encoder: &mut wgpu::CommandEncoder, from: &wgpu::Buffer| {
+                to_copy.iter().for_each(|band| band.copy(encoder, from, &texture));
+            };
+            last = Some(self.send(cx, size, sent as f32 / total as f32, &fill, copy).await?);
+        }
+        futures::future::OptionFuture::from(last).await;
+        Ok(())
+    }
+
+    /// Like [`upload_image`](Self::upload_image), for the start of a buffer. The length of `bytes`
+    /// must be a multiple of 4.
+    pub async fn upload_bytes(
+        &self,
+        cx: &LoadContext,
+        bytes: &[u8],
+        buffer: &wgpu::Buffer,
+    ) -> Result<(), BoxError> {
+        let (mut sent, mut last) = (0, None);
+        while sent < bytes.len() {
+            let start = sent;
+            sent = bytes.len().min(start + self.0.staging.slice_size() as usize);
+            let (size, buffer) = (sent - start, buffer.clone());
+            let fill = |staging: &mut wgpu::BufferViewMut| {
+                staging.slice(..size).copy_from_slice(&bytes[start..sent]);
+            };
+            let copy = move |encoder: &mut wgpu::CommandEncoder, from: &wgpu::Buffer| {
+                encoder.copy_buffer_to_buffer(from, 0, &buffer, start as u64, size as u64);
+            };
+            last = Some(self.send(cx, size, sent as f32 / bytes.len() as f32, &fill, copy).await?);
+        }
+        futures::future::OptionFuture::from(last).await;
+        Ok(())
+    }
+
+    /// Fills one staging buffer and queues its copy. The result completes when that is recorded;
+    /// the next slice needn't wait for it.
+    async fn send<Copy>(
+        &self,
+        cx: &LoadContext,
+        size: usize,
+        fraction: f32,
+        fill: &(dyn Fn(&mut wgpu::BufferViewMut) + Sync),
+        copy: Copy,
+    ) -> Result<impl Future<Output = ()> + Send + use<Copy>, BoxError>
+    where
+        Copy: FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer) + Send + 'static,
+    {
+        let staging = self.0.staging.clone();
+        let lease = staging.lease(size as u64, cx.priority()).await;
+        let filled = cx.compute(|_| -> Result<_, BoxError> {
+            let buffer = staging.buffer(&lease);
+            fill(&mut buffer.get_mapped_range_mut(..)?);
+            buffer.unmap();
+            Ok(buffer)
+        });
+        let buffer = filled.await?;
+        Ok(cx.on_main(move |job| {
+            if job.report(fraction).is_ok() {
+                staging.record(buffer, lease, copy);
+            }
+        }))
+    }
+}

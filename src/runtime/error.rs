@@ -1,0 +1,29 @@
+use std::fmt;
+
+use crate::gpu::GpuError;
+use crate::scene::SceneError;
+
+/// What a game can't go on from.
+#[derive(Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A scene could not be registered, or a load was abandoned with no old stack to resume.
+    #[error(transparent)]
+    Scene(#[from] SceneError),
+    /// There is no device, or it was lost.
+    #[error(transparent)]
+    Gpu(#[from] GpuError),
+    /// There is no display to open a window on.
+    #[error("there is no display: {0}")]
+    NoDisplay(String),
+    /// The window system failed.
+    #[error("the window failed: {0}")]
+    Window(String),
+}
+
+// `unwrap` and `fn main() -> Result` print this form, so it is the readable one.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,87 @@
+//! Waits for a plan's assets, under the timeout.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use greenroom_loader::{Batch, Error as AssetError, Priority, Progress};
+
+use super::cast::Cast;
+use super::listing::Listing;
+use crate::loading::StallClock;
+use crate::scene::{Placement, Plan, SceneError};
+use crate::time::duration;
+
+/// A log of thousands of equal failures helps nobody. The report has them all.
+const MOST_FAILURES_LOGGED: usize = 20;
+
+pub(super) struct Fetch {
+    pub plan: Rc<Plan>,
+    /// Taken when the scenes are built.
+    pub listing: Listing,
+    pub batch: Rc<Batch>,
+    pub progress: Progress,
+    pub has_stalled: bool,
+    stall: StallClock,
+    failures_checked: usize,
+}
+
+impl Fetch {
+    pub fn begin(cast: &Cast, plan: Rc<Plan>, placement: Placement, priority: Priority) -> Self {
+        // Nothing starts until all is listed, so the bar's total is known from its first step.
+        let batch =
+            cast.shared.loader.batch(Priority::Parked).named(format!("scene `{}`", plan.name()));
+        let listing = Listing::new(cast, &plan, placement, &batch);
+        batch.set_priority(priority);
+        let (progress, batch) = (batch.progress(), Rc::new(batch));
+        let stall = StallClock::default();
+        Self { plan, listing, batch, progress, has_stalled: false, stall, failures_checked: 0 }
+    }
+
+    pub fn sample(&mut self) {
+        self.progress = self.batch.progress();
+    }
+
+    /// Call this once a frame. After a stall it stops waiting for the assets that wait for no other.
+    pub fn watch(&mut self, elapsed: Duration, timeout: f32) {
+        self.sample();
+        let Some(timeout) = Some(duration(timeout)).filter(|timeout| !timeout.is_zero()) else {
+            return;
+        };
+        let limit = timeout.max(self.progress.allowance);
+        if self.progress.is_done()
+            || !self.stall.has_run_out(self.progress.advances, elapsed, limit)
+        {
+            return;
+        }
+        let pending = self.batch.pending();
+        let missing: String =
+            pending.iter().map(|one| format!("\n  {} ({})", one.path, one.stage)).collect();
+        log::warn!(
+            "`{}` made no progress for {limit:.1?}, and goes on without:{missing}",
+            self.plan.name()
+        );
+        self.batch.give_up();
+        self.has_stalled = true;
+        self.sample();
+    }
+
+    /// Why the scenes can't be built, as soon as that is known.
+    pub fn fatal_error(&mut self) -> Option<SceneError> {
+        let is_news = std::mem::replace(&mut self.failures_checked, self.progress.failed)
+            != self.progress.failed;
+        if is_news { self.listing.fatal_error() } else { None }
+    }
+
+    pub fn log_failures(&self) -> Vec<AssetError> {
+        let failures = if self.progress.failed > 0 { self.batch.failures() } else { Vec::new() };
+        failures.iter().take(MOST_FAILURES_LOGGED).for_each(|error| log::warn!("{error}"));
+        if failures.len() > MOST_FAILURES_LOGGED {
+            log::warn!(
+                "{} more assets of `{}` failed",
+                failures.len() - MOST_FAILURES_LOGGED,
+                self.plan.name()
+            );
+        }
+        failures
+    }
+}

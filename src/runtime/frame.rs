@@ -1,0 +1,108 @@
+//! The order of things within a frame and a step.
+
+use std::time::{Duration, Instant};
+
+use super::{Error, Runtime};
+use crate::loading::Phase;
+use crate::scene::FrameTimes;
+use crate::stack::Band;
+use crate::time::awake;
+
+impl Runtime {
+    /// Runs one frame's logic: uploads, the load's phases, and as many steps as `elapsed` earns.
+    /// Call it also while nothing is drawn, and a hidden window goes on loading.
+    ///
+    /// # Errors
+    /// Where the device is lost, or a load was abandoned with no old stack. After the latter the
+    /// stack is empty, and the host may load something else.
+    pub fn update(&mut self, elapsed: Duration) -> Result<(), Error> {
+        self.shared.gpu.check()?;
+        let began = Instant::now();
+        self.tend_loading(elapsed);
+        self.shared.view.times.set(FrameTimes { frame: elapsed, loading: began.elapsed() });
+
+        for _ in 0..self.stepper.advance(elapsed) {
+            self.step();
+        }
+        if std::mem::take(&mut self.needs_pruning) || self.shared.registry.is_empty() {
+            self.cast.prune();
+        }
+        #[cfg(feature = "audio")]
+        self.shared.mixer.borrow_mut().advance(awake(elapsed));
+        self.fatal.take().map_or(Ok(()), Err)
+    }
+
+    /// Lets go of all that the departed scenes held, without waiting for a step.
+    pub(super) fn release_departed(&mut self) {
+        self.cast.lingering.clear();
+        self.preloads.mark_overdue();
+        self.preloads.release_overdue(&self.cast);
+    }
+
+    fn tend_loading(&mut self, elapsed: Duration) {
+        self.veil.advance(awake(elapsed), &self.shared);
+        self.load.iter_mut().for_each(|load| load.advance(elapsed));
+        self.take_commands();
+        self.preloads.tend(&self.cast, self.load.is_some());
+
+        let options = &self.options;
+        let budget =
+            if self.is_frozen { options.budget_behind_screen } else { options.budget_in_play };
+        self.shared.loader.pump(budget);
+
+        let timeout = self.shared.settings.borrow().timeout;
+        self.screen.advance(awake(elapsed), timeout);
+        self.load.iter_mut().for_each(|load| load.watch(elapsed, timeout));
+        let head = self.head.iter_mut().flat_map(|head| &mut head.fetch);
+        head.for_each(|fetch| fetch.watch(awake(elapsed), timeout));
+        self.drive_load();
+    }
+
+    fn step(&mut self) {
+        self.deliver_events();
+        self.work_queue();
+
+        let is_covering = self.load.as_ref().is_none_or(|load| load.phase() == Phase::Covering);
+        let stands_still = self.veil.is_closing() || (is_covering && self.veil.hides_scenes());
+        // What departed scenes held goes only when their successors have had a step to claim it.
+        let is_first_chance = !self.is_frozen && !stands_still && !self.has_stack_changes();
+        let overdue = is_first_chance.then(|| {
+            self.preloads.mark_overdue();
+            std::mem::take(&mut self.cast.lingering)
+        });
+
+        self.cast.for_each(|seat, scene| {
+            scene.is_moving.set(seat.runs && !(stands_still && seat.band == Band::Stack));
+            if scene.is_moving.get() { scene.step() } else { scene.rest() }
+        });
+        self.screen.note_step();
+        self.cast.for_each(|seat, scene| {
+            if let Some(exits) = scene.exits_in_range() {
+                self.preloads.set_exits(&self.cast, seat.id, exits);
+            }
+        });
+        self.work_queue();
+
+        if let Some(overdue) = overdue {
+            self.preloads.release_overdue(&self.cast);
+            if !overdue.is_empty() {
+                self.preloads.note_squeeze();
+            }
+        }
+    }
+
+    fn deliver_events(&mut self) {
+        let events = self.shared.input.borrow_mut().begin_step();
+        if events.is_empty() {
+            return;
+        }
+        let view = &self.shared.view;
+        let scenes: Vec<_> = view.stack.borrow().seats().iter().rev().map(|seat| seat.id).collect();
+        for event in &events {
+            scenes
+                .iter()
+                .filter_map(|id| view.instance(*id))
+                .for_each(|scene| scene.actor.event(event));
+        }
+    }
+}

@@ -1,0 +1,188 @@
+use std::any::Any;
+use std::time::Duration;
+
+use greenroom_loader::{AnySource, Loader, LoaderBuilder};
+
+#[cfg(feature = "audio")]
+use crate::audio::AudioOutput;
+use crate::input::{Bindings, Control};
+use crate::scene::{
+    LoadReport, LoadSettings, Need, Recipe, Scene, SceneContext, SceneDef, SceneKey, Screen,
+};
+use crate::services::Services;
+
+/// A game's scenes, services and settings. Run it in a window with `run`, in your own loop with
+/// [`Runtime`](crate::Runtime), or in a test with [`Harness`](crate::testing::Harness).
+///
+/// A mistake in registering is reported when the game starts.
+#[must_use]
+pub struct Game {
+    pub(super) loader: LoaderBuilder,
+    pub(super) scenes: Vec<SceneDef>,
+    pub(super) services: Services,
+    pub(super) bindings: Bindings,
+    pub(super) settings: LoadSettings,
+    pub(super) observers: Observers,
+    pub(super) on_load_end: Vec<LoadObserver>,
+    pub(super) options: Options,
+}
+
+pub(super) type LoadObserver = Box<dyn FnMut(&LoadReport)>;
+type SceneObserver = Box<dyn FnMut(&SceneContext)>;
+
+#[derive(Default)]
+pub(super) struct Observers {
+    pub before_enter: Vec<SceneObserver>,
+    pub after_exit: Vec<SceneObserver>,
+}
+
+pub(super) struct Options {
+    pub steps_per_second: u32,
+    pub pauses_when_unfocused: bool,
+    pub budget_in_play: Duration,
+    pub budget_behind_screen: Duration,
+    pub memory_budget: Option<u64>,
+    pub antialias: bool,
+    #[cfg(feature = "audio")]
+    pub audio_output: AudioOutput,
+}
+
+impl Game {
+    /// A game whose assets come from a folder's path, or any [`Source`](crate::loader::Source).
+    pub fn new(assets: impl Into<AnySource>) -> Self {
+        Self {
+            loader: Loader::builder(assets),
+            scenes: Vec::new(),
+            services: Services::default(),
+            bindings: Bindings::default(),
+            settings: LoadSettings::default(),
+            observers: Observers::default(),
+            on_load_end: Vec::new(),
+            options: Options {
+                steps_per_second: 60,
+                pauses_when_unfocused: false,
+                budget_in_play: Duration::from_millis(1),
+                budget_behind_screen: Duration::from_millis(8),
+                memory_budget: None,
+                antialias: true,
+                #[cfg(feature = "audio")]
+                audio_output: AudioOutput::Device,
+            },
+        }
+    }
+
+    /// Registers a scene.
+    pub fn scene<S: Scene>(
+        self,
+        name: impl Into<String>,
+        recipe: impl Fn(&mut Need) -> Recipe<S> + 'static,
+    ) -> Self {
+        self.register(SceneDef::new(name, recipe))
+    }
+
+    /// Registers a scene that takes arguments.
+    pub fn scene_with<S: Scene, A: PartialEq + 'static>(
+        self,
+        key: SceneKey<A>,
+        recipe: impl Fn(&mut Need, &A) -> Recipe<S> + 'static,
+    ) -> Self {
+        self.register(SceneDef::with_args(key, recipe))
+    }
+
+    /// Registers a scene that has an id, layers or other options.
+    pub fn register(mut self, scene: SceneDef) -> Self {
+        self.scenes.push(scene);
+        self
+    }
+
+    /// Adds a value that outlives scenes, which find it by its type. It replaces any of that type.
+    pub fn service<T: Any>(mut self, service: T) -> Self {
+        self.services.insert(service);
+        self
+    }
+
+    /// Makes each of `controls` press `action`, in every scene.
+    pub fn bind(
+        mut self,
+        action: &str,
+        controls: impl IntoIterator<Item = impl Into<Control>>,
+    ) -> Self {
+        controls.into_iter().for_each(|control| self.bindings.bind(action.into(), control.into()));
+        self
+    }
+
+    /// Sets the loading screen: a registered scene's name, or a [`Screen`].
+    pub fn loading_screen(mut self, screen: impl Into<Screen>) -> Self {
+        self.settings.screen = screen.into();
+        self
+    }
+
+    /// Changes how loads are shown and timed.
+    pub fn load_settings(mut self, change: impl FnOnce(&mut LoadSettings)) -> Self {
+        change(&mut self.settings);
+        self
+    }
+
+    /// Sets up the loader: `game.loader(|loader| loader.threads(0))`.
+    pub fn loader(self, set_up: impl FnOnce(LoaderBuilder) -> LoaderBuilder) -> Self {
+        Self { loader: set_up(self.loader), ..self }
+    }
+
+    /// Keeps preloads from taking the resident assets past `bytes`. The least urgent gives way, and
+    /// one that can't fit says so and waits. Loads and live scenes are never limited.
+    pub fn memory_budget(mut self, bytes: u64) -> Self {
+        self.options.memory_budget = Some(bytes);
+        self
+    }
+
+    /// The main thread's time for uploads in each frame. The defaults are 1 ms during play, and
+    /// 8 ms while a load has frozen the stack.
+    pub fn upload_budget(mut self, in_play: Duration, behind_screen: Duration) -> Self {
+        (self.options.budget_in_play, self.options.budget_behind_screen) = (in_play, behind_screen);
+        self
+    }
+
+    /// The rate of updates, from 1 to 10,000. The default is 60. A frame catches up at most 8 steps.
+    pub fn steps_per_second(mut self, steps: u32) -> Self {
+        self.options.steps_per_second = steps.clamp(1, 10_000);
+        self
+    }
+
+    /// Whether every scene but the loading screen pauses while the window lacks the focus.
+    /// The default is no.
+    pub fn pause_when_unfocused(mut self, pause: bool) -> Self {
+        self.options.pauses_when_unfocused = pause;
+        self
+    }
+
+    /// Whether the edges of models are smoothed, with four samples a pixel. The default is yes.
+    pub fn antialias(mut self, antialias: bool) -> Self {
+        self.options.antialias = antialias;
+        self
+    }
+
+    /// Where the sound goes. The default is the system's device.
+    #[cfg(feature = "audio")]
+    pub fn audio_output(mut self, output: AudioOutput) -> Self {
+        self.options.audio_output = output;
+        self
+    }
+
+    /// Calls `observer` with the context of each scene that is about to enter.
+    pub fn before_enter(mut self, observer: impl FnMut(&SceneContext) + 'static) -> Self {
+        self.observers.before_enter.push(Box::new(observer));
+        self
+    }
+
+    /// Calls `observer` with the context of each scene that has just exited.
+    pub fn after_exit(mut self, observer: impl FnMut(&SceneContext) + 'static) -> Self {
+        self.observers.after_exit.push(Box::new(observer));
+        self
+    }
+
+    /// Calls `observer` once for every load, when its progress reaches 1 or it is given up.
+    pub fn on_load_end(mut self, observer: impl FnMut(&LoadReport) + 'static) -> Self {
+        self.on_load_end.push(Box::new(observer));
+        self
+    }
+}

@@ -1,0 +1,92 @@
+//! Runs the two halves of a plan's recipes.
+
+use std::rc::Rc;
+
+use greenroom_loader::Batch;
+
+use super::cast::Cast;
+use crate::scene::{Args, Builder, Instance, Need, Placement, Plan, SceneDef, SceneError, Wanted};
+
+#[derive(Default)]
+pub(super) struct Listing {
+    /// The main scene, and then its layers.
+    members: Vec<Member>,
+    ready: Vec<Wanted>,
+}
+
+enum Member {
+    Built(Rc<Instance>),
+    Listed(Listed),
+}
+
+struct Listed {
+    def: Rc<SceneDef>,
+    args: Rc<dyn Args>,
+    placement: Placement,
+    builder: Builder,
+    wanted: Vec<Wanted>,
+}
+
+impl Listing {
+    /// Adds to `batch` what the plan's scenes need, leaving out those that are built already.
+    pub fn new(cast: &Cast, plan: &Plan, placement: Placement, batch: &Batch) -> Self {
+        let list = |def: &Rc<SceneDef>, args: Rc<dyn Args>, placement| {
+            if let Some(built) = cast.reusable(def, &*args, placement) {
+                return Member::Built(built);
+            }
+            let mut need = Need { batch, services: &cast.shared.services, wanted: Vec::new() };
+            let builder = def.list(&mut need, &*args);
+            Member::Listed(Listed {
+                def: def.clone(),
+                args,
+                placement,
+                builder,
+                wanted: need.wanted,
+            })
+        };
+        let mut members = vec![list(&plan.main, plan.args.clone(), placement)];
+        members.extend(plan.layers.iter().map(|layer| list(layer, Rc::new(()), Placement::Layer)));
+        let ready =
+            plan.ready.iter().flat_map(|def| match list(def, Rc::new(()), Placement::Fresh) {
+                Member::Built(_) => Vec::new(),
+                Member::Listed(listed) => listed.wanted,
+            });
+        Self { members, ready: ready.collect() }
+    }
+
+    pub fn fatal_error(&self) -> Option<SceneError> {
+        self.members.iter().find_map(|member| {
+            let Member::Listed(Listed { def, wanted, .. }) = member else { return None };
+            let error = wanted.iter().find_map(Wanted::fatal_error)?;
+            Some(SceneError::Asset { scene: def.name.clone(), error })
+        })
+    }
+
+    /// The layers that need no building.
+    pub fn built_layers(&self) -> impl Iterator<Item = &Rc<Instance>> {
+        self.members.iter().skip(1).filter_map(|member| match member {
+            Member::Built(built) => Some(built),
+            Member::Listed(_) => None,
+        })
+    }
+
+    /// Call this once every asset has finished.
+    pub fn build(self, cast: &mut Cast) -> Result<Vec<Rc<Instance>>, SceneError> {
+        if let Some(error) = self.fatal_error() {
+            return Err(error);
+        }
+        let build = |member| match member {
+            Member::Built(built) => Ok(built),
+            Member::Listed(Listed { def, args, placement, builder, wanted }) => {
+                // Another change may have built it since it was listed.
+                match cast.reusable(&def, &*args, placement) {
+                    Some(built) => Ok(built),
+                    None => cast.build(def, args, builder, wanted),
+                }
+            }
+        };
+        let scenes = self.members.into_iter().map(build).collect::<Result<Vec<_>, _>>()?;
+        scenes[0].ready.replace(self.ready);
+        Ok(scenes)
+    }
+}

@@ -1,0 +1,229 @@
+//! The only place where commands are applied.
+
+mod cast;
+mod changes;
+mod drawing;
+mod error;
+mod fetch;
+mod frame;
+mod game;
+mod listing;
+mod load;
+mod load_driver;
+mod preloads;
+mod screen;
+mod veil;
+
+use std::any::Any;
+use std::cell::{Ref, RefMut};
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::time::Duration;
+
+use glam::{UVec2, uvec2};
+use greenroom_loader::Loader;
+
+pub use error::Error;
+pub use game::Game;
+
+#[cfg(feature = "audio")]
+use crate::audio::{Audio, Mixer};
+use crate::draw::{Picture, Renderer};
+use crate::gpu::Gpu;
+use crate::input::{Event, InputState};
+use crate::scene::{Change, FrameTimes, LoadOutcome, Plan, Registry, SceneError, Scenes, Shared};
+use crate::screens::LoadingScreen;
+use crate::stack::{Band, Remove};
+use crate::time::Stepper;
+
+/// The size until the host says otherwise.
+const FIRST_SIZE: UVec2 = uvec2(960, 540);
+const LONGEST_REST: Duration = Duration::from_millis(40);
+
+/// A running game, for a host that has its own window, device and loop. It stays on one thread.
+///
+/// Start with `runtime.scenes().load(..)`. Then, for each frame:
+///
+/// ```
+/// # use greenroom::{Event, Runtime, wgpu};
+/// # fn frame(runtime: &mut Runtime, event: Event, elapsed: std::time::Duration,
+/// #     encoder: &mut wgpu::CommandEncoder, view: &wgpu::TextureView) -> Result<(), greenroom::Error> {
+/// runtime.handle_event(event);
+/// runtime.update(elapsed)?;
+/// runtime.render(encoder, view);
+/// # Ok(()) }
+/// ```
+///
+/// Dropping it lets every scene exit and cancels all loading. It waits up to half a second for
+/// running decoders to notice.
+pub struct Runtime {
+    cast: cast::Cast,
+    queue: VecDeque<Change>,
+    head: Option<changes::Head>,
+    veil: veil::Veil,
+    load: Option<load::Load>,
+    screen: screen::ScreenSlot,
+    built_in_screen: Rc<Plan>,
+    /// Whether a load has stopped the stack. It outlasts a load that is superseded.
+    is_frozen: bool,
+    /// The last frame of a stack that was released for a load.
+    backdrop: Option<Picture>,
+    preloads: preloads::Preloads,
+    needs_pruning: bool,
+    fatal: Option<Error>,
+    on_load_end: Vec<game::LoadObserver>,
+    options: game::Options,
+    stepper: Stepper,
+    renderer: Renderer,
+    shared: Rc<Shared>,
+}
+
+impl Runtime {
+    /// Starts `game` with an empty stack, to draw on targets of `format`. It compiles the built-in
+    /// pipelines now, so that no load or frame has to.
+    ///
+    /// # Errors
+    /// Where a scene's name is empty, or a name or id is there twice.
+    pub fn new(game: Game, gpu: Gpu, format: wgpu::TextureFormat) -> Result<Self, Error> {
+        let Game { loader, scenes, services, bindings, settings, observers, on_load_end, options } =
+            game;
+        let registry = Registry::default();
+        registry.register_all(scenes)?;
+        let built_in_screen = registry.plan(LoadingScreen::new().into())?;
+        let renderer = Renderer::new(gpu.clone(), format, options.antialias);
+        let loader = gpu.serve(loader).build();
+        loader.set_memory_budget(options.memory_budget);
+        let stepper = Stepper::new(options.steps_per_second);
+        let shared = Rc::new(Shared {
+            commands: Default::default(),
+            view: Default::default(),
+            registry,
+            settings: settings.into(),
+            services,
+            input: InputState::new(FIRST_SIZE).into(),
+            bindings: bindings.into(),
+            #[cfg(feature = "audio")]
+            mixer: Mixer::new(options.audio_output).into(),
+            step: stepper.step(),
+            loader,
+            gpu,
+        });
+        Ok(Self {
+            cast: cast::Cast::new(shared.clone(), observers),
+            queue: VecDeque::new(),
+            head: None,
+            veil: Default::default(),
+            load: None,
+            screen: Default::default(),
+            built_in_screen,
+            is_frozen: false,
+            backdrop: None,
+            preloads: preloads::Preloads::new(options.memory_budget),
+            needs_pruning: false,
+            fatal: None,
+            on_load_end,
+            options,
+            stepper,
+            renderer,
+            shared,
+        })
+    }
+
+    /// Queues an event for the next step.
+    pub fn handle_event(&mut self, event: Event) {
+        self.shared.input.borrow_mut().push(event);
+    }
+
+    /// The stack, loads and preloads. Requests are taken up by the next [`update`](Self::update).
+    pub fn scenes(&self) -> Scenes<'_> {
+        Scenes::new(&self.shared, None)
+    }
+
+    /// The registered scenes.
+    pub fn registry(&self) -> &Registry {
+        &self.shared.registry
+    }
+
+    /// Sounds that belong to no scene, and the music.
+    #[cfg(feature = "audio")]
+    pub fn audio(&self) -> Audio<'_> {
+        Audio { mixer: &self.shared.mixer, owner: None, owner_is_paused: false }
+    }
+
+    /// The left and right samples that the last update mixed, where the output is
+    /// [offline](crate::AudioOutput::Offline). Otherwise there are none.
+    #[cfg(feature = "audio")]
+    pub fn mixed_samples(&self) -> Vec<[f32; 2]> {
+        self.shared.mixer.borrow_mut().mixed_samples()
+    }
+
+    /// A game-wide service.
+    ///
+    /// # Panics
+    /// As [`SceneContext::service`](crate::SceneContext::service) does.
+    #[track_caller]
+    pub fn service<T: Any>(&self) -> Ref<'_, T> {
+        self.shared.services.get()
+    }
+
+    /// A game-wide service, to change.
+    ///
+    /// # Panics
+    /// As [`SceneContext::service_mut`](crate::SceneContext::service_mut) does.
+    #[track_caller]
+    pub fn service_mut<T: Any>(&self) -> RefMut<'_, T> {
+        self.shared.services.get_mut()
+    }
+
+    /// The loader. The runtime pumps it.
+    pub fn loader(&self) -> &Loader {
+        &self.shared.loader
+    }
+
+    /// The device.
+    pub fn gpu(&self) -> &Gpu {
+        &self.shared.gpu
+    }
+
+    /// The length of a step.
+    pub fn step_length(&self) -> Duration {
+        self.shared.step
+    }
+
+    /// Where the last frame's time went.
+    pub fn frame_times(&self) -> FrameTimes {
+        self.shared.view.times.get()
+    }
+
+    /// How long the host should sleep after a frame that kept it `busy`. It is zero except while
+    /// assets load on a software adapter, whose drawing would otherwise take every core from the
+    /// workers.
+    pub fn rest_after(&self, busy: Duration) -> Duration {
+        let competes = self.shared.gpu.is_software() && self.shared.loader.stats().pending > 0;
+        if competes { busy.min(LONGEST_REST) } else { Duration::ZERO }
+    }
+
+    /// Asks the host to end the game, as [`SceneContext::quit`](crate::SceneContext::quit) does.
+    pub fn quit(&self) {
+        self.shared.view.wants_quit.set(true);
+    }
+
+    /// Whether the game has asked to end.
+    pub fn wants_quit(&self) -> bool {
+        self.shared.view.wants_quit.get()
+    }
+}
+
+impl Drop for Runtime {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            if let Some(mut load) = self.load.take() {
+                self.give_up(&mut load, LoadOutcome::Cancelled, SceneError::Cancelled);
+            }
+            for band in [Band::Loading, Band::Stack, Band::Detached] {
+                self.edit(band, Remove::All, Vec::new(), 0);
+            }
+        }
+        self.cast.disband();
+    }
+}

@@ -1,0 +1,194 @@
+//! A built scene, with its type erased.
+
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use greenroom_loader::BoxError;
+
+use super::owned::Owned;
+use super::target::Args;
+use super::{
+    Context, Got, LoadReport, Plan, Recipe, Scene, SceneContext, SceneDef, SceneError, Shared,
+    Wanted,
+};
+use crate::draw::Canvas;
+use crate::input::Event;
+use crate::stack::{Flags, Hook, Id};
+
+pub(crate) type Builder =
+    Box<dyn FnOnce(&mut Got, SceneContext) -> Result<Box<dyn Actor>, BoxError>>;
+
+pub(crate) struct Instance {
+    pub actor: Box<dyn Actor>,
+    pub cx: SceneContext,
+    pub def: Rc<SceneDef>,
+    pub args: Rc<dyn Args>,
+    /// Whether it is kept when it exits.
+    pub always_parks: Cell<bool>,
+    /// Whether it took part in the last step.
+    pub is_moving: Cell<bool>,
+    /// The assets of the scenes that it keeps ready.
+    pub ready: RefCell<Vec<Wanted>>,
+    _untaken: Vec<Wanted>,
+}
+
+pub(crate) trait Actor {
+    fn hook(&self, hook: Hook);
+    fn exit(&self);
+    fn update(&self);
+    fn draw(&self, canvas: &mut Canvas);
+    fn draw_over(&self, canvas: &mut Canvas);
+    fn event(&self, event: &Event);
+    fn scene_loaded(&self, report: &LoadReport);
+    fn load_abandoned(&self, error: &SceneError);
+    fn flags(&self) -> Flags;
+    fn reset_pause_flag(&self);
+    /// The `RefCell` that holds the scene.
+    fn cell(&self) -> &dyn Any;
+}
+
+pub(super) fn builder<S: Scene>(recipe: Recipe<S>) -> Builder {
+    Box::new(|got, base| {
+        let scene = Rc::new(RefCell::new(recipe.0(got)?));
+        Ok(Box::new(Context { base, scene }))
+    })
+}
+
+impl Instance {
+    pub fn build(
+        shared: &Rc<Shared>,
+        id: Id,
+        (def, args): (Rc<SceneDef>, Rc<dyn Args>),
+        builder: Builder,
+        mut wanted: Vec<Wanted>,
+    ) -> Result<Self, SceneError> {
+        let cx =
+            SceneContext { shared: shared.clone(), own: Rc::new(Owned::new(id, def.name.clone())) };
+        let mut got = Got { gpu: &shared.gpu, services: &shared.services };
+        let actor = builder(&mut got, cx.duplicate())
+            .map_err(|cause| SceneError::Build { scene: def.name.clone(), cause: cause.into() })?;
+        wanted.iter().for_each(|wanted| cx.own.note_asset(wanted.weak()));
+        wanted.retain(|wanted| !wanted.is_taken());
+        let (always_parks, is_moving) = (def.is_lasting.into(), false.into());
+        Ok(Self {
+            actor,
+            cx,
+            def,
+            args,
+            always_parks,
+            is_moving,
+            ready: Default::default(),
+            _untaken: wanted,
+        })
+    }
+
+    pub fn id(&self) -> Id {
+        self.cx.own.id
+    }
+
+    pub fn name(&self) -> &str {
+        &self.def.name
+    }
+
+    pub fn step(&self) {
+        let own = &self.cx.own;
+        own.age.set(own.age.get().saturating_add(self.cx.shared.step));
+        #[cfg(feature = "world")]
+        own.world.borrow_mut().remember_places();
+        own.coroutines.advance();
+        own.tweens.advance();
+        #[cfg(feature = "world")]
+        super::world::run_systems(&self.cx);
+        self.actor.update();
+    }
+
+    /// Drops what was cancelled, in a step that the scene sits out.
+    pub fn rest(&self) {
+        self.cx.own.coroutines.sweep();
+        self.cx.own.tweens.sweep();
+    }
+
+    pub fn draw(&self, canvas: &mut Canvas, blend: f32) {
+        let blend = if self.is_moving.get() { blend } else { 1.0 };
+        canvas.reset(blend);
+        #[cfg(feature = "world")]
+        self.cx.own.world.borrow().aim(canvas);
+        self.actor.draw(canvas);
+        #[cfg(feature = "world")]
+        self.cx.own.world.borrow().draw(canvas);
+        canvas.reset(blend);
+        self.actor.draw_over(canvas);
+    }
+
+    /// The exits in range, each with its distance, if they may have changed since the last call.
+    pub fn exits_in_range(&self) -> Option<Vec<(Rc<Plan>, f32)>> {
+        self.cx.own.exits.borrow_mut().take_news()
+    }
+
+    /// Claims that keep its assets resident after it has gone.
+    pub fn claim_assets(&self) -> Vec<Box<dyn Any>> {
+        let mut claims = self.cx.own.claim_assets();
+        claims.extend(self.ready.borrow().iter().filter_map(|wanted| wanted.weak().claim()));
+        claims
+    }
+
+    /// Ends all that it owns.
+    pub fn end(&self) {
+        self.cx.own.end();
+        self.is_moving.set(false);
+        #[cfg(feature = "audio")]
+        self.cx.shared.mixer.borrow().stop(self.id());
+    }
+}
+
+impl<S: Scene> Actor for Context<S> {
+    fn hook(&self, hook: Hook) {
+        self.with(match hook {
+            Hook::Pause => S::pause,
+            Hook::Enter => S::enter,
+            Hook::Resume => S::resume,
+        });
+    }
+
+    fn exit(&self) {
+        self.with(S::exit);
+    }
+
+    fn update(&self) {
+        self.with(S::update);
+    }
+
+    fn draw(&self, canvas: &mut Canvas) {
+        self.scene.borrow_mut().draw(canvas);
+    }
+
+    fn draw_over(&self, canvas: &mut Canvas) {
+        self.scene.borrow_mut().draw_over(canvas);
+    }
+
+    fn event(&self, event: &Event) {
+        self.with(|scene, cx| scene.event(cx, event));
+    }
+
+    fn scene_loaded(&self, report: &LoadReport) {
+        self.with(|scene, cx| scene.scene_loaded(cx, report));
+    }
+
+    fn load_abandoned(&self, error: &SceneError) {
+        self.with(|scene, cx| scene.load_abandoned(cx, error));
+    }
+
+    fn flags(&self) -> Flags {
+        let (scene, paused) = (self.scene.borrow(), self.own.pause_flag.get());
+        Flags { pauses_below: scene.pauses_below(), shows_below: scene.shows_below(), paused }
+    }
+
+    fn reset_pause_flag(&self) {
+        self.own.pause_flag.set(self.scene.borrow().starts_paused());
+    }
+
+    fn cell(&self) -> &dyn Any {
+        &*self.scene
+    }
+}

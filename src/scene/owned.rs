@@ -1,0 +1,63 @@
+//! What belongs to one scene, and ends when it exits.
+
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::time::Duration;
+
+use super::coroutine::Routines;
+use super::exit::Exits;
+use super::recipe::WeakClaim;
+#[cfg(feature = "world")]
+use super::world::{Systems, World};
+use crate::input::Bindings;
+use crate::stack::Id;
+
+#[derive(Default)]
+pub(crate) struct Owned {
+    pub id: Id,
+    pub name: String,
+    pub age: Cell<Duration>,
+    pub pause_flag: Cell<bool>,
+    pub coroutines: Routines,
+    pub tweens: Routines,
+    pub bindings: RefCell<Bindings>,
+    pub exits: RefCell<Exits>,
+    #[cfg(feature = "world")]
+    pub world: RefCell<World>,
+    #[cfg(feature = "world")]
+    pub systems: Systems,
+    assets: RefCell<Vec<Box<dyn WeakClaim>>>,
+}
+
+impl Owned {
+    pub fn new(id: Id, name: String) -> Self {
+        Self { id, name, ..Self::default() }
+    }
+
+    pub fn note_asset(&self, asset: Box<dyn WeakClaim>) {
+        let mut assets = self.assets.borrow_mut();
+        if assets.len() == assets.capacity() {
+            assets.retain(|asset| asset.claim().is_some());
+            let room = assets.len();
+            assets.reserve(room);
+        }
+        assets.push(asset);
+    }
+
+    /// Claims on the assets that the scene asked for and still has.
+    pub fn claim_assets(&self) -> Vec<Box<dyn Any>> {
+        self.assets.borrow().iter().filter_map(|asset| asset.claim()).collect()
+    }
+
+    pub fn end(&self) {
+        self.coroutines.end();
+        self.tweens.end();
+        self.bindings.take();
+        self.exits.take();
+        #[cfg(feature = "world")]
+        {
+            self.systems.take();
+            self.world.take();
+        }
+    }
+}

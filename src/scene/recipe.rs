@@ -1,0 +1,256 @@
+//! A scene first lists what it needs, and is then built from it.
+
+use std::any::Any;
+use std::cell::{Cell, Ref};
+use std::rc::Rc;
+
+use greenroom_loader::{
+    Asset, Batch, BoxError, Error as AssetError, Handle, Load, LoadState, WeakHandle,
+};
+
+use crate::gpu::Gpu;
+use crate::services::Services;
+
+/// Where a recipe lists its assets. This half runs again for each preload and load, so it should
+/// do nothing else.
+///
+/// ```
+/// use greenroom::{Asset, Need, Recipe, Scene, Sound, Texture};
+///
+/// struct Cave {
+///     wall: Asset<Texture>,
+///     drips: Vec<Asset<Sound>>,
+/// }
+///
+/// impl Cave {
+///     fn recipe(need: &mut Need) -> Recipe<Self> {
+///         let wall = need.load("wall.png").required();
+///         let drips: Vec<_> = (1..=3).map(|n| need.load(format!("drip{n}.ogg"))).collect();
+///         need.build(|got| Ok(Cave { wall: got.take(wall), drips: got.take(drips) }))
+///     }
+/// }
+///
+/// impl Scene for Cave {}
+/// ```
+pub struct Need<'a> {
+    pub(crate) batch: &'a Batch,
+    pub(crate) services: &'a Services,
+    pub(crate) wanted: Vec<Wanted>,
+}
+
+/// How to build an `S` once its assets are there. Made by [`Need::build`].
+#[must_use]
+pub struct Recipe<S>(pub(super) Box<Build<S>>);
+
+type Build<S> = dyn FnOnce(&mut Got) -> Result<S, BoxError>;
+
+/// An asset that a recipe has listed. If it fails, its placeholder stands in; with none, the load is
+/// abandoned. One that is never [taken](Got::take) stays resident for as long as the scene.
+pub struct Want<T> {
+    handle: Handle<T>,
+    terms: Rc<Terms>,
+}
+
+/// A [`Want`] that gives its error instead of a placeholder, and never abandons the load.
+pub struct Optional<T>(Want<T>);
+
+/// What a recipe's builder takes its assets from.
+pub struct Got<'a> {
+    pub(crate) gpu: &'a Gpu,
+    pub(crate) services: &'a Services,
+}
+
+/// What [`Got::take`] accepts: a [`Want`], an [`Optional`], or a `Vec`, array or `Option` of them.
+pub trait Take {
+    /// What it becomes.
+    type Taken;
+
+    /// Use [`Got::take`].
+    fn take_from(self, got: &Got) -> Self::Taken;
+}
+
+#[derive(Default)]
+struct Terms {
+    on_failure: Cell<OnFailure>,
+    is_taken: Cell<bool>,
+}
+
+#[derive(Clone, Copy, Default)]
+enum OnFailure {
+    #[default]
+    Placeholder,
+    Abandon,
+    Report,
+}
+
+/// The runtime's side of a [`Want`].
+pub(crate) struct Wanted {
+    handle: Box<dyn AnyHandle>,
+    terms: Rc<Terms>,
+}
+
+trait AnyHandle {
+    fn error(&self) -> Option<AssetError>;
+    fn has_placeholder(&self) -> bool;
+    fn weak(&self) -> Box<dyn WeakClaim>;
+}
+
+/// Lets the runtime keep whatever a scene still holds when it exits.
+pub(crate) trait WeakClaim {
+    fn claim(&self) -> Option<Box<dyn Any>>;
+}
+
+impl<'a> Need<'a> {
+    /// Lists an asset.
+    #[track_caller]
+    pub fn load<T: Load>(&mut self, path: impl AsRef<str>) -> Want<T> {
+        self.load_with(path, T::Options::default())
+    }
+
+    /// Lists an asset, with options.
+    #[track_caller]
+    pub fn load_with<T: Load>(&mut self, path: impl AsRef<str>, options: T::Options) -> Want<T> {
+        let (handle, terms) = (self.batch.load_with::<T>(path, options), Rc::<Terms>::default());
+        self.wanted.push(Wanted { handle: Box::new(handle.clone()), terms: terms.clone() });
+        Want { handle, terms }
+    }
+
+    /// A game-wide service.
+    ///
+    /// # Panics
+    /// As [`SceneContext::service`](crate::SceneContext::service) does.
+    #[track_caller]
+    pub fn service<T: Any>(&self) -> Ref<'a, T> {
+        self.services.get()
+    }
+
+    /// Ends the list. `build` runs on the main thread once every asset is usable, so put heavy work
+    /// in an [asset type](Load) instead. Its error abandons the load.
+    pub fn build<S>(
+        &mut self,
+        build: impl FnOnce(&mut Got) -> Result<S, BoxError> + 'static,
+    ) -> Recipe<S> {
+        Recipe(Box::new(build))
+    }
+}
+
+impl<T> Want<T> {
+    /// Abandons the load if this asset fails or stalls.
+    pub fn required(self) -> Self {
+        self.terms.on_failure.set(OnFailure::Abandon);
+        self
+    }
+
+    /// Lets the builder see whether this asset failed.
+    pub fn optional(self) -> Optional<T> {
+        self.terms.on_failure.set(OnFailure::Report);
+        Optional(self)
+    }
+}
+
+impl<'a> Got<'a> {
+    /// Gives the loaded assets for what this recipe listed.
+    ///
+    /// # Panics
+    /// It may, for a [`Want`] that another recipe listed.
+    pub fn take<W: Take>(&self, wanted: W) -> W::Taken {
+        wanted.take_from(self)
+    }
+
+    /// A game-wide service.
+    ///
+    /// # Panics
+    /// As [`SceneContext::service`](crate::SceneContext::service) does.
+    #[track_caller]
+    pub fn service<T: Any>(&self) -> Ref<'a, T> {
+        self.services.get()
+    }
+
+    /// The device.
+    pub fn gpu(&self) -> &'a Gpu {
+        self.gpu
+    }
+}
+
+impl<T: Load> Take for Want<T> {
+    type Taken = Asset<T>;
+
+    fn take_from(self, _: &Got) -> Asset<T> {
+        self.terms.is_taken.set(true);
+        self.handle.get_or_placeholder().expect("this recipe did not list the asset")
+    }
+}
+
+impl<T: Load> Take for Optional<T> {
+    type Taken = Result<Asset<T>, AssetError>;
+
+    fn take_from(self, got: &Got) -> Self::Taken {
+        match self.0.handle.error() {
+            Some(error) => Err(error),
+            None => Ok(self.0.take_from(got)),
+        }
+    }
+}
+
+impl<W: Take> Take for Vec<W> {
+    type Taken = Vec<W::Taken>;
+
+    fn take_from(self, got: &Got) -> Self::Taken {
+        self.into_iter().map(|wanted| wanted.take_from(got)).collect()
+    }
+}
+
+impl<W: Take, const N: usize> Take for [W; N] {
+    type Taken = [W::Taken; N];
+
+    fn take_from(self, got: &Got) -> Self::Taken {
+        self.map(|wanted| wanted.take_from(got))
+    }
+}
+
+impl<W: Take> Take for Option<W> {
+    type Taken = Option<W::Taken>;
+
+    fn take_from(self, got: &Got) -> Self::Taken {
+        self.map(|wanted| wanted.take_from(got))
+    }
+}
+
+impl Wanted {
+    /// Its error, if it has one that the scene can't be built with.
+    pub fn fatal_error(&self) -> Option<AssetError> {
+        self.handle.error().filter(|_| match self.terms.on_failure.get() {
+            OnFailure::Placeholder => !self.handle.has_placeholder(),
+            OnFailure::Abandon => true,
+            OnFailure::Report => false,
+        })
+    }
+
+    pub fn is_taken(&self) -> bool {
+        self.terms.is_taken.get()
+    }
+
+    pub fn weak(&self) -> Box<dyn WeakClaim> {
+        self.handle.weak()
+    }
+}
+
+impl<T: Load> AnyHandle for Handle<T> {
+    fn error(&self) -> Option<AssetError> {
+        if let LoadState::Failed(error) = self.get() { Some(error) } else { None }
+    }
+
+    fn has_placeholder(&self) -> bool {
+        self.get_or_placeholder().is_some()
+    }
+
+    fn weak(&self) -> Box<dyn WeakClaim> {
+        Box::new(self.downgrade())
+    }
+}
+
+impl<T: Load> WeakClaim for WeakHandle<T> {
+    fn claim(&self) -> Option<Box<dyn Any>> {
+        Some(Box::new(self.upgrade()?))
+    }
+}

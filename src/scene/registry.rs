@@ -1,0 +1,243 @@
+use std::any::{Any, TypeId, type_name};
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::instance::{self, Builder};
+use super::target::{Args, SceneRef};
+use super::{Need, Recipe, Scene, SceneError, SceneId, SceneKey, Target};
+
+/// A scene as it is registered: its name, its recipe, and the layers that make it a stack.
+#[must_use]
+pub struct SceneDef {
+    pub(crate) name: String,
+    id: Option<u32>,
+    args: (TypeId, &'static str),
+    recipe: Box<List>,
+    layers: Vec<String>,
+    ready: Vec<String>,
+    pub(crate) is_lasting: bool,
+}
+
+type List = dyn Fn(&mut Need, &dyn Any) -> Builder;
+
+/// The scenes that a game can go to by name or id.
+#[derive(Default)]
+pub struct Registry(RefCell<Vec<(SceneId, Rc<SceneDef>)>>);
+
+/// A target with its names looked up, so that it outlasts changes to the registry.
+pub(crate) struct Plan {
+    pub main: Rc<SceneDef>,
+    pub args: Rc<dyn Args>,
+    pub layers: Vec<Rc<SceneDef>>,
+    pub ready: Vec<Rc<SceneDef>>,
+}
+
+impl SceneDef {
+    /// A scene without arguments.
+    pub fn new<S: Scene>(
+        name: impl Into<String>,
+        recipe: impl Fn(&mut Need) -> Recipe<S> + 'static,
+    ) -> Self {
+        Self::taking(name.into(), move |need, (): &()| recipe(need))
+    }
+
+    /// A scene with arguments.
+    pub fn with_args<S: Scene, A: PartialEq + 'static>(
+        key: SceneKey<A>,
+        recipe: impl Fn(&mut Need, &A) -> Recipe<S> + 'static,
+    ) -> Self {
+        Self::taking(key.name().into(), recipe)
+    }
+
+    /// Fixes its id. Otherwise it gets the lowest that is free when it is registered.
+    pub fn id(self, id: u32) -> Self {
+        Self { id: Some(id), ..self }
+    }
+
+    /// Adds a registered scene without arguments above it, such as a HUD. They enter and leave
+    /// together, except that a layer which the next stack also has stays, with its state.
+    pub fn layer(mut self, name: impl Into<String>) -> Self {
+        self.layers.push(name.into());
+        self
+    }
+
+    /// Loads another scene's assets with this one's, and keeps them, so that it opens at once.
+    pub fn ready(mut self, name: impl Into<String>) -> Self {
+        self.ready.push(name.into());
+        self
+    }
+
+    /// Builds it once for each value of its arguments, and keeps it with its assets when it exits.
+    /// Otherwise each load or push builds a fresh one.
+    pub fn lasting(self) -> Self {
+        Self { is_lasting: true, ..self }
+    }
+
+    pub(crate) fn list(&self, need: &mut Need, args: &dyn Args) -> Builder {
+        (self.recipe)(need, args)
+    }
+
+    fn taking<S: Scene, A: 'static>(
+        name: String,
+        recipe: impl Fn(&mut Need, &A) -> Recipe<S> + 'static,
+    ) -> Self {
+        let recipe = Box::new(move |need: &mut Need, args: &dyn Any| {
+            instance::builder(recipe(need, args.downcast_ref().expect("checked when planned")))
+        });
+        let args = (TypeId::of::<A>(), type_name::<A>());
+        Self {
+            name,
+            id: None,
+            args,
+            recipe,
+            layers: Vec::new(),
+            ready: Vec::new(),
+            is_lasting: false,
+        }
+    }
+
+    fn check_args(&self, args: &dyn Any) -> Result<(), SceneError> {
+        if args.type_id() == self.args.0 {
+            return Ok(());
+        }
+        Err(SceneError::WrongArguments { scene: self.name.clone(), expected: self.args.1 })
+    }
+}
+
+impl Registry {
+    /// Adds a scene, and returns its id. The scenes that it names need not be there yet.
+    pub fn register(&self, scene: SceneDef) -> Result<SceneId, SceneError> {
+        if scene.name.trim().is_empty() {
+            return Err(SceneError::EmptyName);
+        }
+        if self.contains(&scene.name) {
+            return Err(SceneError::DuplicateName(scene.name));
+        }
+        let id = SceneId(scene.id.unwrap_or_else(|| self.lowest_free_id()));
+        if let Some(scene) = self.name_of(id) {
+            return Err(SceneError::DuplicateId { id: id.0, scene });
+        }
+        self.0.borrow_mut().push((id, Rc::new(scene)));
+        Ok(id)
+    }
+
+    /// Whether a scene has this name.
+    pub fn contains(&self, name: &str) -> bool {
+        self.id_of(name).is_some()
+    }
+
+    /// The id that goes with a name.
+    pub fn id_of(&self, name: &str) -> Option<SceneId> {
+        self.0.borrow().iter().find(|(_, scene)| scene.name == name).map(|(id, _)| *id)
+    }
+
+    /// The name that goes with an id.
+    pub fn name_of(&self, id: SceneId) -> Option<String> {
+        self.by_id(id.0).ok().map(|scene| scene.name.clone())
+    }
+
+    /// Every name, in the order of registering.
+    pub fn names(&self) -> Vec<String> {
+        self.0.borrow().iter().map(|(_, scene)| scene.name.clone()).collect()
+    }
+
+    /// How many scenes there are.
+    pub fn len(&self) -> usize {
+        self.0.borrow().len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Forgets every scene, and frees the parked ones. Live scenes and requests under way go on.
+    pub fn clear(&self) {
+        drop(self.0.take());
+    }
+
+    /// Registers the scenes with fixed ids first, so that the order of a game's calls can't cause
+    /// a clash.
+    pub(crate) fn register_all(&self, scenes: Vec<SceneDef>) -> Result<(), SceneError> {
+        let fixed: Vec<_> = scenes.iter().filter_map(|scene| scene.id).collect();
+        let mut free = (0..).filter(|id| !fixed.contains(id));
+        for mut scene in scenes {
+            scene.id = scene.id.or_else(|| free.next());
+            self.register(scene)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn plan(&self, target: Target) -> Result<Rc<Plan>, SceneError> {
+        let main = match target.scene {
+            SceneRef::Name(name) => self.by_name(&name)?,
+            SceneRef::Id(id) => self.by_id(id)?,
+            SceneRef::Value(scene) => scene,
+        };
+        main.check_args(&*target.args)?;
+        let mut scenes = vec![main.clone()];
+        self.add_with_layers(&main.layers, &mut scenes)?;
+        let shown = scenes.len();
+        for scene in scenes.clone() {
+            self.add_with_layers(&scene.ready, &mut scenes)?;
+        }
+        let ready = scenes.split_off(shown);
+        Ok(Rc::new(Plan { main, args: target.args, layers: scenes.split_off(1), ready }))
+    }
+
+    /// A scene comes once, however often it is named.
+    fn add_with_layers(
+        &self,
+        names: &[String],
+        to: &mut Vec<Rc<SceneDef>>,
+    ) -> Result<(), SceneError> {
+        for name in names {
+            let scene = self.by_name(name)?;
+            if !to.iter().any(|other| Rc::ptr_eq(other, &scene)) {
+                scene.check_args(&())?;
+                to.push(scene.clone());
+                self.add_with_layers(&scene.layers, to)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn by_name(&self, name: &str) -> Result<Rc<SceneDef>, SceneError> {
+        let scenes = self.0.borrow();
+        let found = scenes.iter().find(|(_, scene)| scene.name == name);
+        found.map(|(_, scene)| scene.clone()).ok_or_else(|| {
+            let distance = |other: &String| {
+                strsim::damerau_levenshtein(&name.to_lowercase(), &other.to_lowercase())
+            };
+            let nearest = self.names().into_iter().min_by_key(distance);
+            SceneError::UnknownName { name: name.into(), nearest }
+        })
+    }
+
+    fn by_id(&self, id: u32) -> Result<Rc<SceneDef>, SceneError> {
+        let scenes = self.0.borrow();
+        let found = scenes.iter().find(|(other, _)| other.0 == id);
+        found.map(|(_, scene)| scene.clone()).ok_or(SceneError::UnknownId(id))
+    }
+
+    fn lowest_free_id(&self) -> u32 {
+        let mut taken: Vec<_> = self.0.borrow().iter().map(|(id, _)| id.0).collect();
+        taken.sort_unstable();
+        (0..)
+            .zip(&taken)
+            .find(|(free, id)| free != *id)
+            .map_or(taken.len() as u32, |(free, _)| free)
+    }
+}
+
+impl Plan {
+    pub fn name(&self) -> &str {
+        &self.main.name
+    }
+}
+
+impl PartialEq for Plan {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.main, &other.main) && self.args.same_as(&*other.args)
+    }
+}
