@@ -6,6 +6,7 @@ pub(crate) mod kind;
 pub(crate) mod limits;
 pub(crate) mod mesh;
 pub(crate) mod sound;
+mod storage;
 
 use std::time::Duration;
 

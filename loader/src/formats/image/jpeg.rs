@@ -45,13 +45,28 @@ impl<'a> Decoder<'a> {
     pub fn decode(mut self, out: &mut [u8], job: &Job) -> Result<(), BoxError> {
         self.report_to(job.clone());
         if self.orientation == Orientation::NoTransforms {
-            return self.jpeg.decode_into(out).map_err(explain);
+            return self.decode_as_stored(out);
         }
         let mut stored = RgbaImage::new(self.stored_size.0, self.stored_size.1);
-        self.jpeg.decode_into(&mut stored).map_err(explain)?;
+        self.decode_as_stored(&mut stored)?;
         let mut upright = DynamicImage::from(stored);
         upright.apply_orientation(self.orientation);
         out.copy_from_slice(upright.as_bytes());
+        Ok(())
+    }
+
+    fn decode_as_stored(&mut self, out: &mut [u8]) -> Result<(), BoxError> {
+        if self.jpeg.input_colorspace() != Some(ColorSpace::RGB) {
+            return self.jpeg.decode_into(out).map_err(explain);
+        }
+        // The decoder can't add alpha to a file that stores plain RGB.
+        self.jpeg.set_options(self.jpeg.options().jpeg_set_out_colorspace(ColorSpace::RGB));
+        let pixels = out.len() / 4;
+        self.jpeg.decode_into(&mut out[..pixels * 3]).map_err(explain)?;
+        for i in (0..pixels).rev() {
+            out.copy_within(3 * i..3 * i + 3, 4 * i);
+            out[4 * i + 3] = 255;
+        }
         Ok(())
     }
 

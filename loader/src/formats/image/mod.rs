@@ -4,6 +4,7 @@ mod png;
 
 use std::fmt;
 
+use super::storage::Storage;
 use super::{cost_per_byte, limits};
 use crate::{AssetPath, BoxError, Cost, FileKind, Job, Load, LoadContext, Services};
 
@@ -17,7 +18,7 @@ pub struct Image {
     height: u32,
     options: ImageOptions,
     /// Every level, largest first.
-    pixels: Vec<u8>,
+    pixels: Storage,
 }
 
 /// How to load an [`Image`]. The default is sRGB colour, without mips.
@@ -102,7 +103,7 @@ impl<'a> Decoder<'a> {
 
     fn decode(self, options: ImageOptions, job: &Job) -> Result<Image, BoxError> {
         let (width, height) = self.size();
-        let mut pixels = vec![0; options.byte_count(width, height)];
+        let mut pixels = Storage::zeroed(options.byte_count(width, height));
         let top = &mut pixels[..width as usize * height as usize * 4];
         let top_job = job.part(0.0..if options.mips { 0.8 } else { 1.0 });
         match self {
@@ -145,7 +146,7 @@ impl Image {
             return Err(format!("{} bytes are not {width}x{height} pixels", pixels.len()).into());
         }
         pixels.resize(options.byte_count(width, height), 0);
-        let mut image = Self { width, height, options, pixels };
+        let mut image = Self { width, height, options, pixels: Storage::Heap(pixels) };
         image.fill_mips();
         Ok(image)
     }
@@ -157,7 +158,7 @@ impl Image {
             0 => [255, 0, 200, 255],
             _ => [32, 24, 40, 255],
         };
-        let pixels = (0..SIDE * SIDE).flat_map(colour).collect();
+        let pixels = Storage::Heap((0..SIDE * SIDE).flat_map(colour).collect());
         Self { width: SIDE, height: SIDE, options: ImageOptions::new(), pixels }
     }
 
@@ -195,7 +196,7 @@ impl Image {
     #[must_use]
     pub fn halved(&self) -> Self {
         let (width, height) = mips::halved(self.width, self.height);
-        let mut pixels = vec![0; self.options.byte_count(width, height)];
+        let mut pixels = Storage::zeroed(self.options.byte_count(width, height));
         mips::halve(self.pixels(), self.width, self.height, self.is_srgb(), &mut pixels);
         let mut image = Self { width, height, options: self.options, pixels };
         image.fill_mips();

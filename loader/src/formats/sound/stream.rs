@@ -1,6 +1,6 @@
 use std::io::Cursor;
 
-use symphonia::core::codecs::audio::well_known::CODEC_ID_MP3;
+use symphonia::core::codecs::audio::well_known::{CODEC_ID_MP3, CODEC_ID_VORBIS};
 use symphonia::core::codecs::audio::{AudioDecoder, AudioDecoderOptions};
 use symphonia::core::errors::Error;
 use symphonia::core::formats::probe::Hint;
@@ -17,6 +17,8 @@ const USUAL_SAMPLES_PER_BYTE: u64 = 4;
 
 /// Encoders differ on whether the packet that holds their tag counts.
 const MP3_PACKET_FRAMES: u64 = 1152;
+/// Some encoders state a length that ends a little beyond their last packet.
+const VORBIS_PACKET_FRAMES: u64 = 1024;
 
 /// Decodes a sound file piece by piece, on the calling thread.
 pub struct SoundStream {
@@ -61,6 +63,7 @@ impl SoundStream {
             // With no encoder's tag, an MP3's length is an estimate from its bit rate.
             (CODEC_ID_MP3, _) if track.delay.is_none() => 0,
             (CODEC_ID_MP3, frames) => frames.saturating_sub(MP3_PACKET_FRAMES),
+            (CODEC_ID_VORBIS, frames) => frames.saturating_sub(VORBIS_PACKET_FRAMES),
             (_, frames) => frames,
         };
         let (track, expected_samples) = (track.id, expected as usize);
