@@ -40,8 +40,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 /// A game under test. It derefs to its [`Runtime`], and mixes sound offline.
 ///
-/// Before each step it lets the workers and the device finish all that they can, so a test never
-/// sleeps, and goes the same way every time.
+/// The workers stand still during a step, and finish all that they can between steps. So a test
+/// never sleeps, and goes the same way every time.
 pub struct Harness {
     runtime: Runtime,
     clock: SteppedClock,
@@ -86,10 +86,13 @@ impl Harness {
         Ok(())
     }
 
-    /// Settles, and runs a frame of exactly one step.
+    /// Runs a frame of exactly one step, and settles before and after.
     pub fn try_step(&mut self) -> Result<(), Error> {
         self.settle();
-        self.frame(self.step_length())
+        self.loader().hold_workers();
+        let result = self.frame(self.step_length());
+        self.settle();
+        result
     }
 
     /// Like [`try_step`](Self::try_step).

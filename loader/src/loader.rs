@@ -98,6 +98,12 @@ impl Loader {
         self.0.core.settle();
     }
 
+    /// Keeps idle workers from starting until the next [`settle`](Self::settle) or `wait`. Code
+    /// under test then sees the same thing however the threads are scheduled.
+    pub fn hold_workers(&self) {
+        self.0.core.lock().crew.is_held = true;
+    }
+
     /// Holds back work at [`Priority::Background`] and below that would take the resident bytes
     /// past `bytes`. Nothing is evicted, and higher priorities are not limited.
     ///

@@ -135,6 +135,11 @@ impl<'a> Canvas<'a> {
         self.pen.center = point.into();
     }
 
+    /// The point that is in the middle.
+    pub fn center(&self) -> Vec2 {
+        self.pen.center.unwrap_or(self.pen.size / 2.0)
+    }
+
     /// Draws only inside `area`, which 3D then fills. `None` is the whole canvas.
     pub fn set_area(&mut self, area: impl Into<Option<Rect>>) {
         self.pen.area = area.into().map_or(self.pen.frame, |area| self.pen.to_pixels(area));

@@ -61,8 +61,8 @@ impl Input<'_> {
     /// Whether it came up in this step. An action does when the last of its controls does.
     pub fn released(&self, control: impl Into<Control>) -> bool {
         let (control, state) = (control.into(), self.state.borrow());
-        self.is_among(&control, &state.released)
-            && (!self.is_among(&control, &state.held) || self.is_among(&control, &state.pressed))
+        let still_held = state.held.iter().filter(|held| !state.released.contains(held));
+        self.is_among(&control, &state.released) && !self.is_among(&control, still_held)
     }
 
     /// Whether anything at all went down in this step.
@@ -111,8 +111,12 @@ impl Input<'_> {
         controls.into_iter().for_each(|control| bindings.bind(action.to_owned(), control));
     }
 
-    fn is_among(&self, wanted: &Control, controls: &[Control]) -> bool {
-        controls.iter().any(|control| {
+    fn is_among<'a>(
+        &self,
+        wanted: &Control,
+        controls: impl IntoIterator<Item = &'a Control>,
+    ) -> bool {
+        controls.into_iter().any(|control| {
             control == wanted
                 || self.game_bindings.borrow().links(wanted, control)
                 || self.own_bindings.borrow().links(wanted, control)

@@ -34,6 +34,8 @@ pub(crate) struct Crew {
     pub active: usize,
     /// Workers that sit in a slow blocking call, and have been replaced.
     pub blocked: usize,
+    /// While this is set, no worker is taken on.
+    pub is_held: bool,
     is_watched: bool,
     at_work: Vec<Post>,
 }
@@ -46,7 +48,14 @@ struct Post {
 
 impl Crew {
     pub fn new(threads: usize) -> Self {
-        Self { threads, active: 0, blocked: 0, is_watched: false, at_work: Vec::new() }
+        Self {
+            threads,
+            active: 0,
+            blocked: 0,
+            is_held: false,
+            is_watched: false,
+            at_work: Vec::new(),
+        }
     }
 
     fn leave_post(&mut self, task: &Arc<Task>) {
@@ -78,7 +87,11 @@ impl State {
 
     /// Takes on a worker where one is needed and allowed. Call the result without the lock.
     pub fn hire(&mut self) -> Option<impl FnOnce(&Arc<Core>) + use<>> {
-        if self.crew.active >= self.crew.threads || self.closed || !self.has_work() {
+        if self.crew.active >= self.crew.threads
+            || self.crew.is_held
+            || self.closed
+            || !self.has_work()
+        {
             return None;
         }
         self.crew.active += 1;

@@ -73,6 +73,7 @@ impl Core {
 
     /// Returns once nothing can go on without the pump, a source or the clock.
     pub fn settle(self: &Arc<Self>) {
+        self.lock().crew.is_held = false;
         self.wake_sleepers();
         if self.tokio.is_none() {
             while self.take_turn().is_some() {}
@@ -84,6 +85,7 @@ impl Core {
 
     /// Blocks on `future`, and pumps meanwhile unless another thread does.
     pub fn block_on<F: Future>(self: &Arc<Self>, future: F) -> F::Output {
+        self.lock().crew.is_held = false;
         let waker = Waker::from(Arc::new(Unpark(thread::current())));
         let mut future = pin!(future);
         loop {

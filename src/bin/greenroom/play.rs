@@ -15,6 +15,7 @@ use crate::{Verdict, WrongCall, positive_number};
 const FRAME: Duration = Duration::from_micros(16_667);
 
 #[derive(clap::Args, Default)]
+#[group(skip)]
 pub struct Arguments {
     /// Draw offscreen, with no window or sound, and exit when done
     #[arg(long)]
@@ -28,7 +29,7 @@ pub struct Arguments {
 }
 
 /// A game, and what drives it from outside.
-pub struct Show {
+pub struct Performance {
     pub game: Game,
     pub title: String,
     pub size: UVec2,
@@ -66,8 +67,8 @@ impl Album {
     }
 }
 
-/// `set_up` is told whether the show is headless. It is called again if there is no display.
-pub fn run(arguments: &Arguments, output: Output, set_up: impl Fn(bool) -> Show) -> Verdict {
+/// `set_up` is told whether it is headless. It is called again if there is no display.
+pub fn run(arguments: &Arguments, output: Output, set_up: impl Fn(bool) -> Performance) -> Verdict {
     if let Some(folder) = &arguments.screenshots {
         std::fs::create_dir_all(folder)
             .map_err(|error| WrongCall(format!("{}: {error}", folder.display())))?;
@@ -77,7 +78,7 @@ pub fn run(arguments: &Arguments, output: Output, set_up: impl Fn(bool) -> Show)
     let failure = Rc::new(RefCell::new(None));
 
     let play = |headless: bool| {
-        let Show { game, title, size, start, unreported, mut each_frame } = set_up(headless);
+        let Performance { game, title, size, start, unreported, mut each_frame } = set_up(headless);
         let (album, all_is_well, failure) = (album.clone(), all_is_well.clone(), failure.clone());
         let game = game.on_load_end(move |report| {
             if Some(report.scene.as_str()) != unreported {

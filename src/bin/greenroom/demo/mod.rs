@@ -1,6 +1,112 @@
-use crate::{Verdict, output::Output};
+//! Lantern, the sample game: carry a light through a forest and over a lake, up to a beacon.
+//!
+//! Read it in this order: this file, `trail`, `door`, `ferry`, `peak`, `cutscene`, `hud`, `menus`.
+
+mod auto;
+mod cutscene;
+mod door;
+mod ferry;
+mod hud;
+mod menu;
+mod menus;
+mod peak;
+mod sparks;
+mod trail;
+
+use std::collections::HashSet;
+
+use greenroom::glam::{Vec2, vec2};
+use greenroom::loader::{Memory, Throttle, Throttled};
+use greenroom::{Color, Game, Key, Overlay, SceneDef, SceneKey};
+use include_dir::{Dir, include_dir};
+
+use crate::Verdict;
+use crate::output::Output;
+use crate::play::{self, Performance};
+use trail::Trail;
+
+/// The size that everything is drawn at, whatever the window's.
+const VIEW: Vec2 = vec2(960.0, 540.0);
+const GOLD: Color = Color::hex(0xffd98a);
+const NIGHT: Color = Color::hex(0x0b1022);
+
+// A level's argument is the door that the player comes in by.
+const FOREST: SceneKey<Side> = SceneKey::new("forest");
+const LAKE: SceneKey<Side> = SceneKey::new("lake");
+const PEAK: SceneKey<()> = SceneKey::new("peak");
+
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    West,
+    East,
+}
+
+/// What outlives the levels.
+#[derive(Default)]
+struct Journey {
+    /// The names of the sparks that were found.
+    sparks: HashSet<String>,
+    is_beacon_lit: bool,
+}
+
+fn game(disk: Throttle) -> Game {
+    let level = |def: SceneDef| def.layer("hud").ready("pause");
+    Game::new(Throttled::new(embedded_assets(), disk.clone()))
+        .service(Journey::default())
+        .register(SceneDef::new("title", menus::Title::recipe).ready("about"))
+        .register(level(SceneDef::with_args(FOREST, Trail::forest)))
+        .register(level(SceneDef::with_args(LAKE, Trail::lake)))
+        .register(level(SceneDef::with_args(PEAK, peak::Peak::recipe)).ready("cutscene"))
+        .scene("hud", hud::Hud::recipe)
+        .scene("pause", menus::Pause::recipe)
+        .scene("about", menus::About::recipe)
+        .scene("cutscene", cutscene::Cutscene::recipe)
+        .scene("ferry", ferry::Ferry::recipe)
+        .scene("overlay", move |need| {
+            let overlay = Overlay::new().hidden().disk_speed_key(Key::F4, disk.clone());
+            need.build(|_| Ok(overlay))
+        })
+        .bind("left", [Key::Left, Key::A])
+        .bind("right", [Key::Right, Key::D])
+        .bind("up", [Key::Up, Key::W])
+        .bind("down", [Key::Down, Key::S])
+        .bind("jump", [Key::Space, Key::Up, Key::W])
+        .bind("confirm", [Key::Enter, Key::Space])
+        .bind("back", [Key::Escape])
+}
+
+/// A game of your own would pass `"assets"` to `Game::new`. These are in the binary, so that it
+/// runs from anywhere.
+fn embedded_assets() -> Memory {
+    static ASSETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets");
+    let files = Memory::new();
+    for file in ASSETS.files().chain(ASSETS.dirs().flat_map(Dir::files)) {
+        files.insert(file.path().to_string_lossy(), file.contents());
+    }
+    files
+}
+
 #[derive(clap::Args, Default)]
-pub struct Arguments {}
-pub fn run(_: &Arguments, _: Output) -> Verdict {
-    Ok(true)
+pub struct Arguments {
+    /// Play it through and exit
+    #[arg(long)]
+    auto: bool,
+    #[command(flatten)]
+    play: play::Arguments,
+}
+
+pub fn run(arguments: &Arguments, output: Output) -> Verdict {
+    play::run(&arguments.play, output, |headless| {
+        let mut player = (arguments.auto || headless).then(auto::Player::new);
+        Performance {
+            game: game(Throttle::new(arguments.play.throttle)),
+            title: "Lantern - Greenroom".into(),
+            size: VIEW.as_uvec2(),
+            start: "title",
+            unreported: None,
+            each_frame: Box::new(move |runtime, album| {
+                player.as_mut().map_or(Ok(()), |player| player.frame(runtime, album))
+            }),
+        }
+    })
 }

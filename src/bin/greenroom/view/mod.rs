@@ -9,11 +9,11 @@ use std::rc::Rc;
 
 use greenroom::glam::uvec2;
 use greenroom::loader::{Throttle, Throttled};
-use greenroom::{BoxError, Canvas, Context, Game, Runtime, Scene};
+use greenroom::{BoxError, Canvas, Context, Game, Runtime, Scene, Show};
 
 use crate::files::Files;
 use crate::output::Output;
-use crate::play::{self, Album, Show};
+use crate::play::{self, Album, Performance};
 use crate::{Verdict, positive_number};
 use gallery::Gallery;
 use page::Page;
@@ -34,6 +34,7 @@ struct Lobby(Page);
 
 impl Scene for Lobby {
     fn update(&mut self, cx: &mut Context<Self>) {
+        cx.scenes().change_load_settings(|settings| settings.show = Some(Show::Always));
         cx.scenes().try_load("gallery");
     }
 
@@ -66,7 +67,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Verdict {
             .scene("gallery", move |need| Gallery::recipe(need, gallery_page.clone()))
             .load_settings(|settings| settings.timeout = arguments.timeout as f32);
         let mut visit = Visit { headless, has_loading_shot: false, has_loaded_shot: false };
-        Show {
+        Performance {
             game,
             title: format!("{title} - Greenroom"),
             size: uvec2(1280, 720),

@@ -1,0 +1,61 @@
+//! A column of choices, for keys or the pointer.
+
+use greenroom::glam::{Vec2, vec2};
+use greenroom::{Anchor, Asset, Button, Canvas, Color, Play, Rect, SceneContext, Sound, TextStyle};
+
+use super::{GOLD, NIGHT, VIEW};
+
+pub struct Menu {
+    choices: &'static [&'static str],
+    top: f32,
+    blip: Asset<Sound>,
+    chosen: usize,
+    pointer: Option<Vec2>,
+}
+
+impl Menu {
+    pub fn new(choices: &'static [&'static str], top: f32, blip: Asset<Sound>) -> Self {
+        Self { choices, top, blip, chosen: 0, pointer: None }
+    }
+
+    /// Gives the choice that was made in this step.
+    pub fn update(&mut self, cx: &SceneContext) -> Option<&'static str> {
+        let (input, count, before) = (cx.input(), self.choices.len(), self.chosen);
+        let pointer = input.pointer_in(VIEW);
+        let has_moved = self.pointer.replace(pointer).is_some_and(|earlier| earlier != pointer);
+        let hovered = (0..count).find(|index| self.button(*index).contains(pointer));
+        let clicked = hovered.filter(|_| input.pressed(Button::Left));
+        let by_keys =
+            before + count + usize::from(input.pressed("down")) - usize::from(input.pressed("up"));
+        self.chosen = clicked.or(hovered.filter(|_| has_moved)).unwrap_or(by_keys % count);
+
+        let is_made = clicked.is_some() || input.pressed("confirm");
+        if is_made || self.chosen != before {
+            cx.audio().play_with(
+                &self.blip,
+                Play::new().speed(if is_made { 1.5 } else { 1.0 }).unowned(),
+            );
+        }
+        is_made.then_some(self.choices[self.chosen])
+    }
+
+    pub fn draw(&self, canvas: &mut Canvas) {
+        for (index, choice) in self.choices.iter().enumerate() {
+            let button = self.button(index);
+            canvas.rect(button, NIGHT.alpha(0.88)).rounded(20.0);
+            let color = if index == self.chosen { GOLD } else { Color::hex(0xb4c2d8) };
+            if index == self.chosen {
+                canvas.rect(button, GOLD).rounded(20.0).outline(1.5);
+            }
+            canvas.text(
+                choice,
+                button.center(),
+                TextStyle::new(19.0).color(color).anchor(Anchor::Center),
+            );
+        }
+    }
+
+    fn button(&self, index: usize) -> Rect {
+        Rect::around(vec2(VIEW.x / 2.0, self.top + index as f32 * 50.0), vec2(220.0, 40.0))
+    }
+}

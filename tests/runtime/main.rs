@@ -1,0 +1,23 @@
+//! The runtime, through its public API. One binary, because each costs a link.
+
+mod audio;
+mod budget;
+mod cli;
+mod coroutines;
+mod exits;
+mod failures;
+mod gpu;
+mod holds;
+mod input;
+mod layout;
+mod loading;
+mod pixels;
+mod preloading;
+mod random;
+mod registry;
+mod screens;
+mod stack;
+mod support;
+mod transitions;
+mod window;
+mod world;
