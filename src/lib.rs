@@ -88,3 +88,16 @@ pub use scene::{
     Transition, Tween, Want,
 };
 pub use screens::{LoadingScreen, Overlay};
+
+/// Compiles the examples in the manual.
+#[cfg(all(doctest, feature = "cli"))]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/scenes.md")]
+    struct Scenes;
+    #[doc = include_str!("../docs/loading-screens.md")]
+    struct LoadingScreens;
+    #[doc = include_str!("../docs/preloading.md")]
+    struct Preloading;
+}

@@ -42,6 +42,10 @@ pub trait Load: Send + Sync + Sized + 'static {
     /// Whether the path names a file. Where it doesn't, the source is not asked for its size.
     const HAS_FILE: bool = true;
 
+    /// Whether [`cost`](Self::cost) looks at the [head](FileInfo::head) of the file, which takes an
+    /// extra read.
+    const COST_NEEDS_HEAD: bool = false;
+
     /// Makes the asset, on a worker. The future is dropped when the asset is cancelled.
     /// A panic fails this asset alone.
     fn load(
@@ -50,10 +54,10 @@ pub trait Load: Send + Sync + Sized + 'static {
     ) -> impl Future<Output = Result<Self, BoxError>> + Send;
 
     /// The time that loading is expected to take, reading and dependencies aside. It sets the
-    /// asset's share of a progress bar. `file_size` is 0 where there is no file.
-    fn cost(path: &AssetPath, file_size: u64, options: &Self::Options) -> Cost {
-        let _ = (path, options);
-        Cost::decode(Duration::from_nanos(file_size.saturating_mul(10)))
+    /// asset's share of a progress bar.
+    fn cost(file: &FileInfo, options: &Self::Options) -> Cost {
+        let _ = options;
+        Cost::decode(Duration::from_nanos(file.size.saturating_mul(10)))
     }
 
     /// The bytes that the value keeps in memory, without its dependencies.
@@ -77,6 +81,19 @@ pub trait Load: Send + Sync + Sized + 'static {
         let _ = newer;
         false
     }
+}
+
+/// What is known of a file before it is read. See [`Load::cost`].
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct FileInfo<'a> {
+    /// The path that was asked for.
+    pub path: &'a AssetPath,
+    /// In bytes. It is 0 where there is no file.
+    pub size: u64,
+    /// Its first 256 bytes, where the type [asks for them](Load::COST_NEEDS_HEAD), the source can
+    /// give them, and the file is large enough to be worth it. Otherwise none.
+    pub head: &'a [u8],
 }
 
 /// The time that an asset is expected to take on one core. See [`Load::cost`].

@@ -1,7 +1,7 @@
 use std::fmt;
 use std::ops::{Deref, Range};
 
-use crate::{AssetPath, BoxError, Cost, Load, LoadContext};
+use crate::{BoxError, Cost, FileInfo, Load, LoadContext};
 
 /// A file's contents. Clones and slices share one allocation.
 ///
@@ -28,7 +28,7 @@ impl Load for Bytes {
         Ok(cx.read().await?)
     }
 
-    fn cost(_: &AssetPath, _: u64, _: &()) -> Cost {
+    fn cost(_: &FileInfo, _: &()) -> Cost {
         Cost::default()
     }
 

@@ -48,7 +48,7 @@ mod source;
 mod swap;
 pub mod testing;
 
-pub use asset::{Cost, Load, Services};
+pub use asset::{Cost, FileInfo, Load, Services};
 pub use batch::Batch;
 pub use bytes::Bytes;
 pub use context::LoadContext;

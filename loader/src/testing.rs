@@ -102,6 +102,10 @@ impl Source for Gated {
         self.source.size(path, cx).await
     }
 
+    async fn head(&self, path: &AssetPath, length: usize, cx: &ReadContext) -> io::Result<Bytes> {
+        self.source.head(path, length, cx).await
+    }
+
     async fn read(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Bytes> {
         self.state.lock().reads.push(path.to_string());
         let pass = |waiter: &mut Context| {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine2, Vec2, Vec3};
 use greenroom_loader::{
-    AssetPath, BoxError, Cost, Load, LoadContext, Material, Mesh, Node, Primitive, Services, Swap,
+    BoxError, Cost, FileInfo, Load, LoadContext, Material, Mesh, Node, Primitive, Services, Swap,
     TextureRole,
 };
 use wgpu::util::DeviceExt;
@@ -207,8 +207,8 @@ impl Load for Model {
         Ok(Self(Swap::new(data)))
     }
 
-    fn cost(path: &AssetPath, file_size: u64, _: &()) -> Cost {
-        Mesh::<Texture>::cost(path, file_size, &()).with_upload(upload_time(file_size))
+    fn cost(file: &FileInfo, _: &()) -> Cost {
+        Mesh::<Texture>::cost(file, &()).with_upload(upload_time(file.size))
     }
 
     fn size(&self) -> u64 {

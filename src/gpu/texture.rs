@@ -3,14 +3,11 @@ use std::sync::Arc;
 
 use glam::{UVec2, Vec2, uvec2};
 use greenroom_loader::{
-    AssetPath, BoxError, Cost, Image, ImageOptions, Load, LoadContext, Services, Swap,
+    BoxError, Cost, FileInfo, Image, ImageOptions, Load, LoadContext, Services, Swap,
 };
 
 use super::upload::upload_time;
 use super::{Gpu, Layouts};
-
-/// Until a picture is decoded, its size is guessed to be this many times its file's.
-const USUAL_COMPRESSION: u64 = 6;
 
 /// A picture on the GPU, from any file that [`Image`] reads. No copy stays in main memory.
 ///
@@ -145,14 +142,19 @@ impl Texture {
 
 impl Load for Texture {
     type Options = ImageOptions;
+    const COST_NEEDS_HEAD: bool = true;
 
     async fn load(cx: &LoadContext, options: &ImageOptions) -> Result<Self, BoxError> {
         Self::upload(cx, Image::load(cx, options).await?).await
     }
 
-    fn cost(path: &AssetPath, file_size: u64, options: &ImageOptions) -> Cost {
-        let upload = upload_time(file_size.saturating_mul(USUAL_COMPRESSION));
-        Image::cost(path, file_size, options).with_upload(upload)
+    fn cost(file: &FileInfo, options: &ImageOptions) -> Cost {
+        let upload = upload_time(Image::expected_bytes(file)).mul_f32(if options.has_mips() {
+            4.0 / 3.0
+        } else {
+            1.0
+        });
+        Image::cost(file, options).with_upload(upload)
     }
 
     fn size(&self) -> u64 {
@@ -186,13 +188,14 @@ impl Sky {
 
 impl Load for Sky {
     type Options = ();
+    const COST_NEEDS_HEAD: bool = true;
 
     async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
         Texture::load(cx, &ImageOptions::new()).await.map(Self)
     }
 
-    fn cost(path: &AssetPath, file_size: u64, _: &()) -> Cost {
-        Texture::cost(path, file_size, &ImageOptions::new())
+    fn cost(file: &FileInfo, _: &()) -> Cost {
+        Texture::cost(file, &ImageOptions::new())
     }
 
     fn size(&self) -> u64 {

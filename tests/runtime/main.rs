@@ -19,5 +19,6 @@ mod screens;
 mod stack;
 mod support;
 mod transitions;
+#[cfg(target_os = "linux")]
 mod window;
 mod world;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 
-use crate::{AssetPath, BoxError, Cost, Load, LoadContext};
+use crate::{AssetPath, BoxError, Cost, FileInfo, Load, LoadContext};
 
 /// A finished value and its size.
 pub(crate) struct Loaded {
@@ -17,7 +17,8 @@ pub(crate) struct Loaded {
 pub(crate) trait Request: Any + Send + Sync {
     fn path(&self) -> &AssetPath;
     fn has_file(&self) -> bool;
-    fn cost(&self, file_size: u64) -> Cost;
+    fn cost_needs_head(&self) -> bool;
+    fn cost(&self, size: u64, head: &[u8]) -> Cost;
     fn load<'a>(&'a self, cx: &'a LoadContext) -> BoxFuture<'a, Result<Loaded, BoxError>>;
     fn adopt(&self, placeholder: &dyn Any, newer: &mut dyn Any) -> bool;
     fn same_as(&self, other: &dyn Request) -> bool;
@@ -38,8 +39,12 @@ impl<T: Load> Request for Typed<T> {
         T::HAS_FILE
     }
 
-    fn cost(&self, file_size: u64) -> Cost {
-        T::cost(&self.path, file_size, &self.options)
+    fn cost_needs_head(&self) -> bool {
+        T::COST_NEEDS_HEAD
+    }
+
+    fn cost(&self, size: u64, head: &[u8]) -> Cost {
+        T::cost(&FileInfo { path: &self.path, size, head }, &self.options)
     }
 
     fn load<'a>(&'a self, cx: &'a LoadContext) -> BoxFuture<'a, Result<Loaded, BoxError>> {

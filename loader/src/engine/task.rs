@@ -14,6 +14,10 @@ use super::tally::Work;
 use super::{Core, SlotId, State};
 use crate::{BoxError, LoadContext, ReadContext};
 
+const HEAD_BYTES: usize = 256;
+/// For a smaller file, looking at its head would take a good part of loading it.
+const SMALLEST_PROBED: u64 = 4096;
+
 /// One attempt at one asset, as its own code and its wakers see it.
 pub(crate) struct Task {
     pub core: Arc<Core>,
@@ -81,17 +85,28 @@ impl Task {
         self.request.load(&cx).await
     }
 
+    /// A file that can't be measured fails when it is read, with the better message.
+    async fn weigh_file(self: &Arc<Self>) -> Work {
+        let (source, path) = (&self.core.source, self.request.path());
+        let cx = ReadContext::new(self.clone(), false);
+        let size = source.size(path, &cx).await.unwrap_or(0);
+        let head = match self.request.cost_needs_head() && size >= SMALLEST_PROBED {
+            true => source.head(path, HEAD_BYTES, &cx).await.unwrap_or_default(),
+            false => Default::default(),
+        };
+        Work::weighed(size, self.request.cost(size, &head))
+    }
+
     async fn weigh(self: &Arc<Self>) {
         let embedded = self.core.lock().slot_of(self).and_then(|slot| slot.embedded.clone());
-        let to_read = if embedded.is_none() && self.request.has_file() {
-            // A file that can't be measured fails when it is read, with the better message.
-            let cx = ReadContext::new(self.clone(), false);
-            self.core.source.size(self.request.path(), &cx).await.unwrap_or(0)
-        } else {
-            0
+        let work = match embedded {
+            Some(bytes) => {
+                let head = &bytes[..bytes.len().min(HEAD_BYTES)];
+                Work::weighed(0, self.request.cost(bytes.len() as u64, head))
+            }
+            None if self.request.has_file() => self.weigh_file().await,
+            None => Work::weighed(0, self.request.cost(0, &[])),
         };
-        let size = embedded.map_or(to_read, |bytes| bytes.len() as u64);
-        let work = Work::weighed(to_read, self.request.cost(size));
 
         let mut state = self.core.lock();
         if state.slot_of(self).is_some() {

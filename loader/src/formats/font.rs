@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use ttf_parser::{Face, FaceParsingError, name_id};
 
-use crate::{AssetPath, BoxError, Bytes, Cost, FileKind, Load, LoadContext, Services, Swap};
+use crate::{BoxError, Bytes, Cost, FileInfo, FileKind, Load, LoadContext, Services, Swap};
 
 /// A TrueType or OpenType font, checked and ready for a text renderer. Of a collection, the first.
 ///
@@ -42,7 +42,7 @@ impl Load for Font {
         cx.compute(|_| parse(bytes)).await.map(|parsed| Self(Swap::new(parsed)))
     }
 
-    fn cost(_: &AssetPath, _: u64, _: &()) -> Cost {
+    fn cost(_: &FileInfo, _: &()) -> Cost {
         Cost::default()
     }
 

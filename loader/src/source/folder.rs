@@ -40,6 +40,13 @@ impl Source for Folder {
         cx.blocking(|| plain_file_size(&self.root.join(path.as_str())))
     }
 
+    async fn head(&self, path: &AssetPath, length: usize, cx: &ReadContext) -> io::Result<Bytes> {
+        let mut head = vec![0; length];
+        let read = cx.blocking(|| File::open(self.root.join(path.as_str()))?.read(&mut head))?;
+        head.truncate(read);
+        Ok(head.into())
+    }
+
     async fn read(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Bytes> {
         cx.blocking(|| self.read_file(path, cx)).map(Bytes::from).map_err(|error| {
             if error.kind() != io::ErrorKind::NotFound {

@@ -44,6 +44,11 @@ impl Source for Memory {
         Ok(self.file(path)?.len() as u64)
     }
 
+    async fn head(&self, path: &AssetPath, length: usize, _: &ReadContext) -> io::Result<Bytes> {
+        let file = self.file(path)?;
+        Ok(file.slice(0..length).unwrap_or(file))
+    }
+
     async fn read(&self, path: &AssetPath, _: &ReadContext) -> io::Result<Bytes> {
         self.file(path)
     }

@@ -30,6 +30,18 @@ pub trait Source: Send + Sync + 'static {
         cx: &ReadContext,
     ) -> impl Future<Output = io::Result<u64>> + Send;
 
+    /// Up to `length` bytes from the start, from which some types judge their cost better. The
+    /// default gives none, which suits a source where that is no quicker than reading it all.
+    fn head(
+        &self,
+        path: &AssetPath,
+        length: usize,
+        cx: &ReadContext,
+    ) -> impl Future<Output = io::Result<Bytes>> + Send {
+        let _ = (path, length, cx);
+        async { Ok(Bytes::default()) }
+    }
+
     /// The whole file. A slow read should [report](ReadContext::report) as it goes.
     fn read(
         &self,
@@ -46,6 +58,16 @@ impl AnySource {
     /// See [`Source::size`].
     pub async fn size(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<u64> {
         self.0.boxed_size(path, cx).await
+    }
+
+    /// See [`Source::head`].
+    pub async fn head(
+        &self,
+        path: &AssetPath,
+        length: usize,
+        cx: &ReadContext,
+    ) -> io::Result<Bytes> {
+        self.0.boxed_head(path, length, cx).await
     }
 
     /// See [`Source::read`].
@@ -75,12 +97,27 @@ type Answer<'a, T> = BoxFuture<'a, io::Result<T>>;
 
 trait Erased: Send + Sync {
     fn boxed_size<'a>(&'a self, path: &'a AssetPath, cx: &'a ReadContext) -> Answer<'a, u64>;
+    fn boxed_head<'a>(
+        &'a self,
+        path: &'a AssetPath,
+        length: usize,
+        cx: &'a ReadContext,
+    ) -> Answer<'a, Bytes>;
     fn boxed_read<'a>(&'a self, path: &'a AssetPath, cx: &'a ReadContext) -> Answer<'a, Bytes>;
 }
 
 impl<S: Source> Erased for S {
     fn boxed_size<'a>(&'a self, path: &'a AssetPath, cx: &'a ReadContext) -> Answer<'a, u64> {
         Box::pin(self.size(path, cx))
+    }
+
+    fn boxed_head<'a>(
+        &'a self,
+        path: &'a AssetPath,
+        length: usize,
+        cx: &'a ReadContext,
+    ) -> Answer<'a, Bytes> {
+        Box::pin(self.head(path, length, cx))
     }
 
     fn boxed_read<'a>(&'a self, path: &'a AssetPath, cx: &'a ReadContext) -> Answer<'a, Bytes> {

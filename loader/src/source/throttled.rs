@@ -70,6 +70,10 @@ impl Source for Throttled {
         self.source.size(path, cx).await
     }
 
+    async fn head(&self, path: &AssetPath, length: usize, cx: &ReadContext) -> io::Result<Bytes> {
+        self.source.head(path, length, cx).await
+    }
+
     async fn read(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Bytes> {
         if self.throttle.speed().is_none() {
             return self.source.read(path, cx).await;

@@ -100,3 +100,35 @@ fn damaged_pictures_never_panic() {
     assert_damage_never_panics::<Image>("a.png", &encode(pattern(16, 16), Png));
     assert_damage_never_panics::<Image>("a.jpg", &encode(pattern(16, 16).to_rgb8(), Jpeg));
 }
+
+#[test]
+fn a_picture_weighs_by_its_pixels_and_not_only_its_file() {
+    let flat = encode(RgbaImage::new(2000, 2000), Png);
+    let mut random = fastrand::Rng::with_seed(1);
+    let noisy = RgbaImage::from_fn(200, 200, |_, _| random.u32(..).to_le_bytes().into());
+    let noisy = encode(noisy, Png);
+    assert!(flat.len() < noisy.len());
+
+    let disk = testing::Gated::new(Memory::new().with("flat.png", flat).with("noisy.png", noisy));
+    let loader = Loader::builder(disk.clone()).threads(0).clock(Default::default()).build();
+    disk.close("noisy.png");
+    let batch = loader.batch(Priority::Normal);
+    batch.load::<Image>("flat.png");
+    batch.load::<Image>("noisy.png");
+    loader.settle();
+    assert!(batch.progress().fraction > 0.6, "{:?}", batch.progress());
+}
+
+#[test]
+fn a_jpeg_that_stores_plain_rgb_loads() {
+    // Grey is stored as three equal values, which mean the same in either colour space.
+    let mut file = encode(RgbImage::from_pixel(9, 9, [128; 3].into()), Jpeg);
+    let mut rename = |marker: u8, first: usize, stride: usize| {
+        let start = file.windows(2).position(|pair| pair == [0xFF, marker]).unwrap();
+        (0..3).for_each(|i| file[start + first + i * stride] = b"RGB"[i]);
+    };
+    rename(0xC0, 10, 3);
+    rename(0xDA, 5, 2);
+    let image = load_bytes::<Image>("a.jpg", &file).unwrap();
+    assert_eq!(image.pixels(), [128, 128, 128, 255].repeat(81));
+}

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use greenroom::loader::{
-    AssetPath, Batch, Cost, FileKind, Loader, Mesh, Priority, Progress, Services, Throttle,
+    Batch, Cost, FileInfo, FileKind, Loader, Mesh, Priority, Progress, Services, Throttle,
     Throttled,
 };
 use greenroom::{AssetError, BoxError, Font, Image, ImageOptions, Load, LoadContext, Sound};
@@ -169,6 +169,7 @@ impl<T> Touch for Mesh<T> {
 
 impl<T: Load + Touch> Load for Touched<T> {
     type Options = T::Options;
+    const COST_NEEDS_HEAD: bool = T::COST_NEEDS_HEAD;
 
     async fn load(cx: &LoadContext, options: &T::Options) -> Result<Self, BoxError> {
         let asset = T::load(cx, options).await?;
@@ -176,8 +177,8 @@ impl<T: Load + Touch> Load for Touched<T> {
         Ok(Self(asset))
     }
 
-    fn cost(path: &AssetPath, file_size: u64, options: &T::Options) -> Cost {
-        T::cost(path, file_size, options)
+    fn cost(file: &FileInfo, options: &T::Options) -> Cost {
+        T::cost(file, options)
     }
 
     fn size(&self) -> u64 {

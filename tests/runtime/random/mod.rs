@@ -129,7 +129,8 @@ impl Session {
                     request(&mut random, cx.scenes(), &mut books.borrow_mut())
                 });
             }
-            6 => {
+            // As a `Blob`, a raw file would be another asset, with a read of its own.
+            6 if !file.starts_with("raw") => {
                 let books = self.books.clone();
                 self.rig.at("enter", move |_, cx| books.borrow_mut().handles.push(cx.load(file)));
             }

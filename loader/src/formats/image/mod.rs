@@ -3,10 +3,11 @@ mod mips;
 mod png;
 
 use std::fmt;
+use std::time::Duration;
 
+use super::limits;
 use super::storage::Storage;
-use super::{cost_per_byte, limits};
-use crate::{AssetPath, BoxError, Cost, FileKind, Job, Load, LoadContext, Services};
+use crate::{BoxError, Cost, FileInfo, FileKind, Job, Load, LoadContext, Services};
 
 /// A picture in memory, as 8-bit RGBA with straight alpha, top row first. It reads PNG and JPEG;
 /// the content decides which.
@@ -117,6 +118,10 @@ impl<'a> Decoder<'a> {
     }
 }
 
+fn is_jpeg(file: &FileInfo) -> bool {
+    file.path.has_extension(&["jpg", "jpeg"]) && png::stated_pixels(file.head).is_none()
+}
+
 fn check_size(width: u32, height: u32) -> Result<(), BoxError> {
     if width == 0 || height == 0 {
         return Err(format!("the picture is {width}x{height}, so it has no pixels").into());
@@ -129,6 +134,15 @@ impl Image {
     /// Decodes a file's contents on this thread.
     pub fn decode(bytes: &[u8], options: ImageOptions, job: &Job) -> Result<Self, BoxError> {
         Decoder::open(bytes)?.decode(options, job)
+    }
+
+    /// The bytes that a file's full-size level will take: from its head if that says, or else a
+    /// guess from its size.
+    pub fn expected_bytes(file: &FileInfo) -> u64 {
+        let stated = png::stated_pixels(file.head).filter(|pixels| *pixels <= limits::PIXELS.most);
+        stated.map_or(file.size.saturating_mul(if is_jpeg(file) { 12 } else { 6 }), |pixels| {
+            pixels * 4
+        })
     }
 
     /// Makes an image of RGBA `pixels`.
@@ -218,6 +232,7 @@ impl Image {
 
 impl Load for Image {
     type Options = ImageOptions;
+    const COST_NEEDS_HEAD: bool = true;
 
     async fn load(cx: &LoadContext, options: &ImageOptions) -> Result<Self, BoxError> {
         let bytes = cx.read().await?;
@@ -227,9 +242,14 @@ impl Load for Image {
         cx.compute(|job| decoder.decode(*options, job)).await
     }
 
-    fn cost(path: &AssetPath, file_size: u64, options: &ImageOptions) -> Cost {
-        let decode = if path.has_extension(&["jpg", "jpeg"]) { 37 } else { 12 };
-        cost_per_byte(file_size, if options.mips { decode * 5 / 4 } else { decode })
+    fn cost(file: &FileInfo, options: &ImageOptions) -> Cost {
+        // A flat picture packs into a tiny file, and still has every pixel to write.
+        let per_file_byte = if is_jpeg(file) { 26 } else { 6 };
+        let per_decoded_byte = if options.mips { 1.6 } else { 0.9 };
+        let decoded = Self::expected_bytes(file) as f64 * per_decoded_byte;
+        Cost::decode(Duration::from_nanos(
+            file.size.saturating_mul(per_file_byte).saturating_add(decoded as u64),
+        ))
     }
 
     fn size(&self) -> u64 {

@@ -49,6 +49,11 @@ impl<'a> Decoder<'a> {
     }
 }
 
+pub(super) fn stated_pixels(head: &[u8]) -> Option<u64> {
+    let (width, height) = png::Decoder::new(Cursor::new(head)).read_header_info().ok()?.size();
+    Some(u64::from(width) * u64::from(height))
+}
+
 /// Spreads the grey and alpha pairs in the first half of `pixels` over all of it.
 fn widen_grey(pixels: &mut [u8]) {
     for i in (0..pixels.len() / 4).rev() {

@@ -10,7 +10,7 @@ pub use material::{AlphaMode, Material, TextureRole, TextureUse, Wrap};
 pub use primitive::Primitive;
 
 use super::cost_per_byte;
-use crate::{AssetPath, BoxError, Cost, Image, ImageOptions, Load, LoadContext, Services};
+use crate::{BoxError, Cost, FileInfo, Image, ImageOptions, Load, LoadContext, Services};
 
 /// A model in memory: the default scene of a glTF or GLB file.
 ///
@@ -121,8 +121,8 @@ impl<T: Load<Options = ImageOptions>> Load for Mesh<T> {
         gltf::load(cx).await
     }
 
-    fn cost(_: &AssetPath, file_size: u64, _: &()) -> Cost {
-        cost_per_byte(file_size, 3)
+    fn cost(file: &FileInfo, _: &()) -> Cost {
+        cost_per_byte(file.size, 3)
     }
 
     fn size(&self) -> u64 {

@@ -7,7 +7,7 @@ use std::time::Duration;
 pub use stream::SoundStream;
 
 use super::{cost_per_byte, limits};
-use crate::{AssetPath, BoxError, Bytes, Cost, Job, Load, LoadContext, Services, Swap};
+use crate::{BoxError, Bytes, Cost, FileInfo, Job, Load, LoadContext, Services, Swap};
 
 /// Progress is reported each time about this many samples have been decoded.
 const REPORT_EVERY: usize = 1 << 16;
@@ -97,13 +97,13 @@ impl Load for Sound {
         Ok(Self(Swap::new(cx.compute(|job| Pcm::collect(stream, job)).await?)))
     }
 
-    fn cost(path: &AssetPath, file_size: u64, _: &()) -> Cost {
-        let nanos_per_byte = match path {
+    fn cost(file: &FileInfo, _: &()) -> Cost {
+        let nanos_per_byte = match file.path {
             path if path.has_extension(&["wav"]) => 2,
             path if path.has_extension(&["flac"]) => 15,
             _ => 76,
         };
-        cost_per_byte(file_size, nanos_per_byte)
+        cost_per_byte(file.size, nanos_per_byte)
     }
 
     fn size(&self) -> u64 {
@@ -142,7 +142,7 @@ impl Load for Music {
         Ok(Self(Swap::new(bytes)))
     }
 
-    fn cost(_: &AssetPath, _: u64, _: &()) -> Cost {
+    fn cost(_: &FileInfo, _: &()) -> Cost {
         Cost::decode(Duration::from_millis(1))
     }
 

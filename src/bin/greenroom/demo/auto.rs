@@ -4,10 +4,10 @@ use std::time::{Duration, Instant};
 
 use greenroom::{BoxError, Control, Event, Key, Runtime, Scenes};
 
-use super::{LAKE, Side};
+use super::{FOREST, LAKE, Side};
 use crate::play::Album;
 
-/// How long a wait may last while nothing is loading.
+/// After a wait this long, with nothing loading, the script is taken to be stuck.
 const PATIENCE: Duration = Duration::from_secs(30);
 
 enum Move {
@@ -36,7 +36,7 @@ fn script() -> Vec<Move> {
         Shot("title"),
         tap("down"),
         tap("confirm"),
-        Wait(0.15),
+        Wait(0.12),
         Shot("wipe"),
     ];
     let about =
@@ -44,13 +44,14 @@ fn script() -> Vec<Move> {
     let loading = [Until(is_half_loaded), Shot("loading"), Reach("forest")];
     let forest = [
         Press("right"),
-        Wait(0.3),
+        Wait(0.05),
         tap("jump"),
-        Until(|scenes| scenes.preload_status(LAKE.with(Side::West)).progress > 0.3),
+        Until(|scenes| scenes.preload_status(LAKE.with(Side::West)).progress > 0.2),
         Release("right"),
         Shot("forest"),
         Tap(Key::F3.into()),
         Until(|scenes| scenes.preload_status(LAKE.with(Side::West)).is_done),
+        Wait(0.05),
         Shot("overlay"),
         Tap(Key::F3.into()),
         Press("right"),
@@ -58,12 +59,12 @@ fn script() -> Vec<Move> {
         Wait(0.2),
         Shot("cross-fade"),
     ];
-    let lake = [Wait(1.9), Shot("lake"), Until(|scenes| scenes.is_live("ferry")), Release("right")];
+    let lake = [Wait(1.2), Shot("lake"), Until(|scenes| scenes.is_live("ferry")), Release("right")];
     let ferry = [
         Until(is_half_loaded),
         Shot("ferry"),
         Until(|scenes| scenes.holds().len() == 2),
-        Wait(0.4),
+        Wait(0.2),
         Shot("ferry-hold"),
         tap("confirm"),
     ];
@@ -78,19 +79,23 @@ fn script() -> Vec<Move> {
     ];
     let way_back = [
         Until(|scenes| scenes.is_transitioning()),
-        Wait(0.22),
+        Wait(0.12),
         Shot("iris"),
         Reach("peak"),
         Press("down"),
         Until(|scenes| scenes.is_live("lake")),
         Release("down"),
         Press("left"),
+        Until(|scenes| scenes.preload_status(FOREST.with(Side::East)).progress > 0.2),
+        Release("left"),
+        Until(|scenes| scenes.preload_status(FOREST.with(Side::East)).is_done),
+        Press("left"),
         Until(|scenes| scenes.is_live("forest")),
         Release("left"),
     ];
     let pause =
         [Reach("forest"), tap("back"), Reach("pause"), Shot("pause"), tap("up"), tap("confirm")];
-    let end = [Wait(0.18), Shot("diamonds"), Reach("title")];
+    let end = [Wait(0.1), Shot("diamonds"), Reach("title")];
     let opening = title.into_iter().chain(about).chain(loading);
     opening
         .chain(forest)
@@ -112,48 +117,50 @@ impl Player {
         Self { script: script(), next: 0, since: Instant::now() }
     }
 
-    /// Makes at most one move.
+    /// Makes every move that is due, and quits after the last.
     pub fn frame(&mut self, runtime: &mut Runtime, album: &Album) -> Result<(), BoxError> {
-        let Some(next) = self.script.get(self.next) else {
-            runtime.quit();
-            return Ok(());
-        };
-        let scenes = runtime.scenes();
-        let is_due = match next {
+        while let Some(next) = self.script.get(self.next) {
+            if !self.is_due(next, &runtime.scenes()) {
+                return self.check_not_stuck(runtime);
+            }
+            match next {
+                Move::Press(action) => runtime.handle_event(Event::Pressed((*action).into())),
+                Move::Release(action) => runtime.handle_event(Event::Released((*action).into())),
+                Move::Tap(control) => {
+                    runtime.handle_event(Event::Pressed(control.clone()));
+                    runtime.handle_event(Event::Released(control.clone()));
+                }
+                Move::Shot(name) => album.take(runtime, name)?,
+                Move::Wait(_) | Move::Until(_) | Move::Reach(_) => {}
+            }
+            (self.next, self.since) = (self.next + 1, Instant::now());
+        }
+        runtime.quit();
+        Ok(())
+    }
+
+    fn is_due(&self, next: &Move, scenes: &Scenes) -> bool {
+        match next {
             Move::Wait(seconds) => self.since.elapsed().as_secs_f32() >= *seconds,
-            Move::Until(condition) => condition(&scenes),
+            Move::Until(condition) => condition(scenes),
             Move::Reach(name) => {
                 scenes.top().as_deref() == Some(name)
                     && !scenes.is_loading()
                     && !scenes.is_transitioning()
             }
-            // Each gets a step to itself.
-            _ => self.since.elapsed() > runtime.step_length(),
-        };
-        if !is_due {
-            if runtime.loader().stats().pending > 0
-                && !matches!(next, Move::Wait(_))
-                && self.since.elapsed() > PATIENCE / 2
-            {
-                self.since = Instant::now();
-            }
-            let is_stuck = self.since.elapsed() > PATIENCE;
-            let place = || {
-                format!("the script is stuck at move {}, in {:?}", self.next, scenes.names()).into()
-            };
-            return if is_stuck { Err(place()) } else { Ok(()) };
+            Move::Press(_) | Move::Release(_) | Move::Tap(_) | Move::Shot(_) => true,
         }
-        match next {
-            Move::Press(action) => runtime.handle_event(Event::Pressed((*action).into())),
-            Move::Release(action) => runtime.handle_event(Event::Released((*action).into())),
-            Move::Tap(control) => {
-                runtime.handle_event(Event::Pressed(control.clone()));
-                runtime.handle_event(Event::Released(control.clone()));
-            }
-            Move::Shot(name) => album.take(runtime, name)?,
-            Move::Wait(_) | Move::Until(_) | Move::Reach(_) => {}
+    }
+
+    fn check_not_stuck(&mut self, runtime: &Runtime) -> Result<(), BoxError> {
+        if self.since.elapsed() < PATIENCE {
+            return Ok(());
         }
-        (self.next, self.since) = (self.next + 1, Instant::now());
+        if runtime.loader().stats().pending == 0 {
+            let scenes = runtime.scenes().names();
+            return Err(format!("the script is stuck at move {}, in {scenes:?}", self.next).into());
+        }
+        self.since = Instant::now();
         Ok(())
     }
 }

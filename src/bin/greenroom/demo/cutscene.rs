@@ -37,10 +37,10 @@ impl Scene for Cutscene {
     fn enter(&mut self, cx: &mut Context<Self>) {
         cx.spawn(async |co| {
             let flight = co
-                .tween(Tween::new(0.0, 1.0, 3.0).easing(Easing::InOutSine), |scene, t| {
+                .tween(Tween::new(0.0, 1.0, 2.6).easing(Easing::InOutSine), |scene, t| {
                     scene.flight = t
                 });
-            co.seconds(0.5).await;
+            co.seconds(0.3).await;
             co.with(|scene, cx| cx.audio().play(&scene.fanfare));
             co.tween(Tween::new(0.0, 1.0, 0.6).easing(Easing::OutBack), |scene, size| {
                 scene.flame_size = size

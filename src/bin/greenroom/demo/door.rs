@@ -38,7 +38,8 @@ impl Door {
         let zone = Zone::ball(threshold_radius).only("hero");
         self.threshold = cx.world().spawn((Transform::at(self.place), zone));
         if !self.is_ferry {
-            cx.add_exit(Exit::new(self.place, preload_radius, &self.target));
+            let exit = Exit::new(self.place, preload_radius, &self.target);
+            cx.add_exit(exit.release_radius(preload_radius * 1.15));
         }
     }
 
@@ -72,7 +73,7 @@ impl Door {
             center = center.clamp(SIGN / 2.0 + 12.0, VIEW - SIGN / 2.0 - 12.0);
         }
         let sign = Rect::around(center, SIGN);
-        canvas.rect(sign, NIGHT.alpha(0.9)).rounded(9.0);
+        canvas.rect(sign, NIGHT.alpha(0.95)).rounded(9.0);
         let line = center - Vec2::Y * 5.0;
         canvas.text(
             self.label,

@@ -69,7 +69,7 @@ impl Scene for Ferry {
 
     fn draw(&mut self, canvas: &mut Canvas) {
         canvas.set_opacity(self.opacity);
-        canvas.fill(NIGHT.alpha(0.93));
+        canvas.fill(NIGHT.alpha(0.965));
         canvas.fit(VIEW);
         let centred = |size| TextStyle::new(size).anchor(Anchor::Center);
         canvas.text("Crossing to the Peak", vec2(VIEW.x / 2.0, 140.0), centred(38.0));

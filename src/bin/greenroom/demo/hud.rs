@@ -63,7 +63,7 @@ impl Scene for Hud {
         };
         let small = TextStyle::new(14.0).anchor(Anchor::Left);
         let width = 104.0 + canvas.measure(goal, small).x;
-        canvas.rect(Rect::new(12.0, 12.0, width, 36.0), NIGHT.alpha(0.85)).rounded(18.0);
+        canvas.rect(Rect::new(12.0, 12.0, width, 36.0), NIGHT.alpha(0.95)).rounded(18.0);
         canvas.sprite(&self.icon, Rect::around(vec2(33.0, 30.0), Vec2::splat(44.0)));
         let count = format!("{} / {ALL_SPARKS}", journey.sparks.len());
         canvas.text(
@@ -73,11 +73,11 @@ impl Scene for Hud {
         );
         canvas.text(goal, vec2(100.0, 30.0), small.color(Color::hex(0xd4dcea)));
 
-        canvas.set_opacity(self.banner_left * 2.0);
-        canvas.text(
-            self.banner,
-            vec2(VIEW.x / 2.0, 96.0),
-            TextStyle::new(40.0).anchor(Anchor::Center),
-        );
+        canvas.set_opacity(3.0 * self.banner_left.min(BANNER_SECONDS - self.banner_left));
+        let (middle, large) =
+            (vec2(VIEW.x / 2.0, 90.0), TextStyle::new(30.0).anchor(Anchor::Center));
+        let plate = Rect::around(middle, canvas.measure(self.banner, large) + vec2(56.0, 14.0));
+        canvas.rect(plate, NIGHT.alpha(0.85)).rounded(26.0);
+        canvas.text(self.banner, middle, large);
     }
 }

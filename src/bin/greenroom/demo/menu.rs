@@ -42,7 +42,7 @@ impl Menu {
     pub fn draw(&self, canvas: &mut Canvas) {
         for (index, choice) in self.choices.iter().enumerate() {
             let button = self.button(index);
-            canvas.rect(button, NIGHT.alpha(0.88)).rounded(20.0);
+            canvas.rect(button, NIGHT.alpha(0.95)).rounded(20.0);
             let color = if index == self.chosen { GOLD } else { Color::hex(0xb4c2d8) };
             if index == self.chosen {
                 canvas.rect(button, GOLD).rounded(20.0).outline(1.5);

@@ -121,7 +121,7 @@ impl Scene for Pause {
     }
 
     fn draw(&mut self, canvas: &mut Canvas) {
-        canvas.fill(NIGHT.alpha(0.78));
+        canvas.fill(NIGHT.alpha(0.85));
         canvas.fit(VIEW);
         heading(canvas, "Paused", 44.0, 170.0, Color::WHITE);
         self.0.draw(canvas);

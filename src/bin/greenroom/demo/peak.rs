@@ -17,7 +17,7 @@ use super::{Journey, LAKE, Side, VIEW, sparks};
 const GATE: Vec3 = vec3(0.0, 0.0, 7.4);
 const BEACON: Vec3 = vec3(0.0, 0.0, -3.4);
 const MEADOW_RADIUS: f32 = 8.4;
-const SPEED: f32 = 5.5;
+const SPEED: f32 = 6.5;
 /// The camera looks at a point above the hero, which leaves room for the sky.
 const GAZE: Vec3 = vec3(0.0, 1.9, 0.0);
 
@@ -74,7 +74,7 @@ impl Scene for Peak {
         for (index, (x, z)) in [(-4.5, 1.0), (4.0, -1.5), (0.0, 1.6)].into_iter().enumerate() {
             sparks::spawn(cx, index, vec3(x, 0.7, z), 1.1, spark.clone());
         }
-        self.gate.open(cx, 7.0, 0.9);
+        self.gate.open(cx, 10.0, 0.9);
 
         let place = Transform {
             rotation: Quat::from_rotation_y(PI),

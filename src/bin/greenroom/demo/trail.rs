@@ -17,7 +17,7 @@ const GROUND: f32 = 460.0;
 const WEST: Vec3 = vec3(110.0, GROUND, 0.0);
 const EAST: Vec3 = vec3(WIDTH - 110.0, GROUND, 0.0);
 const PIXELS_PER_UNIT: f32 = 4.0;
-const SPEED: f32 = 440.0;
+const SPEED: f32 = 520.0;
 const JUMP_SPEED: f32 = 720.0;
 const GRAVITY: f32 = 2200.0;
 
@@ -79,7 +79,7 @@ impl Scene for Trail {
             .clone()
             .map(|texture| Sprite::new(texture.clone(), texture.size() / PIXELS_PER_UNIT));
         for door in &mut self.doors {
-            door.open(cx, 900.0, 36.0);
+            door.open(cx, 1080.0, 36.0);
             let (sprite, lift) = if door.is_ferry { (&boat, 42.0) } else { (&arch, 65.0) };
             cx.world().spawn((Transform::at(door.place - Vec3::Y * lift), sprite.clone()));
         }

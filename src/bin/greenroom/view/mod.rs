@@ -18,6 +18,9 @@ use crate::{Verdict, positive_number};
 use gallery::Gallery;
 use page::Page;
 
+/// Seconds until the loading screen can be seen, which even the quickest load waits for.
+const FADED_IN: f32 = 0.25;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A file, or a folder to search
@@ -34,7 +37,9 @@ struct Lobby(Page);
 
 impl Scene for Lobby {
     fn update(&mut self, cx: &mut Context<Self>) {
-        cx.scenes().change_load_settings(|settings| settings.show = Some(Show::Always));
+        cx.scenes().change_load_settings(|settings| {
+            (settings.show, settings.min_time) = (Some(Show::Always), 1.5 * FADED_IN)
+        });
         cx.scenes().try_load("gallery");
     }
 
@@ -89,7 +94,9 @@ impl Visit {
     fn frame(&mut self, runtime: &mut Runtime, album: &Album) -> Result<(), BoxError> {
         let load = runtime.scenes().load_status();
         let is_in = runtime.scenes().is_live("gallery");
-        let is_half_way = load.as_ref().map_or(is_in, |load| load.eased >= 0.5);
+        let is_half_way = load
+            .as_ref()
+            .map_or(is_in, |load| load.eased >= 0.5 && load.elapsed.as_secs_f32() >= FADED_IN);
         if is_half_way && !std::mem::replace(&mut self.has_loading_shot, true) {
             album.take(runtime, "loading")?;
         }
