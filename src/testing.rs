@@ -32,7 +32,7 @@ use std::time::Duration;
 use glam::uvec2;
 pub use greenroom_loader::testing::{Gated, SteppedClock};
 
-use crate::{Control, Error, Event, Game, Gpu, Runtime};
+use crate::{Control, Error, Event, Game, Gpu, Runtime, Target};
 
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
 /// How much of the game's time `run_until` waits.
@@ -129,6 +129,14 @@ impl Harness {
             steps += 1;
         }
         steps
+    }
+
+    /// Loads `target`, and steps until that is over. It panics where the load doesn't happen.
+    #[track_caller]
+    pub fn load(&mut self, target: impl Into<Target>) {
+        let ticket = self.scenes().load(target);
+        self.finish_load();
+        ticket.result().transpose().expect("the load failed");
     }
 
     /// Steps until no load is under way.

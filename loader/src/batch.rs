@@ -2,7 +2,7 @@ use std::future::poll_fn;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use crate::engine::{BatchId, Core, Owner, register};
+use crate::engine::{BatchId, Core, Owner, SlotId, register};
 use crate::{AssetPath, Error, Handle, Load, Pending, Priority, Progress};
 
 /// Assets that load together, with one priority and one progress bar. Made by
@@ -48,10 +48,15 @@ impl Batch {
     /// Adds an asset that was asked for elsewhere. One from another loader is ignored.
     pub fn include<T>(&self, handle: &Handle<T>) {
         if let Some(id) = handle.slot_in(&self.core) {
-            let mut state = self.core.lock();
-            state.claim(id, Owner::Batch(self.id));
-            state.batches[self.id].listed.push(id);
-            state.join_batch(&self.core, self.id, id);
+            self.include_slots(&[id]);
+        }
+    }
+
+    /// Adds all that another batch has listed so far. One from another loader is ignored.
+    pub fn include_batch(&self, other: &Self) {
+        if Arc::ptr_eq(&self.core, &other.core) {
+            let listed = self.core.lock().batches[other.id].listed.clone();
+            self.include_slots(&listed);
         }
     }
 
@@ -104,6 +109,15 @@ impl Batch {
     /// Blocks until every asset is ready or has failed, as [`Handle::wait`] does for one.
     pub fn wait(&self) {
         self.core.block_on(self.finished());
+    }
+
+    fn include_slots(&self, slots: &[SlotId]) {
+        let mut state = self.core.lock();
+        for &id in slots {
+            state.claim(id, Owner::Batch(self.id));
+            state.batches[self.id].listed.push(id);
+            state.join_batch(&self.core, self.id, id);
+        }
     }
 }
 

@@ -9,8 +9,9 @@ use std::time::Duration;
 use futures::channel::oneshot;
 
 use crate::engine::{GateKind, Lane, Owner, Task};
-use crate::formats::limits;
-use crate::{AssetPath, BoxError, Bytes, Handle, Job, Load, Priority, ReadContext, Stage};
+use crate::{AssetPath, BoxError, Bytes, Handle, Job, Limits, Load, Priority, ReadContext, Stage};
+
+const RETRY_DELAYS_MS: [u64; 4] = [10, 40, 160, 640];
 
 /// All that [`Load::load`] can do. Code that uses nothing else runs the same with or without
 /// threads.
@@ -33,7 +34,14 @@ impl LoadContext {
         self.task.core.lock().slot_of(&self.task).map_or(Priority::Parked, |slot| slot.priority)
     }
 
-    /// Reads the asset's file. For any other file, [`load`](Self::load) it as [`Bytes`].
+    /// The sizes past which an asset should be refused.
+    pub fn limits(&self) -> Limits {
+        self.task.core.limits
+    }
+
+    /// Reads the asset's file. An error that may pass is retried for about a second.
+    ///
+    /// For any other file, [`load`](Self::load) it as [`Bytes`].
     pub async fn read(&self) -> io::Result<Bytes> {
         let Task { core, id, .. } = &*self.task;
         let found = core
@@ -151,10 +159,24 @@ impl LoadContext {
     }
 
     async fn read_from_source(&self, size: u64) -> io::Result<Bytes> {
-        let core = &self.task.core;
-        if let Err(error) = limits::FILE_BYTES.check(size) {
-            return Err(io::Error::other(error));
+        self.limits().check_file(size).map_err(io::Error::other)?;
+        let mut delays = RETRY_DELAYS_MS.into_iter().map(Duration::from_millis);
+        loop {
+            match (self.read_once(size).await, delays.next()) {
+                (Err(error), Some(delay)) if may_pass(&error) => {
+                    ReadContext::new(self.task.clone(), false).sleep(delay).await;
+                }
+                (result, _) => {
+                    // The source may have stated no size, or the file may have grown.
+                    let length = result.as_ref().map_or(0, |bytes| bytes.len() as u64);
+                    return self.limits().check_file(length).map_err(io::Error::other).and(result);
+                }
+            }
         }
+    }
+
+    async fn read_once(&self, size: u64) -> io::Result<Bytes> {
+        let core = &self.task.core;
         self.pass(GateKind::FileBytes, size).await;
         self.pass(GateKind::Reads, 1).await;
         let cx = ReadContext::new(self.task.clone(), true);
@@ -169,4 +191,23 @@ impl LoadContext {
     async fn pass(&self, gate: GateKind, amount: u64) {
         poll_fn(|cx| self.task.core.lock().pass(&self.task, gate, amount, cx.waker())).await;
     }
+}
+
+/// Whether a read that failed like this may succeed a moment later.
+fn may_pass(error: &io::Error) -> bool {
+    use io::ErrorKind::*;
+    // These have no kind: too many open files on Unix, and a file locked by another program on Windows.
+    let busy_codes = if cfg!(windows) { [32, 33] } else { [23, 24] };
+    error.raw_os_error().is_some_and(|code| busy_codes.contains(&code))
+        || matches!(
+            error.kind(),
+            Interrupted
+                | WouldBlock
+                | TimedOut
+                | ResourceBusy
+                | StaleNetworkFileHandle
+                | ConnectionReset
+                | ConnectionAborted
+                | NetworkDown
+        )
 }

@@ -3,8 +3,8 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use crate::BoxError;
 use crate::engine::{Lane, Panic, Task};
+use crate::{BoxError, Limits};
 
 /// How a long job reports its progress and learns that nobody wants it any more.
 ///
@@ -51,6 +51,11 @@ impl Job {
     /// Whether the result is no longer wanted.
     pub fn is_cancelled(&self) -> bool {
         self.target.as_ref().is_some_and(|target| target.task.is_cancelled())
+    }
+
+    /// The loader's limits, or the default ones.
+    pub fn limits(&self) -> Limits {
+        self.target.as_ref().map_or_else(Limits::default, |target| target.task.core.limits)
     }
 
     /// A job whose 0 to 1 is `span` of this one, to hand to a step of the work.

@@ -40,6 +40,7 @@ mod error;
 mod formats;
 mod handle;
 mod job;
+mod limits;
 mod loader;
 mod path;
 mod priority;
@@ -54,14 +55,16 @@ pub use bytes::Bytes;
 pub use context::LoadContext;
 pub use error::{BoxError, Error, ErrorKind};
 pub use formats::font::Font;
-pub use formats::image::{Image, ImageLevel, ImageOptions};
+pub use formats::image::{Image, ImageLevel, ImageOptions, PixelFormat};
 pub use formats::kind::FileKind;
 pub use formats::mesh::{
-    AlphaMode, Material, Mesh, Node, Primitive, TextureRole, TextureUse, Wrap,
+    AlphaMode, Animation, Channel, Interpolation, Keyframes, Material, Mesh, MorphTarget, Node,
+    Primitive, Skin, TextureRole, TextureUse, Topology, Wrap,
 };
 pub use formats::sound::{Music, Pcm, Sound, SoundStream};
 pub use handle::{Asset, Handle, LoadState, WeakHandle};
 pub use job::Job;
+pub use limits::Limits;
 pub use loader::{Loader, LoaderBuilder, Stats};
 pub use path::{AssetPath, PathError};
 pub use priority::Priority;

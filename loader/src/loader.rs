@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 
 use crate::clock::{Clock, SteppedClock};
 use crate::engine::{Core, GateKind, Owner, PumpHook, State, start_runtime};
-use crate::{AnySource, AssetPath, Batch, Handle, Load, Priority, Services};
+use crate::{AnySource, AssetPath, Batch, Handle, Limits, Load, Priority, Services};
 
 /// Loads assets from one [source](crate::Source). Clones share everything, and any thread may use
 /// one, with or without a tokio runtime of its own.
 ///
 /// Dropping the last clone fails what is unfinished, and waits up to half a second for running
-/// jobs to notice. Loaded assets stay valid.
+/// jobs to notice. Its threads have then ended, except one that is stuck. Loaded assets stay valid.
 #[derive(Clone)]
 pub struct Loader(Arc<Pool>);
 
@@ -27,6 +27,7 @@ pub struct LoaderBuilder {
     threads: usize,
     clock: Clock,
     services: Services,
+    limits: Limits,
     after_pump: Vec<PumpHook>,
 }
 
@@ -58,6 +59,7 @@ impl Loader {
             threads: thread::available_parallelism().map_or(1, usize::from),
             clock: Clock::Real(Instant::now()),
             services: Services::default(),
+            limits: Limits::default(),
             after_pump: Vec::new(),
         }
     }
@@ -135,6 +137,12 @@ impl LoaderBuilder {
         self
     }
 
+    /// Changes the sizes past which assets are refused.
+    pub fn limits(mut self, change: impl FnOnce(&mut Limits)) -> Self {
+        change(&mut self.limits);
+        self
+    }
+
     /// Makes `service` available to asset code, by its type.
     pub fn service<T: Any + Send + Sync>(mut self, service: T) -> Self {
         self.services.insert(service);
@@ -159,12 +167,13 @@ impl LoaderBuilder {
     /// # Panics
     /// Where the system can't start a thread, as [`std::thread::spawn`] does.
     pub fn build(self) -> Loader {
-        let Self { source, threads, clock, services, after_pump } = self;
+        let Self { source, threads, clock, services, limits, after_pump } = self;
         let runtime = (threads > 0).then(|| start_runtime().expect("could not start the loader"));
         let core = Core {
             source,
             clock,
             services,
+            limits,
             after_pump,
             tokio: runtime.as_ref().map(|runtime| runtime.handle().clone()),
             state: State::new(threads).into(),
@@ -176,10 +185,15 @@ impl LoaderBuilder {
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        self.core.close();
+        let is_at_rest = self.core.close();
         // A plain drop would wait for a hung read, and panic inside async code.
-        if let Some(runtime) = self.runtime.take() {
-            runtime.shutdown_background();
+        match self.runtime.take() {
+            Some(runtime) if is_at_rest => {
+                let join_threads = move || runtime.shutdown_timeout(Duration::from_millis(250));
+                let _ = thread::Builder::new().spawn(join_threads).map(thread::JoinHandle::join);
+            }
+            Some(runtime) => runtime.shutdown_background(),
+            None => {}
         }
     }
 }

@@ -19,12 +19,15 @@ pub use voice::{Play, Voice};
 
 /// Seconds that one track takes to give way to another, unless told otherwise.
 const CROSS_FADE: f32 = 1.0;
+/// The output has more voices than this, so there is always room for music.
+const MOST_EFFECTS: usize = 256;
 
 pub(crate) struct Mixer {
     output: Output,
     effects: Vec<Effect>,
-    /// The present track is last. Those before it are fading out.
-    tracks: Vec<Track>,
+    music: Option<Track>,
+    /// Earlier tracks that are fading out, each with its claim.
+    fading: Vec<(Voice, Asset<Music>)>,
     effects_volume: Arc<Level>,
     music_volume: Arc<Level>,
     music_is_paused: bool,
@@ -38,8 +41,10 @@ struct Effect {
 }
 
 struct Track {
-    voice: Voice,
     music: Asset<Music>,
+    play: Play,
+    /// `None` while the file has yet to arrive, or there is no output.
+    voice: Option<Voice>,
 }
 
 impl Mixer {
@@ -47,7 +52,8 @@ impl Mixer {
         Self {
             output: Output::open(output),
             effects: Vec::new(),
-            tracks: Vec::new(),
+            music: None,
+            fading: Vec::new(),
             effects_volume: Level::new(1.0).into(),
             music_volume: Level::new(1.0).into(),
             music_is_paused: false,
@@ -57,7 +63,9 @@ impl Mixer {
     pub fn advance(&mut self, elapsed: Duration) {
         self.output.advance(elapsed);
         self.effects.retain(|effect| !effect.voice.has_ended());
-        self.tracks.retain(|track| !track.voice.has_ended());
+        self.fading.retain(|(voice, _)| !voice.has_ended());
+        self.music.take_if(|track| track.voice.as_ref().is_some_and(Voice::has_ended));
+        self.start_music();
     }
 
     pub fn mixed_samples(&mut self) -> Vec<[f32; 2]> {
@@ -76,8 +84,17 @@ impl Mixer {
         self.effects.iter().filter(move |e| e.owner == Some(owner)).map(|effect| &effect.voice)
     }
 
-    fn present_track(&self) -> Option<&Track> {
-        self.tracks.last().filter(|track| track.voice.is_playing())
+    fn start_music(&mut self) {
+        let Some(Track { music, play, voice: voice @ None }) = &mut self.music else { return };
+        let Some(file) = music.bytes().filter(|_| !matches!(self.output, Output::Silent)) else {
+            return;
+        };
+        let may_block = matches!(self.output, Output::Offline(_));
+        let feed = Feed::stream(music.path().clone(), file, play.looping, may_block);
+        let (player, started) =
+            Player::new(feed, *play, self.music_volume.clone(), self.music_is_paused);
+        self.output.play(player);
+        *voice = Some(started);
     }
 }
 
@@ -104,6 +121,10 @@ impl Audio<'_> {
         let feed = Feed::Whole { pcm: sound.pcm(), next: 0, looping: play.looping };
         let paused = self.owner_is_paused && !play.unowned;
         let (player, voice) = Player::new(feed, play, mixer.effects_volume.clone(), paused);
+        if mixer.effects.len() >= MOST_EFFECTS {
+            log::warn!("{}: not played, because {MOST_EFFECTS} sounds are playing", sound.path());
+            return voice;
+        }
         mixer.output.play(player);
         let owner = self.owner.filter(|_| !play.unowned);
         mixer.effects.push(Effect { voice: voice.clone(), owner, _sound: sound.clone() });
@@ -124,24 +145,21 @@ impl Audio<'_> {
         }
         self.stop_music(play.fade_in);
         let mixer = &mut *self.mixer.borrow_mut();
-        let Some(file) = music.bytes() else { return };
-        let may_block = matches!(mixer.output, Output::Offline(_));
-        let feed = Feed::stream(music.path().clone(), file, play.looping, may_block);
-        let (player, voice) =
-            Player::new(feed, play, mixer.music_volume.clone(), mixer.music_is_paused);
-        mixer.output.play(player);
-        mixer.tracks.push(Track { voice, music: music.clone() });
+        mixer.music = Some(Track { music: music.clone(), play, voice: None });
+        mixer.start_music();
     }
 
     /// The track that is playing or paused.
     pub fn music(&self) -> Option<Asset<Music>> {
-        self.mixer.borrow().present_track().map(|track| track.music.clone())
+        self.mixer.borrow().music.as_ref().map(|track| track.music.clone())
     }
 
     /// Fades the music out over `seconds`.
     pub fn stop_music(&self, seconds: f32) {
-        if let Some(track) = self.mixer.borrow().present_track() {
-            track.voice.fade_out(seconds);
+        let mut mixer = self.mixer.borrow_mut();
+        if let Some(Track { music, voice: Some(voice), .. }) = mixer.music.take() {
+            voice.fade_out(seconds);
+            mixer.fading.push((voice, music));
         }
     }
 
@@ -149,7 +167,9 @@ impl Audio<'_> {
     pub fn set_music_paused(&self, paused: bool) {
         let mut mixer = self.mixer.borrow_mut();
         mixer.music_is_paused = paused;
-        mixer.tracks.iter().for_each(|track| track.voice.0.paused.store(paused, Relaxed));
+        let present = mixer.music.iter().flat_map(|track| &track.voice);
+        let voices = present.chain(mixer.fading.iter().map(|(voice, _)| voice));
+        voices.for_each(|voice| voice.0.paused.store(paused, Relaxed));
     }
 
     /// Whether the music is halted.

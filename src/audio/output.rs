@@ -9,7 +9,7 @@ use kira::{AudioManager, AudioManagerSettings, DefaultBackend};
 
 use super::voice::Player;
 
-const MOST_VOICES: usize = 256;
+const MOST_VOICES: usize = 512;
 
 /// Where a game's sound goes. See [`Game::audio_output`](crate::Game::audio_output).
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

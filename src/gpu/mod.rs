@@ -2,6 +2,7 @@
 
 mod layouts;
 mod model;
+mod sky;
 mod staging;
 mod texture;
 mod upload;
@@ -14,9 +15,10 @@ use greenroom_loader::{Image, LoaderBuilder, Mesh};
 
 pub(crate) use layouts::Layouts;
 pub use model::{Model, ModelData, ModelPart};
+pub use sky::Sky;
 use staging::Staging;
+pub use texture::Texture;
 pub(crate) use texture::TextureData;
-pub use texture::{Sky, Texture};
 
 /// A wgpu device and queue, with the staging buffers that feed them. Clones share everything.
 ///
@@ -57,7 +59,8 @@ pub enum GpuError {
 }
 
 impl Gpu {
-    /// Uses the host's device. It needs no features, and WebGL 2's limits are enough.
+    /// Uses the host's device. It needs no features; with `TEXTURE_COMPRESSION_BC`, block formats
+    /// stay compressed.
     ///
     /// This replaces the device's lost callback: the loss comes back from
     /// [`Runtime::update`](crate::Runtime::update) instead.
@@ -98,8 +101,11 @@ impl Gpu {
         };
         let adapter = futures::executor::block_on(instance.request_adapter(&options))
             .map_err(|error| GpuError::NoAdapter(error.to_string()))?;
-        let wanted =
-            wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
+        let wanted = wgpu::DeviceDescriptor {
+            required_features: adapter.features() & wgpu::Features::TEXTURE_COMPRESSION_BC,
+            required_limits: adapter.limits(),
+            ..Default::default()
+        };
         let (device, queue) = futures::executor::block_on(adapter.request_device(&wanted))
             .map_err(|error| GpuError::NoDevice(error.to_string()))?;
         Ok((Self::new(device, queue), adapter))

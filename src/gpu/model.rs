@@ -15,6 +15,8 @@ use super::{Gpu, Texture};
 
 /// A model on the GPU, from any file that [`Mesh`] reads. Models share their textures.
 ///
+/// It has the triangles, at rest. For lines, points, skins and animations, load the [`Mesh`].
+///
 /// The placeholder is a magenta octahedron, which a late arrival replaces between frames.
 pub struct Model(Swap<ModelData>);
 
@@ -68,7 +70,7 @@ impl Packed {
         let sum =
             |count: fn(&Primitive) -> usize| mesh.primitives().iter().map(count).sum::<usize>();
         let vertices = sum(|primitive| primitive.positions().len()) * size_of::<Vertex>();
-        [vertices as u64, sum(|primitive| size_of_val(primitive.indices())) as u64]
+        [vertices as u64, sum(|primitive| size_of_val(primitive.triangles())) as u64]
     }
 
     fn new(mesh: &Mesh<Texture>) -> Self {
@@ -100,7 +102,8 @@ impl Packed {
             uv: to_texture.transform_point2(uvs.get(i).map_or(Vec2::ZERO, |&uv| uv.into())).into(),
             color: primitive.colors().get(i).unwrap_or(&[1.0; 4]).map(|c| (c * 65535.0) as u16),
         }));
-        self.indices.extend(primitive.indices().iter().map(|index| first_vertex + index));
+        self.indices
+            .extend(primitive.triangles().as_flattened().iter().map(|index| first_vertex + index));
 
         let sum: Vec3 = primitive.positions().iter().map(|&point| Vec3::from(point)).sum();
         self.parts.push(ModelPart {

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use glam::{UVec2, Vec2, uvec2};
 use greenroom_loader::{
-    BoxError, Cost, FileInfo, Image, ImageOptions, Load, LoadContext, Services, Swap,
+    BoxError, Cost, FileInfo, Image, ImageOptions, Load, LoadContext, PixelFormat, Services, Swap,
 };
 
 use super::upload::upload_time;
@@ -11,13 +11,10 @@ use super::{Gpu, Layouts};
 
 /// A picture on the GPU, from any file that [`Image`] reads. No copy stays in main memory.
 ///
-/// One that is too large for the device is scaled down, with a warning. The placeholder is a
+/// Block formats stay compressed where the device takes them. Of an array or cube, the first layer is
+/// drawn. One that is too large for the device is scaled down, with a warning. The placeholder is a
 /// magenta checker; a late arrival changes size and pixels together, between frames.
 pub struct Texture(Swap<TextureData>);
-
-/// A panorama that surrounds a 3D scene: 360 degrees across and 180 down.
-#[derive(Debug)]
-pub struct Sky(Texture);
 
 pub(crate) struct TextureData {
     pub view: wgpu::TextureView,
@@ -30,7 +27,12 @@ impl TextureData {
         layouts: &Layouts,
         descriptor: &wgpu::TextureDescriptor,
     ) -> Self {
-        let view = device.create_texture(descriptor).create_view(&Default::default());
+        let first_layer = wgpu::TextureViewDescriptor {
+            dimension: Some(wgpu::TextureViewDimension::D2),
+            array_layer_count: Some(1),
+            ..Default::default()
+        };
+        let view = device.create_texture(descriptor).create_view(&first_layer);
         let resource = wgpu::BindingResource::TextureView(&view);
         Self { binding: Layouts::bind_one(device, &layouts.texture, resource), view }
     }
@@ -85,15 +87,28 @@ impl TextureData {
     }
 
     fn describe_image(image: &Image) -> wgpu::TextureDescriptor<'static> {
-        let format = match image.is_srgb() {
-            true => wgpu::TextureFormat::Rgba8UnormSrgb,
-            false => wgpu::TextureFormat::Rgba8Unorm,
+        use wgpu::TextureFormat::*;
+        let format = match image.format() {
+            PixelFormat::Rgba16Float => Rgba16Float,
+            PixelFormat::Bc1 => Bc1RgbaUnorm,
+            PixelFormat::Bc2 => Bc2RgbaUnorm,
+            PixelFormat::Bc3 => Bc3RgbaUnorm,
+            PixelFormat::Bc4 => Bc4RUnorm,
+            PixelFormat::Bc5 => Bc5RgUnorm,
+            PixelFormat::Bc6h => Bc6hRgbUfloat,
+            PixelFormat::Bc7 => Bc7RgbaUnorm,
+            _ => Rgba8Unorm,
         };
-        wgpu::TextureDescriptor {
-            mip_level_count: image.levels().count() as u32,
-            ..Self::describe(uvec2(image.width(), image.height()), format)
-        }
+        let format = if image.is_srgb() { format.add_srgb_suffix() } else { format };
+        let mut descriptor = Self::describe(uvec2(image.width(), image.height()), format);
+        (descriptor.mip_level_count, descriptor.size.depth_or_array_layers) =
+            (image.mip_levels(), image.layers());
+        descriptor
     }
+}
+
+fn takes_blocks(gpu: &Gpu) -> bool {
+    gpu.device().features().contains(wgpu::Features::TEXTURE_COMPRESSION_BC)
 }
 
 impl Texture {
@@ -101,6 +116,14 @@ impl Texture {
     pub async fn upload(cx: &LoadContext, mut image: Image) -> Result<Self, BoxError> {
         let gpu = cx.service::<Gpu>()?;
         let most = gpu.device().limits().max_texture_dimension_2d;
+        let most_layers = gpu.device().limits().max_texture_array_layers;
+        if image.layers() > most_layers {
+            return Err(format!(
+                "it has {} layers; the device's limit is {most_layers}",
+                image.layers()
+            )
+            .into());
+        }
         let (width, height) = (image.width(), image.height());
         while image.width().max(image.height()) > most {
             image = cx.compute(|_| image.halved()).await;
@@ -112,6 +135,12 @@ impl Texture {
                 image.width(),
                 image.height(),
             );
+        }
+        let side = image.format().block_side();
+        let has_whole_blocks =
+            image.width().is_multiple_of(side) && image.height().is_multiple_of(side);
+        if side > 1 && !(takes_blocks(gpu) && has_whole_blocks) {
+            image = cx.compute(|_| image.expanded()).await;
         }
         let label = Some(cx.path().as_str());
         let descriptor = wgpu::TextureDescriptor { label, ..TextureData::describe_image(&image) };
@@ -125,7 +154,7 @@ impl Texture {
         self.data().size().as_vec2()
     }
 
-    /// The wgpu view, for your own pipelines.
+    /// The wgpu view of its first layer, for your own pipelines. `view.texture()` has the others.
     pub fn view(&self) -> wgpu::TextureView {
         self.data().view.clone()
     }
@@ -145,7 +174,8 @@ impl Load for Texture {
     const COST_NEEDS_HEAD: bool = true;
 
     async fn load(cx: &LoadContext, options: &ImageOptions) -> Result<Self, BoxError> {
-        Self::upload(cx, Image::load(cx, options).await?).await
+        let options = options.blocks(takes_blocks(cx.service()?));
+        Self::upload(cx, Image::load(cx, &options).await?).await
     }
 
     fn cost(file: &FileInfo, options: &ImageOptions) -> Cost {
@@ -159,8 +189,13 @@ impl Load for Texture {
 
     fn size(&self) -> u64 {
         let data = self.data();
-        let level = |level: u32| (data.size() >> level).max(UVec2::ONE).as_u64vec2();
-        (0..data.view.texture().mip_level_count()).map(|i| level(i).element_product() * 4).sum()
+        let (texture, format) = (data.view.texture(), data.view.texture().format());
+        let level = |level| {
+            texture.size().mip_level_size(level, wgpu::TextureDimension::D2).physical_size(format)
+        };
+        (0..texture.mip_level_count())
+            .map(|index| format.theoretical_memory_footprint(level(index)))
+            .sum()
     }
 
     fn placeholder(services: &Services) -> Option<Self> {
@@ -176,37 +211,5 @@ impl Load for Texture {
 impl fmt::Debug for Texture {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Texture({})", self.data().size())
-    }
-}
-
-impl Sky {
-    /// The panorama as a flat picture.
-    pub fn texture(&self) -> &Texture {
-        &self.0
-    }
-}
-
-impl Load for Sky {
-    type Options = ();
-    const COST_NEEDS_HEAD: bool = true;
-
-    async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
-        Texture::load(cx, &ImageOptions::new()).await.map(Self)
-    }
-
-    fn cost(file: &FileInfo, _: &()) -> Cost {
-        Texture::cost(file, &ImageOptions::new())
-    }
-
-    fn size(&self) -> u64 {
-        Load::size(&self.0)
-    }
-
-    fn placeholder(services: &Services) -> Option<Self> {
-        Texture::placeholder(services).map(Self)
-    }
-
-    fn adopt(&self, newer: &mut Self) -> bool {
-        self.0.adopt(&mut newer.0)
     }
 }

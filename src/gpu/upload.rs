@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use greenroom_loader::{BoxError, Image, ImageLevel, LoadContext};
+use greenroom_loader::{BoxError, Image, ImageLevel, LoadContext, PixelFormat};
 
 use super::Gpu;
 
@@ -16,69 +16,90 @@ pub(super) fn upload_time(bytes: u64) -> Duration {
     Duration::from_nanos((bytes as f64 * NANOS_PER_BYTE) as u64)
 }
 
-/// Rows of one mip level, and where they lie in a staging buffer.
+/// Rows of pixels or of blocks from one level of one layer, and where they lie in a staging buffer.
 #[derive(Clone)]
 struct Band {
-    level: usize,
+    /// An index into the image's levels.
+    part: usize,
+    layer: u32,
+    level: u32,
     width: u32,
+    format: PixelFormat,
     rows: Range<u32>,
     offset: usize,
 }
 
 impl Band {
-    fn stride(width: u32) -> usize {
-        (width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT) as usize
+    fn row_bytes(&self) -> usize {
+        self.format.row_bytes(self.width)
+    }
+
+    fn stride(&self) -> usize {
+        self.row_bytes().next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize)
     }
 
     fn end(&self) -> usize {
-        self.offset + self.rows.len() * Self::stride(self.width)
+        self.offset + self.rows.len() * self.stride()
     }
 
     fn fill(&self, level: &ImageLevel, staging: &mut wgpu::BufferViewMut) {
-        let length = self.width as usize * 4;
-        let rows = level.pixels.chunks(length).skip(self.rows.start as usize).take(self.rows.len());
-        for (row, start) in rows.zip((self.offset..).step_by(Self::stride(self.width))) {
-            staging.slice(start..start + length).copy_from_slice(row);
+        let rows = level
+            .pixels
+            .chunks(self.row_bytes())
+            .skip(self.rows.start as usize)
+            .take(self.rows.len());
+        for (row, start) in rows.zip((self.offset..).step_by(self.stride())) {
+            staging.slice(start..start + row.len()).copy_from_slice(row);
         }
     }
 
     fn copy(&self, encoder: &mut wgpu::CommandEncoder, from: &wgpu::Buffer, to: &wgpu::Texture) {
+        let side = self.format.block_side();
         let layout = wgpu::TexelCopyBufferLayout {
             offset: self.offset as u64,
-            bytes_per_row: Some(Self::stride(self.width) as u32),
+            bytes_per_row: Some(self.stride() as u32),
             rows_per_image: None,
         };
-        let place = wgpu::TexelCopyTextureInfo {
-            mip_level: self.level as u32,
-            origin: wgpu::Origin3d { x: 0, y: self.rows.start, z: 0 },
-            ..to.as_image_copy()
-        };
-        let height = self.rows.len() as u32;
-        let extent = wgpu::Extent3d { width: self.width, height, depth_or_array_layers: 1 };
-        let source = wgpu::TexelCopyBufferInfo { buffer: from, layout };
-        encoder.copy_buffer_to_texture(source, place, extent);
+        let origin = wgpu::Origin3d { x: 0, y: self.rows.start * side, z: self.layer };
+        let place =
+            wgpu::TexelCopyTextureInfo { mip_level: self.level, origin, ..to.as_image_copy() };
+        let (width, height) = (self.width.next_multiple_of(side), self.rows.len() as u32 * side);
+        let extent = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
+        encoder.copy_buffer_to_texture(
+            wgpu::TexelCopyBufferInfo { buffer: from, layout },
+            place,
+            extent,
+        );
     }
 }
 
 /// The bands from `next`, a level and a row, that fit `capacity`. There is at least one row.
-fn next_bands(levels: &[ImageLevel], next: &mut (usize, u32), capacity: usize) -> Vec<Band> {
+fn next_bands(
+    levels: &[ImageLevel],
+    format: PixelFormat,
+    next: &mut (usize, u32),
+    capacity: usize,
+) -> Vec<Band> {
     let mut bands: Vec<Band> = Vec::new();
-    while let Some(&ImageLevel { width, height, .. }) = levels.get(next.0) {
+    while let Some(&ImageLevel { layer, level, width, height, .. }) = levels.get(next.0) {
         let offset = bands.last().map_or(0, |band| band.end().next_multiple_of(PLACEMENT));
-        let fitting = capacity.saturating_sub(offset) / Band::stride(width);
-        let rows = (fitting as u32).max(bands.is_empty().into()).min(height - next.1);
-        if rows == 0 {
+        let mut band =
+            Band { part: next.0, layer, level, width, format, rows: next.1..next.1, offset };
+        let (fitting, all_rows) =
+            (capacity.saturating_sub(offset) / band.stride(), height.div_ceil(format.block_side()));
+        band.rows.end = all_rows.min(next.1 + (fitting as u32).max(bands.is_empty().into()));
+        if band.rows.is_empty() {
             break;
         }
-        bands.push(Band { level: next.0, width, rows: next.1..next.1 + rows, offset });
-        *next = if next.1 + rows == height { (next.0 + 1, 0) } else { (next.0, next.1 + rows) };
+        *next = if band.rows.end == all_rows { (next.0 + 1, 0) } else { (next.0, band.rows.end) };
+        bands.push(band);
     }
     bands
 }
 
 impl Gpu {
-    /// From asset code, copies every level of `image` into the first layer of `texture`, in slices
-    /// paced by the frame's budget. The texture needs the same size, four bytes a pixel and
+    /// From asset code, copies every level and layer of `image` into `texture`, in slices
+    /// paced by the frame's budget. The texture needs the same size and format, and
     /// `COPY_DST`. It can be drawn as soon as the asset is ready.
     pub async fn upload_image(
         &self,
@@ -90,13 +111,17 @@ impl Gpu {
         let total: usize = levels.iter().map(|level| level.pixels.len()).sum();
         let (mut next, mut sent, mut last) = ((0, 0), 0, None);
         loop {
-            let bands = next_bands(&levels, &mut next, self.0.staging.slice_size() as usize);
+            let bands = next_bands(
+                &levels,
+                image.format(),
+                &mut next,
+                self.0.staging.slice_size() as usize,
+            );
             let Some(size) = bands.last().map(Band::end) else { break };
-            sent +=
-                bands.iter().map(|band| band.rows.len() * band.width as usize * 4).sum::<usize>();
+            sent += bands.iter().map(|band| band.rows.len() * band.row_bytes()).sum::<usize>();
             let (to_copy, texture) = (bands.clone(), texture.clone());
             let fill = |staging: &mut wgpu::BufferViewMut| {
-                bands.iter().for_each(|band| band.fill(&levels[band.level], staging));
+                bands.iter().for_each(|band| band.fill(&levels[band.part], staging));
             };
             let copy = move |encoder: &mut wgpu::CommandEncoder, from: &wgpu::Buffer| {
                 to_copy.iter().for_each(|band| band.copy(encoder, from, &texture));

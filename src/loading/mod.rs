@@ -115,6 +115,11 @@ impl Phases {
         None
     }
 
+    /// What is left of the delay.
+    pub fn delay_left(&self) -> Duration {
+        self.delay.saturating_sub(self.elapsed)
+    }
+
     pub fn phase(&self) -> Phase {
         self.phase
     }

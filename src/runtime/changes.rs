@@ -46,10 +46,15 @@ impl Runtime {
                 }
             }
         }
+        self.shared.view.has_queued_changes.set(self.head.is_some() || !self.queue.is_empty());
+    }
+
+    pub(super) fn is_paused_for_focus(&self) -> bool {
+        self.options.pauses_when_unfocused && !self.shared.input.borrow().has_focus
     }
 
     pub(super) fn run_hooks(&mut self) {
-        let unfocused = self.options.pauses_when_unfocused && !self.shared.input.borrow().has_focus;
+        let unfocused = self.is_paused_for_focus();
         self.cast.run_hooks(Conditions { frozen_by_load: self.is_frozen, unfocused });
     }
 
@@ -114,7 +119,11 @@ impl Runtime {
     fn next_head(&mut self) -> Option<Head> {
         let change = self.queue.pop_front()?;
         let begin = |(plan, placement)| Fetch::begin(&self.cast, plan, placement, Priority::High);
-        Some(Head { fetch: change.add.clone().map(begin), change, has_curtain: false })
+        let fetch = change.add.clone().map(begin);
+        if let (Some(load), Some(fetch), Band::Stack) = (&self.load, &fetch, change.band) {
+            load.await_too(&fetch.batch);
+        }
+        Some(Head { fetch, change, has_curtain: false })
     }
 
     fn apply(&mut self, Head { change, mut fetch, has_curtain }: Head) {

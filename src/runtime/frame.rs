@@ -24,7 +24,11 @@ impl Runtime {
         for _ in 0..self.stepper.advance(elapsed) {
             self.step();
         }
-        if std::mem::take(&mut self.needs_pruning) || self.shared.registry.is_empty() {
+        if self.shared.registry.was_cleared.take() {
+            self.screen.forget_stalled();
+            self.needs_pruning = true;
+        }
+        if std::mem::take(&mut self.needs_pruning) {
             self.cast.prune();
         }
         #[cfg(feature = "audio")]
@@ -65,7 +69,10 @@ impl Runtime {
         let is_covering = self.load.as_ref().is_none_or(|load| load.phase() == Phase::Covering);
         let stands_still = self.veil.is_closing() || (is_covering && self.veil.hides_scenes());
         // What departed scenes held goes only when their successors have had a step to claim it.
-        let is_first_chance = !self.is_frozen && !stands_still && !self.has_stack_changes();
+        let is_first_chance = !self.is_frozen
+            && !stands_still
+            && !self.is_paused_for_focus()
+            && !self.has_stack_changes();
         let overdue = is_first_chance.then(|| {
             self.preloads.mark_overdue();
             std::mem::take(&mut self.cast.lingering)

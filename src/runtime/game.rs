@@ -14,7 +14,8 @@ use crate::services::Services;
 /// A game's scenes, services and settings. Run it in a window with `run`, in your own loop with
 /// [`Runtime`](crate::Runtime), or in a test with [`Harness`](crate::testing::Harness).
 ///
-/// A mistake in registering is reported when the game starts.
+/// An empty or duplicate name is reported when the game starts. An unknown layer or screen is
+/// reported when it is needed, since it can be registered during play.
 #[must_use]
 pub struct Game {
     pub(super) loader: LoaderBuilder,

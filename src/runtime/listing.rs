@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use greenroom_loader::Batch;
+use greenroom_loader::{Batch, Error as AssetError};
 
 use super::cast::Cast;
 use crate::scene::{Args, Builder, Instance, Need, Placement, Plan, SceneDef, SceneError, Wanted};
@@ -55,9 +55,13 @@ impl Listing {
     }
 
     pub fn fatal_error(&self) -> Option<SceneError> {
+        self.first_error(Wanted::fatal_error)
+    }
+
+    pub fn first_error(&self, error_of: fn(&Wanted) -> Option<AssetError>) -> Option<SceneError> {
         self.members.iter().find_map(|member| {
             let Member::Listed(Listed { def, wanted, .. }) = member else { return None };
-            let error = wanted.iter().find_map(Wanted::fatal_error)?;
+            let error = wanted.iter().find_map(error_of)?;
             Some(SceneError::Asset { scene: def.name.clone(), error })
         })
     }

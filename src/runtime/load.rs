@@ -33,8 +33,8 @@ pub(super) struct Load {
 }
 
 impl Load {
-    /// `is_frozen` says that an earlier load has stopped the stack already.
-    pub fn begin(cast: &Cast, request: LoadRequest, is_frozen: bool) -> Self {
+    /// `longest_delay` is what an earlier load has left of its own.
+    pub fn begin(cast: &Cast, request: LoadRequest, longest_delay: Duration) -> Self {
         let LoadRequest { id, plan, settings, releases_first, promise, .. } = request;
         let is_own_screen = matches!(&settings.screen, Screen::Scene(name) if name == plan.name());
         let placement = if is_own_screen { Placement::Layer } else { Placement::Fresh };
@@ -47,7 +47,7 @@ impl Load {
             (_, Some(Show::WhenNeeded)) | (Screen::BuiltIn, None) => ScreenUse::WhenNeeded,
             (_, Some(Show::Always)) | (Screen::Scene(_), None) => ScreenUse::Always,
         };
-        let delay = if is_frozen { Duration::ZERO } else { duration(settings.delay) };
+        let delay = duration(settings.delay).min(longest_delay);
         Self {
             id,
             preloaded: fetch.progress.is_done(),
@@ -79,6 +79,14 @@ impl Load {
         self.frames += u32::from(self.phase() <= Phase::Loading);
         if self.phase() != Phase::Holding && !self.awaits_release {
             self.fetch.watch(awake(elapsed), timeout);
+        }
+    }
+
+    /// While settling, makes a layer's assets count as the load's own.
+    pub fn await_too(&self, layer: &Batch) {
+        if let Some(settling) = &self.settling {
+            self.fetch.batch.include_batch(layer);
+            settling.include_batch(layer);
         }
     }
 

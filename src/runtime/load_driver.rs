@@ -1,6 +1,7 @@
 //! Carries out the commands of a load's phases.
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use greenroom_loader::Priority;
 
@@ -14,8 +15,15 @@ use crate::time::duration;
 impl Runtime {
     pub(super) fn begin_load(&mut self, mut request: LoadRequest) {
         let (winner, transition) = (request.plan.name().to_owned(), request.transition.take());
+        // A scene that asks again in every step must not put the freeze off for ever.
+        let longest_delay = match &self.load {
+            _ if self.is_frozen => Duration::ZERO,
+            Some(earlier) if earlier.phase() == Phase::Covering => earlier.phases.delay_left(),
+            _ => Duration::MAX,
+        };
+        self.screen.give_way_to(&request.settings.screen);
         // It claims its assets before those that it supersedes let go.
-        let mut load = Load::begin(&self.cast, request, self.is_frozen);
+        let mut load = Load::begin(&self.cast, request, longest_delay);
         self.supersede_changes(&winner);
         if let Some(mut loser) = self.load.take() {
             log::warn!(
@@ -137,6 +145,7 @@ impl Runtime {
         self.backdrop = None;
         let shared = self.shared.clone();
         shared.view.is_released.set(false);
+        shared.view.is_unsettled.set(true);
         shared.view.with_load(load.id, |view| view.can_cancel = false);
         self.edit(Band::Stack, Remove::All, scenes, 1);
         self.preloads.note_arrival(&load.fetch.plan);
@@ -155,6 +164,7 @@ impl Runtime {
 
     fn announce(&mut self, load: &mut Load) {
         load.settling = None;
+        self.shared.view.is_unsettled.set(false);
         let hold = |view: &mut LoadView| view.holds.take("minimum showing time".into(), false);
         if !self.screen.has_shown_for(duration(load.settings.min_time)) {
             load.min_time_hold = self.shared.view.with_load(load.id, hold);
@@ -186,6 +196,7 @@ impl Runtime {
         }
         drop(load);
         self.is_frozen = false;
+        self.shared.view.is_unsettled.set(false);
         self.lower_screen();
         self.run_hooks();
     }

@@ -8,12 +8,21 @@ use greenroom_loader::Priority;
 use super::Runtime;
 use super::fetch::Fetch;
 use crate::loading::ScreenState;
-use crate::scene::{Instance, Placement, SceneError, Screen};
+use crate::scene::{Instance, Placement, Plan, SceneError, Screen, Wanted};
 use crate::stack::{Band, Remove};
 
 /// It outlasts a load that is superseded, so that it doesn't blink.
 #[derive(Default)]
-pub(super) enum ScreenSlot {
+pub(super) struct ScreenSlot {
+    state: State,
+    choice: Screen,
+    /// A screen whose assets hang. Later loads don't wait for it again until they have arrived.
+    stalled: Option<Box<Fetch>>,
+}
+
+#[derive(Default)]
+enum State {
+    /// An earlier load's screen may still show, until the next one enters.
     #[default]
     Down,
     Fetching(Box<Fetch>),
@@ -25,74 +34,99 @@ pub(super) enum ScreenSlot {
 
 impl ScreenSlot {
     pub fn state(&self) -> ScreenState {
-        match self {
-            Self::Down => ScreenState::Down,
-            Self::Live { has_stepped: true, .. } => ScreenState::Up,
-            Self::Fetching(_) | Self::Live { .. } => ScreenState::Rising,
+        match self.state {
+            State::Down => ScreenState::Down,
+            State::Live { has_stepped: true, .. } => ScreenState::Up,
+            State::Fetching(_) | State::Live { .. } => ScreenState::Rising,
+        }
+    }
+
+    pub fn give_way_to(&mut self, choice: &Screen) {
+        if *choice != self.choice && *choice != Screen::None {
+            (self.state, self.choice) = (State::Down, choice.clone());
         }
     }
 
     pub fn advance(&mut self, elapsed: Duration, timeout: f32) {
-        match self {
-            Self::Down => {}
-            Self::Fetching(fetch) => fetch.watch(elapsed, timeout),
-            Self::Live { shown_for, .. } => *shown_for += elapsed,
+        match &mut self.state {
+            State::Down => {}
+            State::Fetching(fetch) => fetch.watch(elapsed, timeout),
+            State::Live { shown_for, .. } => *shown_for += elapsed,
         }
     }
 
     pub fn note_step(&mut self) {
-        if let Self::Live { has_stepped, .. } = self {
+        if let State::Live { has_stepped, .. } = &mut self.state {
             *has_stepped = true;
         }
     }
 
     pub fn has_shown_for(&self, time: Duration) -> bool {
-        !matches!(self, Self::Live { shown_for, .. } if *shown_for < time)
+        !matches!(self.state, State::Live { shown_for, .. } if shown_for < time)
+    }
+
+    pub fn forget_stalled(&mut self) {
+        self.stalled = None;
+    }
+
+    fn still_hangs(&self, plan: &Plan) -> bool {
+        self.stalled
+            .as_ref()
+            .is_some_and(|fetch| *fetch.plan == *plan && fetch.batch.progress().failed > 0)
     }
 }
 
 impl Runtime {
     pub(super) fn raise_screen(&mut self, screen: &Screen) {
-        let plan = match screen {
-            Screen::Scene(name) => self.shared.registry.plan(name.into()).unwrap_or_else(|error| {
-                log::error!("the built-in loading screen stands in, because {error}");
-                self.built_in_screen.clone()
-            }),
-            Screen::BuiltIn | Screen::None => self.built_in_screen.clone(),
+        let custom = match screen {
+            Screen::Scene(name) => {
+                self.shared.registry.plan(name.into()).inspect_err(log_stand_in).ok()
+            }
+            Screen::BuiltIn | Screen::None => None,
         };
+        let plan = custom.filter(|plan| !self.screen.still_hangs(plan));
+        let plan = plan.unwrap_or_else(|| self.built_in_screen.clone());
         let fetch = Fetch::begin(&self.cast, plan, Placement::Layer, Priority::Urgent);
-        self.screen = ScreenSlot::Fetching(Box::new(fetch));
+        self.screen.state = State::Fetching(Box::new(fetch));
         self.enter_screen_if_ready();
     }
 
     pub(super) fn enter_screen_if_ready(&mut self) {
-        let ScreenSlot::Fetching(fetch) = &mut self.screen else { return };
-        let built = match fetch.log_failures().into_iter().next() {
-            Some(error) => Err(SceneError::Asset { scene: fetch.plan.name().into(), error }),
+        let State::Fetching(fetch) = &mut self.screen.state else { return };
+        let built = match fetch.listing.first_error(Wanted::unexpected_error) {
+            Some(error) => Err(error),
             None if fetch.progress.is_done() => {
                 std::mem::take(&mut fetch.listing).build(&mut self.cast)
             }
             None => return,
         };
-        match built {
-            Ok(scenes) => self.enter_screen(scenes),
-            Err(error) => {
-                log::error!("the built-in loading screen stands in, because {error}");
+        match (built, std::mem::take(&mut self.screen.state)) {
+            (Ok(scenes), _) => self.enter_screen(scenes),
+            (Err(error), state) => {
+                log_stand_in(&error);
+                if let State::Fetching(fetch) = state {
+                    self.screen.stalled = Some(fetch).filter(|fetch| fetch.has_stalled);
+                }
                 self.raise_screen(&Screen::BuiltIn);
             }
         }
     }
 
     pub(super) fn lower_screen(&mut self) {
-        if let ScreenSlot::Live { .. } = std::mem::take(&mut self.screen) {
+        self.screen.state = State::Down;
+        if self.shared.view.stack.borrow().entries(Band::Loading).next().is_some() {
             self.edit(Band::Loading, Remove::All, Vec::new(), 0);
         }
     }
 
     fn enter_screen(&mut self, scenes: Vec<Rc<Instance>>) {
         scenes.iter().for_each(|scene| scene.always_parks.set(true));
-        self.screen = ScreenSlot::Live { has_stepped: false, shown_for: Duration::ZERO };
-        self.edit(Band::Loading, Remove::Nothing, scenes, 0);
+        self.screen.state = State::Live { has_stepped: false, shown_for: Duration::ZERO };
+        self.edit(Band::Loading, Remove::All, scenes, 0);
         self.run_hooks();
     }
+}
+
+fn log_stand_in(error: &SceneError) {
+    log::error!("the built-in loading screen stands in, because {error}");
 }

@@ -179,11 +179,16 @@ impl Routines {
     }
 
     pub fn sweep(&self) {
-        self.0.borrow_mut().retain(|routine| !routine.task.is_finished());
+        // They are dropped after the borrow, since a guard in one may start another.
+        let finished: Vec<_> =
+            self.0.borrow_mut().extract_if(.., |routine| routine.task.is_finished()).collect();
+        drop(finished);
     }
 
     pub fn end(&self) {
-        self.cancel_all();
-        self.sweep();
+        while !self.0.borrow().is_empty() {
+            self.cancel_all();
+            self.sweep();
+        }
     }
 }

@@ -25,8 +25,8 @@ impl Scenes<'_> {
     /// Makes the load that follows free the old stack before it decodes anything, and show that
     /// stack's last frame instead. Peak memory is then about the larger level, not the sum.
     ///
-    /// Assets that both list stay resident. The load can't be cancelled, and if it is abandoned the
-    /// error goes to the host.
+    /// Assets that both list stay resident. The load can't be cancelled, and if it is abandoned after
+    /// the release, the error goes to the host.
     #[must_use]
     pub fn releasing_first(mut self) -> Self {
         self.manner.releases_first = true;
@@ -39,7 +39,8 @@ impl Scenes<'_> {
         self.request(target, |plan, promise| self.begin(plan, promise))
     }
 
-    /// Like [`load`](Self::load), but it is refused while another is under way.
+    /// Like [`load`](Self::load), but it is refused while another is under way, which includes the
+    /// time that its screen takes to fade out. It suits a request that is repeated in every update.
     pub fn try_load(&self, target: impl Into<Target>) -> Ticket {
         self.request(target, |plan, promise| match self.load_status() {
             Some(load) => promise.keep(Err(SceneError::Busy(load.scene))),
@@ -61,7 +62,8 @@ impl Scenes<'_> {
         })
     }
 
-    /// Loads the [current](Self::current) scene again, with the same arguments.
+    /// Loads the [current](Self::current) scene again, with the same arguments. It starts afresh,
+    /// unless it is lasting or was given as a plain value.
     pub fn restart(&self) -> Ticket {
         let (promise, ticket) = Ticket::open();
         match self.shared.view.current.borrow().clone() {
@@ -72,7 +74,7 @@ impl Scenes<'_> {
     }
 
     /// Gives up the pending load, so that the old stack resumes, and returns whether it did. It
-    /// can't after the swap, or with no old stack to resume.
+    /// can't after the swap, or with no old stack that has finished loading.
     pub fn cancel_load(&self) -> bool {
         let cancelled = self.shared.view.load.borrow_mut().take_if(|load| load.can_cancel);
         cancelled.inspect(|_| self.send(Command::CancelLoad)).is_some()
@@ -107,6 +109,8 @@ impl Scenes<'_> {
 
     /// Keeps the load's screen up and its new stack still, once all is loaded. Outside a load it
     /// gives nothing.
+    ///
+    /// The new stack gets no updates meanwhile, so its own coroutines and timers can't release this.
     pub fn hold(&self, label: impl Into<String>) -> Option<Hold> {
         self.take_hold(label.into(), false)
     }
@@ -201,7 +205,7 @@ impl Scenes<'_> {
         view.load.replace(Some(LoadView {
             status,
             is_pending: true,
-            can_cancel: view.has_old_stack() && !manner.releases_first,
+            can_cancel: view.has_old_stack() && !view.is_unsettled.get() && !manner.releases_first,
             holds: Default::default(),
             batch: Weak::new(),
             settling: Weak::new(),

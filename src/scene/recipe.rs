@@ -226,6 +226,11 @@ impl Wanted {
         })
     }
 
+    /// Its error, unless the recipe expects one.
+    pub fn unexpected_error(&self) -> Option<AssetError> {
+        self.handle.error().filter(|_| !matches!(self.terms.on_failure.get(), OnFailure::Report))
+    }
+
     pub fn is_taken(&self) -> bool {
         self.terms.is_taken.get()
     }

@@ -1,5 +1,5 @@
 use std::any::{Any, TypeId, type_name};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::instance::{self, Builder};
@@ -22,7 +22,10 @@ type List = dyn Fn(&mut Need, &dyn Any) -> Builder;
 
 /// The scenes that a game can go to by name or id.
 #[derive(Default)]
-pub struct Registry(RefCell<Vec<(SceneId, Rc<SceneDef>)>>);
+pub struct Registry {
+    scenes: RefCell<Vec<(SceneId, Rc<SceneDef>)>>,
+    pub(crate) was_cleared: Cell<bool>,
+}
 
 /// A target with its names looked up, so that it outlasts changes to the registry.
 pub(crate) struct Plan {
@@ -117,7 +120,7 @@ impl Registry {
         if let Some(scene) = self.name_of(id) {
             return Err(SceneError::DuplicateId { id: id.0, scene });
         }
-        self.0.borrow_mut().push((id, Rc::new(scene)));
+        self.scenes.borrow_mut().push((id, Rc::new(scene)));
         Ok(id)
     }
 
@@ -128,7 +131,7 @@ impl Registry {
 
     /// The id that goes with a name.
     pub fn id_of(&self, name: &str) -> Option<SceneId> {
-        self.0.borrow().iter().find(|(_, scene)| scene.name == name).map(|(id, _)| *id)
+        self.scenes.borrow().iter().find(|(_, scene)| scene.name == name).map(|(id, _)| *id)
     }
 
     /// The name that goes with an id.
@@ -138,12 +141,12 @@ impl Registry {
 
     /// Every name, in the order of registering.
     pub fn names(&self) -> Vec<String> {
-        self.0.borrow().iter().map(|(_, scene)| scene.name.clone()).collect()
+        self.scenes.borrow().iter().map(|(_, scene)| scene.name.clone()).collect()
     }
 
     /// How many scenes there are.
     pub fn len(&self) -> usize {
-        self.0.borrow().len()
+        self.scenes.borrow().len()
     }
 
     /// Whether there are none.
@@ -153,7 +156,8 @@ impl Registry {
 
     /// Forgets every scene, and frees the parked ones. Live scenes and requests under way go on.
     pub fn clear(&self) {
-        drop(self.0.take());
+        drop(self.scenes.take());
+        self.was_cleared.set(true);
     }
 
     /// Registers the scenes with fixed ids first, so that the order of a game's calls can't cause
@@ -203,7 +207,7 @@ impl Registry {
     }
 
     fn by_name(&self, name: &str) -> Result<Rc<SceneDef>, SceneError> {
-        let scenes = self.0.borrow();
+        let scenes = self.scenes.borrow();
         let found = scenes.iter().find(|(_, scene)| scene.name == name);
         found.map(|(_, scene)| scene.clone()).ok_or_else(|| {
             let distance = |other: &String| {
@@ -215,13 +219,13 @@ impl Registry {
     }
 
     fn by_id(&self, id: u32) -> Result<Rc<SceneDef>, SceneError> {
-        let scenes = self.0.borrow();
+        let scenes = self.scenes.borrow();
         let found = scenes.iter().find(|(other, _)| other.0 == id);
         found.map(|(_, scene)| scene.clone()).ok_or(SceneError::UnknownId(id))
     }
 
     fn lowest_free_id(&self) -> u32 {
-        let mut taken: Vec<_> = self.0.borrow().iter().map(|(id, _)| id.0).collect();
+        let mut taken: Vec<_> = self.scenes.borrow().iter().map(|(id, _)| id.0).collect();
         taken.sort_unstable();
         (0..)
             .zip(&taken)

@@ -119,6 +119,14 @@ impl<'a> Scenes<'a> {
         self.shared.view.find(|_, scene| scene.name() == name).is_some()
     }
 
+    /// Whether a change has been asked for and has yet to happen. Scenes go on updating while it
+    /// waits for its assets, so check this before asking again.
+    pub fn is_change_pending(&self) -> bool {
+        let is_change = |command: &Command| matches!(command, Command::Change(_));
+        self.shared.view.has_queued_changes.get()
+            || self.shared.commands.borrow().iter().any(is_change)
+    }
+
     /// Whether a transition is closing, closed or opening.
     pub fn is_transitioning(&self) -> bool {
         self.shared.view.is_transitioning.get()

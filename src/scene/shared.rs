@@ -45,6 +45,9 @@ pub(crate) struct View {
     pub preloads: RefCell<Vec<(Rc<Plan>, PreloadStatus)>>,
     /// Whether the stack has been given up for a load, and only its picture is left.
     pub is_released: Cell<bool>,
+    /// Whether the stack has entered for a load, and may still wait for assets.
+    pub is_unsettled: Cell<bool>,
+    pub has_queued_changes: Cell<bool>,
     pub is_transitioning: Cell<bool>,
     /// The name of the stack hook that is running.
     pub hook: Cell<Option<&'static str>>,

@@ -9,7 +9,8 @@ use super::{Need, Scene, SceneDef};
 /// A scene to go to, with its arguments.
 ///
 /// These convert to one: a name, a [`SceneId`], [`SceneKey::with`], and any value that is a
-/// [`Scene`], which then needs no registering and goes by its type's name.
+/// [`Scene`], which then needs no registering and goes by its type's name. A value can't be built
+/// again, so it keeps its state through a [restart](crate::Scenes::restart).
 #[derive(Clone)]
 pub struct Target {
     pub(super) scene: SceneRef,

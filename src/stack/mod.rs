@@ -29,7 +29,7 @@ pub(crate) enum Remove {
     Nothing,
     Top,
     All,
-    /// The topmost place of one scene: its whole entry where it is the main one.
+    /// One scene, with its whole entry where it is the main one.
     Scene(Id),
 }
 
@@ -161,20 +161,18 @@ impl Stack {
     }
 
     fn remove(&mut self, band: Band, remove: Remove) {
-        let topmost = |wanted: &dyn Fn(&Entry) -> bool| {
-            self.entries.iter().rposition(|entry| entry.band == band && wanted(entry))
-        };
         match remove {
             Remove::Nothing => {}
             Remove::All => self.entries.retain(|entry| entry.band != band),
-            Remove::Top => drop(topmost(&|_| true).map(|index| self.entries.remove(index))),
-            Remove::Scene(id) => match topmost(&|entry| entry.scenes.contains(&id)) {
-                Some(index) if self.entries[index].scenes[0] == id => {
-                    drop(self.entries.remove(index))
-                }
-                Some(index) => self.entries[index].scenes.retain(|other| *other != id),
-                None => {}
-            },
+            Remove::Top => {
+                let top = self.entries.iter().rposition(|entry| entry.band == band);
+                top.map(|index| self.entries.remove(index));
+            }
+            Remove::Scene(id) => {
+                self.entries.retain(|entry| entry.band != band || entry.scenes[0] != id);
+                let in_band = self.entries.iter_mut().filter(|entry| entry.band == band);
+                in_band.for_each(|entry| entry.scenes.retain(|other| *other != id));
+            }
         }
     }
 

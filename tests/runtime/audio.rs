@@ -168,3 +168,27 @@ fn music_and_effects_have_their_own_volumes() {
         assert_eq!(level_after(&mut rig, 0.1), level);
     }
 }
+
+#[test]
+fn music_that_arrives_late_starts_then() {
+    let mut rig = rig();
+    rig.disk.close("half.wav");
+    let late = rig.loader().load::<Music>("half.wav").get_or_placeholder().unwrap();
+    rig.audio().play_music_with(&late, Play::new());
+    assert_eq!(level_after(&mut rig, 0.5), 0.0);
+    rig.disk.open("half.wav");
+    assert_eq!(level_after(&mut rig, 0.5), 0.5);
+}
+
+#[test]
+fn effects_never_crowd_out_the_music() {
+    let mut rig = rig();
+    let (music, sound) = (fetch(&mut rig, "half.wav", ()), fetch(&mut rig, "quarter.wav", ()));
+    let voices: Vec<_> =
+        (0..600).map(|_| rig.audio().play_with(&sound, Play::new().volume(0.0))).collect();
+    rig.audio().play_music_with(&music, Play::new());
+    assert_eq!(
+        (level_after(&mut rig, 0.05), voices.iter().filter(|voice| voice.is_playing()).count()),
+        (0.5, 256)
+    );
+}

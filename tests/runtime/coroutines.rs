@@ -164,3 +164,19 @@ fn every_easing_runs_from_zero_to_one_without_a_jump() {
         assert!((0..1000).all(|i| step(i) < 0.02), "{easing:?}");
     }
 }
+
+#[test]
+fn a_guard_in_a_cancelled_coroutine_may_start_another() {
+    struct Guard<'a>(&'a mut Co<Probe>);
+    impl Drop for Guard<'_> {
+        fn drop(&mut self) {
+            self.0.with(|_, cx| cx.after(0.0, |a, _| a.value = 1.0));
+        }
+    }
+    let mut rig = rig();
+    let task = rig.inside("a", |_, cx| cx.spawn(async |co| Guard(co).0.seconds(9.0).await));
+    rig.step();
+    task.cancel();
+    rig.run(0.1);
+    assert_eq!(rig.probe("a", |a| a.value), 1.0);
+}

@@ -417,3 +417,55 @@ fn quitting_in_any_phase_exits_every_scene_and_answers_every_ticket() {
         assert_eq!(std::rc::Rc::strong_count(&journal), 1);
     }
 }
+
+#[test]
+fn asking_again_in_every_step_does_not_put_the_freeze_off() {
+    let mut rig = two_levels();
+    rig.scenes().change_load_settings(|settings| settings.delay = 0.1);
+    rig.inside("a", |_, cx| {
+        cx.spawn(async |co| co.until(|_, cx| cx.scenes().load("b").result().is_some()).await)
+    });
+    assert!(rig.run_until(|game| game.scenes().is_live("b")) < 12);
+}
+
+#[test]
+fn a_layer_added_on_entering_counts_as_part_of_the_load() {
+    let mut rig =
+        Rig::new([scene("a"), scene("b"), scene("map: done@900000 hung missing")]).start("a");
+    rig.disk.close("hung");
+    rig.at("enter b", |_, cx| cx.scenes().add_layer("map"));
+    rig.scenes().load("b");
+    rig.run(1.0);
+    assert_eq!((rig.status().assets.total, rig.scenes().pending_assets().len()), (3, 1));
+    assert!(rig.status().progress > 0.1);
+    rig.finish_load();
+    assert_eq!(
+        (rig.last_report().outcome, rig.last_report().failures.len()),
+        (LoadOutcome::TimedOut, 2)
+    );
+}
+
+#[test]
+fn a_cancel_never_starts_a_stack_that_has_not_settled() {
+    let mut rig = two_levels();
+    rig.disk.close("late");
+    let _late = rig.at("enter b", |_, cx| cx.load::<Blob>("late"));
+    rig.scenes().load("b");
+    rig.run_to(Phase::Settling);
+    rig.scenes().load("c");
+    assert!(!rig.scenes().cancel_load());
+}
+
+#[test]
+fn the_room_just_left_outlasts_lost_focus() {
+    let mut rig =
+        Rig::with([scene("a: a1"), scene("b")], |game| game.pause_when_unfocused(true)).start("a");
+    rig.handle_event(Event::Focus(false));
+    rig.step();
+    rig.load("b");
+    rig.run(0.5);
+    rig.handle_event(Event::Focus(true));
+    rig.inside("b", |_, cx| cx.scenes().preload("a"));
+    rig.run(0.1);
+    assert_eq!(rig.disk.reads(), ["a1"]);
+}

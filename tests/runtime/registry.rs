@@ -198,3 +198,13 @@ fn a_scene_reaches_others_by_name_and_type_and_services_by_type() {
         (11, false)
     );
 }
+
+#[test]
+fn a_layer_is_removed_from_every_stack_that_has_it() {
+    let mut rig = Rig::new([scene("a").layer("hud"), scene("hud")]).start("a");
+    rig.scenes().push("a");
+    rig.scenes().remove_layer("hud");
+    assert!(rig.scenes().is_change_pending());
+    rig.step();
+    assert_eq!((rig.names(), rig.scenes().is_change_pending()), ("a a".into(), false));
+}

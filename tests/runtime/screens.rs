@@ -148,3 +148,41 @@ fn the_built_in_screen_fades_out_last_while_the_new_stack_runs() {
     assert_eq!(rig.updated(), "b");
     assert!((10..20).contains(&rig.finish_load()));
 }
+
+#[test]
+fn another_screen_takes_over_from_the_one_that_is_up_without_a_gap() {
+    let mut rig = Rig::new([scene("a: a1"), scene("b: b1"), scene("screen: art")]);
+    ["a1", "b1", "art"].iter().for_each(|path| rig.disk.close(path));
+    rig.scenes().load("a");
+    rig.run(0.1);
+    rig.scenes().behind("screen").load("b");
+    rig.run(0.1);
+    assert!(rig.scenes().is_live("LoadingScreen"));
+    rig.disk.open("art");
+    assert_eq!((rig.drawn(), rig.scenes().is_live("LoadingScreen")), ("screen".into(), false));
+}
+
+#[test]
+fn a_screen_that_hangs_is_waited_for_once_and_used_when_it_arrives() {
+    let rig = behind(scene("screen: hung"));
+    rig.disk.close("hung");
+    let mut rig = rig.start("a");
+    rig.scenes().load("a");
+    assert!(rig.finish_load() < 10);
+    rig.disk.open("hung");
+    rig.step();
+    rig.load("a");
+    assert!(rig.hooks().contains("enter screen"));
+}
+
+#[test]
+fn a_screen_may_lack_an_optional_asset() {
+    let screen = |need: &mut Need| {
+        need.load::<Blob>("missing").optional();
+        scene("screen").recipe(need)
+    };
+    let mut rig =
+        Rig::with([scene("a")], |game| game.scene("screen", screen).loading_screen("screen"));
+    rig.load("a");
+    assert!(rig.hooks().starts_with("enter screen"));
+}

@@ -1,12 +1,15 @@
 //! Bounds on what is in flight. Each gate admits by priority, which a semaphore can't.
 
 use std::task::{Poll, Waker};
+use std::time::Duration;
 
 use super::line::Line;
 use super::slot::register;
 use super::task::Task;
 use super::{SlotId, State};
 use crate::Priority;
+
+const LONGEST_SILENCE: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum GateKind {
@@ -90,11 +93,26 @@ impl State {
         if let Permit::Held(amount, priority) = run.permits[kind as usize] {
             run.permits[kind as usize] = Permit::None;
             self.gates[kind as usize].held[priority as usize] -= amount;
+            self.reading.retain(|(other, _)| kind != GateKind::Reads || *other != id);
         }
     }
 
     pub fn release_all(&mut self, id: SlotId) {
         GateKind::ALL.into_iter().for_each(|kind| self.release(id, kind));
+    }
+
+    pub fn note_read_advance(&mut self, id: SlotId, now: Duration) {
+        self.reading.iter_mut().filter(|(other, _)| *other == id).for_each(|(_, last)| *last = now);
+    }
+
+    /// Takes the permits from reads that have gone silent, so that they starve nobody.
+    pub fn release_silent_reads(&mut self, now: Duration) {
+        while let Some(index) =
+            self.reading.iter().position(|(_, last)| now >= *last + LONGEST_SILENCE)
+        {
+            let (id, _) = self.reading.swap_remove(index);
+            self.release_all(id);
+        }
     }
 
     /// Lets through everyone who now fits.

@@ -32,9 +32,17 @@ impl State {
             refusal = Some((ErrorKind::Cycle, format!("dependency cycle: {cycle}").into()));
         }
 
+        let depth = match owner {
+            Owner::Asset(parent) => self.slots.get(parent).map_or(0, |parent| parent.depth + 1),
+            Owner::Caller(_) | Owner::Batch(_) => 0,
+        };
+        if let (None, Err(error)) = (known, core.limits.check_dependency_depth(depth)) {
+            refusal = refusal.or(Some((ErrorKind::Invalid, error)));
+        }
+
         let id = known.unwrap_or_else(|| {
             self.pending += 1;
-            self.slots.insert(Slot::new(key, origin, embedded))
+            self.slots.insert(Slot { depth, ..Slot::new(key, origin, embedded) })
         });
         self.claim(id, owner);
         if let Some((kind, cause)) = refusal {

@@ -38,7 +38,7 @@ pub(crate) use tally::Lane;
 pub(crate) use task::Task;
 
 use crate::clock::Clock;
-use crate::{AnySource, Services, Stage};
+use crate::{AnySource, Limits, Services, Stage};
 
 slotmap::new_key_type! {
     pub(crate) struct SlotId;
@@ -55,6 +55,7 @@ pub(crate) struct Core {
     pub source: AnySource,
     pub clock: Clock,
     pub services: Services,
+    pub limits: Limits,
     pub after_pump: Vec<PumpHook>,
     /// `None` where there are no threads.
     pub tokio: Option<tokio::runtime::Handle>,
@@ -75,6 +76,8 @@ pub(crate) struct State {
     pub gates: [gate::Gate; 3],
     pub crew: pool::Crew,
     pub disk: disk::DiskMeter,
+    /// The reads that hold permits, and when each last advanced.
+    pub reading: Vec<(SlotId, Duration)>,
     pub allowances: HashMap<SlotId, Duration>,
     /// Sleeps that tokio can't time: on a stepped clock, or with no threads.
     pub sleepers: Vec<(Duration, Waker)>,
@@ -104,6 +107,7 @@ impl State {
             gates: Default::default(),
             crew: pool::Crew::new(threads),
             disk: disk::DiskMeter::default(),
+            reading: Vec::new(),
             allowances: HashMap::new(),
             sleepers: Vec::new(),
             arrivals: Vec::new(),
@@ -149,8 +153,9 @@ impl Core {
         Locked { core: self, guard: Some(self.state.lock()) }
     }
 
-    /// Fails all that is unfinished. Loaded assets live on with their holders.
-    pub fn close(self: &Arc<Self>) {
+    /// Fails all that is unfinished. Loaded assets live on with their holders. It returns whether
+    /// every worker has stopped.
+    pub fn close(self: &Arc<Self>) -> bool {
         let mut state = self.lock();
         state.closed = true;
         let running = state.slots.iter().filter(|(_, slot)| slot.run.is_some());
@@ -163,6 +168,7 @@ impl Core {
 
         let mut state = self.state.lock();
         self.quiet.wait_while_for(&mut state, |state| state.crew.active > 0, CLOSING_GRACE);
+        state.crew.active + state.crew.blocked == 0
     }
 }
 

@@ -10,6 +10,7 @@ use thread_priority::{ThreadPriority, set_current_thread_priority};
 
 use super::task::Task;
 use super::{Core, State, dispose};
+use crate::clock::Clock;
 
 /// A worker found in the same blocking call at two such ticks is replaced.
 const WATCH_INTERVAL: Duration = Duration::from_millis(5);
@@ -153,11 +154,15 @@ fn work(core: &Arc<Core>) {
 async fn watch(core: Arc<Core>) {
     loop {
         tokio::time::sleep(WATCH_INTERVAL).await;
-        let crew = &mut core.lock().crew;
-        if crew.active == 0 {
-            crew.is_watched = false;
+        let mut state = core.lock();
+        if state.crew.active == 0 && state.reading.is_empty() {
+            state.crew.is_watched = false;
             return;
         }
-        crew.replace_blocked();
+        state.crew.replace_blocked();
+        // On a stepped clock this happens in the pump, at a moment that the test chooses.
+        if let Clock::Real(_) = core.clock {
+            state.release_silent_reads(core.clock.now());
+        }
     }
 }

@@ -99,7 +99,9 @@ impl Core {
                 continue;
             }
             register(&mut state.pump_waiters, &waker);
-            let needs_polling = !self.after_pump.is_empty() || !state.sleepers.is_empty();
+            let needs_polling = !self.after_pump.is_empty()
+                || !state.sleepers.is_empty()
+                || (self.tokio.is_none() && !state.reading.is_empty());
             drop(state);
             if needs_polling {
                 thread::park_timeout(WAIT_INTERVAL)
@@ -118,6 +120,7 @@ impl Core {
     fn wake_sleepers(self: &Arc<Self>) {
         let now = self.clock.now();
         let state = &mut *self.lock();
+        state.release_silent_reads(now);
         let due = state.sleepers.extract_if(.., |(until, _)| *until <= now);
         state.wakers.extend(due.map(|(_, waker)| waker));
     }

@@ -45,6 +45,8 @@ pub(crate) struct Slot {
     pub embedded: Option<Bytes>,
     /// False where the request itself was wrong, so that another try can't help.
     pub can_retry: bool,
+    /// How many assets lay between it and the caller when it was first asked for.
+    pub depth: usize,
 
     pub claims: BTreeMap<Owner, usize>,
     pub dependencies: BTreeSet<SlotId>,
@@ -85,6 +87,7 @@ impl Slot {
             origin,
             embedded,
             can_retry: true,
+            depth: 0,
             claims: BTreeMap::new(),
             dependencies: BTreeSet::new(),
             batches: Vec::new(),

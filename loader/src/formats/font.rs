@@ -69,7 +69,7 @@ fn parse(bytes: Bytes) -> Result<Parsed, BoxError> {
     // The parser passes over a table that lies beyond the end.
     let mut tables = face.raw_face().table_records.into_iter();
     if tables.any(|table| table.offset as usize + table.length as usize > bytes.len()) {
-        return Err("the file is truncated".into());
+        return Err(super::TRUNCATED.into());
     }
     let mut families = face.names().into_iter().filter(|name| name.name_id == name_id::FAMILY);
     let family = families.find_map(|name| name.to_string()).unwrap_or_default();

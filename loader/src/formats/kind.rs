@@ -1,3 +1,4 @@
+use super::image::Container;
 use crate::{AssetPath, BoxError};
 
 /// The built-in asset type that reads a file. For tools that are handed files of any sort.
@@ -18,27 +19,34 @@ impl FileKind {
     /// Judges by the file name's extension.
     pub fn of_path(path: &AssetPath) -> Option<Self> {
         let extensions: [(Self, &[&str]); 4] = [
-            (Self::Mesh, &["gltf", "glb"]),
-            (Self::Image, &["png", "jpg", "jpeg"]),
-            (Self::Sound, &["wav", "ogg", "oga", "mp3", "flac"]),
+            (Self::Mesh, &["gltf", "glb", "obj"]),
+            (
+                Self::Image,
+                &["png", "jpg", "jpeg", "webp", "tga", "bmp", "gif", "qoi", "hdr", "dds", "ktx2"],
+            ),
+            (
+                Self::Sound,
+                &["wav", "aif", "aiff", "aifc", "ogg", "oga", "opus", "mp3", "m4a", "aac", "flac"],
+            ),
             (Self::Font, &["ttf", "otf", "ttc"]),
         ];
         extensions.into_iter().find(|(_, known)| path.has_extension(known)).map(|(kind, _)| kind)
     }
 
-    /// Judges by the first 12 bytes or more. Text formats, such as `.gltf`, give `None`.
+    /// Judges by the first 32 bytes or more. Text formats, such as `.gltf`, give `None`.
     pub fn of_content(head: &[u8]) -> Option<Self> {
         match head {
             [b'g', b'l', b'T', b'F', ..] => Some(Self::Mesh),
-            [0x89, b'P', b'N', b'G', ..] | [0xFF, 0xD8, 0xFF, ..] => Some(Self::Image),
             [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'A', b'V', b'E', ..]
+            | [b'F', b'O', b'R', b'M', _, _, _, _, b'A', b'I', b'F', ..]
+            | [_, _, _, _, b'f', b't', b'y', b'p', b'M', b'4', b'A', ..]
             | [b'O', b'g', b'g', b'S', ..]
             | [b'f', b'L', b'a', b'C', ..]
             | [b'I', b'D', b'3', ..] => Some(Self::Sound),
             [0, 1, 0, 0, 0, ..] | [b'O', b'T', b'T', b'O', ..] | [b't', b't', b'c', b'f', ..] => {
                 Some(Self::Font)
             }
-            _ => None,
+            _ => Container::of(head).map(|_| Self::Image),
         }
     }
 
@@ -53,9 +61,9 @@ impl FileKind {
 
     fn formats(self) -> &'static str {
         match self {
-            Self::Mesh => "glTF or GLB",
-            Self::Image => "PNG or JPEG",
-            Self::Sound => "WAV, Ogg Vorbis, MP3 or FLAC",
+            Self::Mesh => "glTF, GLB or OBJ",
+            Self::Image => "PNG, JPEG, WebP, TGA, BMP, GIF, QOI, Radiance HDR, DDS or KTX2",
+            Self::Sound => "WAV, AIFF, Ogg Vorbis, Opus, MP3, AAC or FLAC",
             Self::Font => "TrueType or OpenType",
         }
     }

@@ -3,7 +3,6 @@
 pub(crate) mod font;
 pub(crate) mod image;
 pub(crate) mod kind;
-pub(crate) mod limits;
 pub(crate) mod mesh;
 pub(crate) mod sound;
 mod storage;
@@ -11,6 +10,13 @@ mod storage;
 use std::time::Duration;
 
 use crate::Cost;
+
+const TRUNCATED: &str = "the file is truncated";
+
+#[cfg(not(all(feature = "basis", feature = "draco", feature = "meshopt", feature = "opus")))]
+fn needs_feature(codec: &str, feature: &str) -> crate::BoxError {
+    format!("it uses {codec}, which needs the cargo feature `{feature}`").into()
+}
 
 /// The cost of a format that takes `nanos_per_byte` of its file to decode.
 fn cost_per_byte(file_size: u64, nanos_per_byte: u64) -> Cost {

@@ -1,4 +1,5 @@
 use std::fs::{self, File};
+use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -7,7 +8,7 @@ use crate::{AssetPath, Bytes, ReadContext, Source};
 /// A large file is read in pieces, to report progress and notice a cancel.
 const PIECE: u64 = 256 << 10;
 
-/// The files under a folder on disk.
+/// The files under a folder on disk. It follows the links that are in it.
 #[derive(Debug, Clone)]
 pub struct Folder {
     root: PathBuf,
@@ -33,6 +34,30 @@ impl Folder {
         }
         Ok(bytes)
     }
+
+    fn not_found(&self, path: &AssetPath) -> io::Error {
+        let root = std::path::absolute(&self.root).unwrap_or_else(|_| self.root.clone());
+        super::not_found(
+            &format!(" under {}", root.display()),
+            self.other_spelling(path).as_deref(),
+        )
+    }
+
+    /// The path of a file that differs from `path` in letter case alone, unless that one is there.
+    fn other_spelling(&self, path: &AssetPath) -> Option<String> {
+        let mut found = Vec::new();
+        for wanted in path.as_str().split('/') {
+            let entries = fs::read_dir(self.root.join(".").join(found.join("/"))).ok()?;
+            let names = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+            let lower = wanted.to_lowercase();
+            found.push(
+                names
+                    .filter(|name| name.to_lowercase() == lower)
+                    .max_by_key(|name| name == wanted)?,
+            );
+        }
+        Some(found.join("/")).filter(|spelling| spelling != path.as_str())
+    }
 }
 
 impl Source for Folder {
@@ -48,13 +73,20 @@ impl Source for Folder {
     }
 
     async fn read(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Bytes> {
-        cx.blocking(|| self.read_file(path, cx)).map(Bytes::from).map_err(|error| {
-            if error.kind() != io::ErrorKind::NotFound {
-                return error;
+        let read = || match self.read_file(path, cx) {
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => {
+                Err(self.not_found(path))
             }
-            let root = std::path::absolute(&self.root).unwrap_or_else(|_| self.root.clone());
-            io::Error::new(error.kind(), format!("file not found under {}", root.display()))
-        })
+            // These systems ignore case, and a game that relied on that would break on the others.
+            Ok(_)
+                if cfg!(any(windows, target_os = "macos"))
+                    && self.other_spelling(path).is_some() =>
+            {
+                Err(self.not_found(path))
+            }
+            result => result.map(Bytes::from),
+        };
+        cx.blocking(read)
     }
 }
 

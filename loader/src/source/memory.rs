@@ -34,8 +34,17 @@ impl Memory {
     }
 
     fn file(&self, path: &AssetPath) -> io::Result<Bytes> {
-        let file = self.0.read().get(path).cloned();
-        file.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "file not found"))
+        let files = self.0.read();
+        files.get(path).cloned().ok_or_else(|| {
+            let lower = path.as_str().to_lowercase();
+            let mut paths = files.keys().map(AssetPath::as_str);
+            super::not_found(
+                "",
+                paths.find(|other| {
+                    other.len() == path.as_str().len() && other.to_lowercase() == lower
+                }),
+            )
+        })
     }
 }
 

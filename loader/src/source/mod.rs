@@ -50,6 +50,12 @@ pub trait Source: Send + Sync + 'static {
     ) -> impl Future<Output = io::Result<Bytes>> + Send;
 }
 
+fn not_found(place: &str, other_spelling: Option<&str>) -> io::Error {
+    let hint = other_spelling
+        .map_or(String::new(), |path| format!("; did you mean {path}? Letter case matters"));
+    io::Error::new(io::ErrorKind::NotFound, format!("file not found{place}{hint}"))
+}
+
 /// Any [`Source`], or the path of a folder. Functions that take a source convert to this.
 #[derive(Clone)]
 pub struct AnySource(Arc<dyn Erased>);

@@ -21,6 +21,9 @@ impl ReadContext {
             let mut state = task.core.lock();
             state.disk.begin_read(task.core.clock.now());
             state.enter_stage(&task, Stage::Reading);
+            if !task.is_cancelled() {
+                state.reading.push((task.id, task.core.clock.now()));
+            }
         }
         Self { task, reported: is_followed.then(AtomicU64::default) }
     }
@@ -34,6 +37,7 @@ impl ReadContext {
             return;
         }
         let mut state = self.task.core.lock();
+        state.note_read_advance(self.task.id, self.now());
         state.disk.received(bytes - before, self.now());
         if state.slot_of(&self.task).is_some() {
             state.update(self.task.id, |slot| {

@@ -40,7 +40,7 @@ impl Files {
             return Err("it is not a file".into());
         }
         let mut head = Vec::new();
-        File::open(path)?.take(16).read_to_end(&mut head)?;
+        File::open(path)?.take(32).read_to_end(&mut head)?;
 
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
         let folder = folder.unwrap_or(Path::new(".")).canonicalize()?;

@@ -64,8 +64,8 @@ fn texture(image: &Image) -> Description {
     let keys = json!({
         "width": width,
         "height": height,
-        "layers": 1,
-        "mip_levels": image.levels().count(),
+        "layers": image.layers(),
+        "mip_levels": image.mip_levels(),
         "mean_rgba": mean,
         "top_left_rgba": mean_rgba(image, width.div_ceil(2), height.div_ceil(2)),
     });
@@ -75,13 +75,11 @@ fn texture(image: &Image) -> Description {
 
 /// Of the top left `width` by `height` pixels.
 fn mean_rgba(image: &Image, width: u32, height: u32) -> [f64; 4] {
-    let rows =
-        image.pixels().as_chunks::<4>().0.chunks(image.width() as usize).take(height as usize);
-    let mut sums = [0_u64; 4];
-    for pixel in rows.flat_map(|row| &row[..width as usize]) {
-        sums = std::array::from_fn(|channel| sums[channel] + u64::from(pixel[channel]));
-    }
-    sums.map(|sum| sum as f64 / 255.0 / f64::from(width) / f64::from(height))
+    let pixels = (0..height).flat_map(|y| (0..width).filter_map(move |x| image.values_at(x, y)));
+    let sums = pixels.fold([0.0; 4], |sums: [f64; 4], pixel| {
+        std::array::from_fn(|i| sums[i] + f64::from(pixel[i]))
+    });
+    sums.map(|sum| sum / f64::from(width) / f64::from(height))
 }
 
 fn sound(pcm: &Pcm) -> Description {

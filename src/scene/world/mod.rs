@@ -95,7 +95,15 @@ impl SceneContext {
     /// While an earlier result is alive, or inside a system, which is handed the world.
     #[track_caller]
     pub fn world(&self) -> RefMut<'_, World> {
-        self.own.world.borrow_mut()
+        let in_use =
+            "the world is in use: by a system, or an earlier `cx.world()` that is still alive";
+        self.own.world.try_borrow_mut().expect(in_use)
+    }
+
+    /// The world's [crossings](World::crossings), for a loop that also calls [`world`](Self::world).
+    #[track_caller]
+    pub fn crossings(&self) -> Vec<Crossing> {
+        self.world().crossings()
     }
 
     /// Runs `system` in each of this scene's steps until it exits: after tweens and earlier

@@ -8,15 +8,22 @@ use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
+use super::decode::{Decoder, upright_size};
+use super::{Image, Layout, PixelFormat};
+use crate::formats::TRUNCATED;
 use crate::{BoxError, Job};
 
-pub(super) struct Decoder<'a> {
+/// Each block of 64 pixels takes at least a bit.
+const MOST_PIXELS_PER_BYTE: u64 = 512;
+
+pub(super) struct Jpeg<'a> {
+    file_size: u64,
     jpeg: JpegDecoder<ZCursor<&'a [u8]>>,
     stored_size: (u32, u32),
     orientation: Orientation,
 }
 
-impl<'a> Decoder<'a> {
+impl<'a> Jpeg<'a> {
     pub fn open(bytes: &'a [u8]) -> Result<Self, BoxError> {
         // Unless it is strict, the decoder fills what a truncated file lacks with grey.
         let options = DecoderOptions::default()
@@ -29,30 +36,12 @@ impl<'a> Decoder<'a> {
         let (width, height) = jpeg.dimensions().ok_or("damaged JPEG: it states no size")?;
         let orientation = jpeg.exif().and_then(|exif| Orientation::from_exif_chunk(exif));
         let orientation = orientation.unwrap_or(Orientation::NoTransforms);
-        Ok(Self { jpeg, stored_size: (width as u32, height as u32), orientation })
-    }
-
-    pub fn size(&self) -> (u32, u32) {
-        use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
-        match (self.orientation, self.stored_size) {
-            (Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH, (width, height)) => {
-                (height, width)
-            }
-            (_, size) => size,
-        }
-    }
-
-    pub fn decode(mut self, out: &mut [u8], job: &Job) -> Result<(), BoxError> {
-        self.report_to(job.clone());
-        if self.orientation == Orientation::NoTransforms {
-            return self.decode_as_stored(out);
-        }
-        let mut stored = RgbaImage::new(self.stored_size.0, self.stored_size.1);
-        self.decode_as_stored(&mut stored)?;
-        let mut upright = DynamicImage::from(stored);
-        upright.apply_orientation(self.orientation);
-        out.copy_from_slice(upright.as_bytes());
-        Ok(())
+        Ok(Self {
+            file_size: bytes.len() as u64,
+            jpeg,
+            stored_size: (width as u32, height as u32),
+            orientation,
+        })
     }
 
     fn decode_as_stored(&mut self, out: &mut [u8]) -> Result<(), BoxError> {
@@ -84,9 +73,34 @@ impl<'a> Decoder<'a> {
     }
 }
 
+impl Decoder for Jpeg<'_> {
+    fn layout(&self) -> Layout {
+        Layout::flat(upright_size(self.stored_size, self.orientation), PixelFormat::Rgba8)
+    }
+
+    fn could_be_whole(&self) -> bool {
+        u64::from(self.stored_size.0) * u64::from(self.stored_size.1)
+            <= self.file_size * MOST_PIXELS_PER_BYTE
+    }
+
+    fn fill(mut self: Box<Self>, image: &mut Image, job: &Job) -> Result<(), BoxError> {
+        let out = image.level_mut(0, 0);
+        self.report_to(job.clone());
+        if self.orientation == Orientation::NoTransforms {
+            return self.decode_as_stored(out);
+        }
+        let mut stored = RgbaImage::new(self.stored_size.0, self.stored_size.1);
+        self.decode_as_stored(&mut stored)?;
+        let mut upright = DynamicImage::from(stored);
+        upright.apply_orientation(self.orientation);
+        out.copy_from_slice(upright.as_bytes());
+        Ok(())
+    }
+}
+
 fn explain(error: DecodeErrors) -> BoxError {
     if error.is_recoverable_eof() {
-        return "the file is truncated".into();
+        return TRUNCATED.into();
     }
     format!("damaged JPEG: {}", error.to_string().trim().trim_matches('"')).into()
 }

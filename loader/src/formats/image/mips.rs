@@ -2,6 +2,11 @@
 
 use std::sync::LazyLock;
 
+use half::f16;
+
+use super::encoding::to_half;
+use super::{Layout, PixelFormat};
+
 const LINEAR_MAX: u32 = (1 << 14) - 1;
 
 struct Tables {
@@ -20,34 +25,45 @@ static TABLES: LazyLock<Tables> = LazyLock::new(|| {
     }
 });
 
-pub(super) fn halved(width: u32, height: u32) -> (u32, u32) {
-    ((width / 2).max(1), (height / 2).max(1))
-}
-
-/// Writes the next level to the start of `out`.
-pub(super) fn halve(pixels: &[u8], width: u32, height: u32, srgb: bool, out: &mut [u8]) {
-    if srgb {
+/// Makes `out`, the next level after `level`. The format has no blocks.
+pub(super) fn halve(layout: &Layout, level: u32, pixels: &[u8], out: &mut [u8]) {
+    let size = layout.size_at(level);
+    if layout.format == PixelFormat::Rgba16Float {
+        filter(pixels, size, out, average_halves);
+    } else if layout.is_srgb {
         let tables = &*TABLES;
-        filter(pixels, width, height, out, |block| average_colour(block, tables));
+        filter(pixels, size, out, |block| average_colour(block, tables));
     } else {
-        filter(pixels, width, height, out, |block| std::array::from_fn(|c| average(block, c)));
+        filter(pixels, size, out, |block| std::array::from_fn(|c| average(block, c)));
     }
 }
 
-type Block<'a> = [&'a [u8; 4]; 4];
+type Block<'a, const BYTES: usize = 4> = [&'a [u8; BYTES]; 4];
 
-fn filter(pixels: &[u8], width: u32, height: u32, out: &mut [u8], mix: impl Fn(Block) -> [u8; 4]) {
-    let (out_width, out_height) = halved(width, height);
+fn filter<const BYTES: usize>(
+    pixels: &[u8],
+    (width, height): (u32, u32),
+    out: &mut [u8],
+    mix: impl Fn(Block<BYTES>) -> [u8; BYTES],
+) {
     let (width, height) = (width as usize, height as usize);
-    let pixels = pixels.as_chunks::<4>().0;
+    let pixels = pixels.as_chunks::<BYTES>().0;
     let row = |y: usize| &pixels[y.min(height - 1) * width..][..width];
-    let out_rows = out.as_chunks_mut::<4>().0.chunks_mut(out_width as usize);
-    for (y, out_row) in out_rows.take(out_height as usize).enumerate() {
+    for (y, out_row) in out.as_chunks_mut::<BYTES>().0.chunks_mut((width / 2).max(1)).enumerate() {
         let (upper, lower) = (row(2 * y), row(2 * y + 1));
         for ((out, upper), lower) in out_row.iter_mut().zip(upper.chunks(2)).zip(lower.chunks(2)) {
             *out = mix([&upper[0], &upper[upper.len() - 1], &lower[0], &lower[lower.len() - 1]]);
         }
     }
+}
+
+fn average_halves(block: Block<8>) -> [u8; 8] {
+    let value = |pixel: &[u8; 8], channel: usize| {
+        f32::from(f16::from_le_bytes(pixel.as_chunks().0[channel]))
+    };
+    let mean =
+        |channel| to_half(block.iter().map(|pixel| value(pixel, channel)).sum::<f32>() / 4.0);
+    bytemuck::cast([0, 1, 2, 3].map(mean))
 }
 
 fn average(block: Block, channel: usize) -> u8 {

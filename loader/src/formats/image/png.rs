@@ -2,31 +2,48 @@ use std::io::Cursor;
 
 use png::{ColorType, DecodingError, Reader, Transformations};
 
+use super::decode::Decoder;
+use super::{Image, Layout, PixelFormat};
+use crate::formats::TRUNCATED;
 use crate::{BoxError, Job};
 
 /// Progress is reported each time about this many bytes have been decoded.
 const REPORT_EVERY: usize = 1 << 20;
+/// The most that deflate can make of a byte.
+const MOST_INFLATION: u64 = 1032;
 
-pub(super) struct Decoder<'a>(Reader<Cursor<&'a [u8]>>);
+pub(super) struct Png<'a> {
+    reader: Reader<Cursor<&'a [u8]>>,
+    file_size: u64,
+}
 
-impl<'a> Decoder<'a> {
+impl<'a> Png<'a> {
     pub fn open(bytes: &'a [u8]) -> Result<Self, BoxError> {
         let mut decoder = png::Decoder::new(Cursor::new(bytes));
         decoder.set_ignore_text_chunk(true);
         decoder.set_ignore_iccp_chunk(true);
         decoder.set_transformations(Transformations::ALPHA | Transformations::STRIP_16);
-        Ok(Self(decoder.read_info().map_err(explain)?))
+        Ok(Self { reader: decoder.read_info().map_err(explain)?, file_size: bytes.len() as u64 })
+    }
+}
+
+impl Decoder for Png<'_> {
+    fn layout(&self) -> Layout {
+        Layout::flat(self.reader.info().size(), PixelFormat::Rgba8)
     }
 
-    pub fn size(&self) -> (u32, u32) {
-        self.0.info().size()
+    fn could_be_whole(&self) -> bool {
+        let info = self.reader.info();
+        u64::from(info.width) * u64::from(info.height) * info.bits_per_pixel() as u64 / 8
+            <= self.file_size * MOST_INFLATION
     }
 
-    pub fn decode(mut self, out: &mut [u8], job: &Job) -> Result<(), BoxError> {
-        let is_grey = self.0.output_color_type().0 == ColorType::GrayscaleAlpha;
-        let (width, height) = self.size();
-        if self.0.info().interlaced || out.len() < REPORT_EVERY {
-            self.0.next_frame(out).map_err(explain)?;
+    fn fill(mut self: Box<Self>, image: &mut Image, job: &Job) -> Result<(), BoxError> {
+        let out = image.level_mut(0, 0);
+        let is_grey = self.reader.output_color_type().0 == ColorType::GrayscaleAlpha;
+        let (width, height) = self.reader.info().size();
+        if self.reader.info().interlaced || out.len() < REPORT_EVERY {
+            self.reader.next_frame(out).map_err(explain)?;
             if is_grey {
                 widen_grey(out);
             }
@@ -35,7 +52,7 @@ impl<'a> Decoder<'a> {
         let row_bytes = width as usize * 4;
         let rows_per_report = REPORT_EVERY.div_ceil(row_bytes);
         for (y, row) in out.chunks_exact_mut(row_bytes).enumerate() {
-            self.0.read_row(row).map_err(explain)?.ok_or("damaged PNG: rows are missing")?;
+            self.reader.read_row(row).map_err(explain)?.ok_or("damaged PNG: rows are missing")?;
             if is_grey {
                 widen_grey(row);
             }
@@ -44,7 +61,7 @@ impl<'a> Decoder<'a> {
             }
         }
         // Asking for one more row checks the last chunk's checksum.
-        self.0.next_row().map_err(explain)?;
+        self.reader.next_row().map_err(explain)?;
         Ok(())
     }
 }
@@ -65,7 +82,7 @@ fn widen_grey(pixels: &mut [u8]) {
 fn explain(error: DecodingError) -> BoxError {
     match error {
         // Reading from memory fails only at its end.
-        DecodingError::IoError(_) => "the file is truncated".into(),
+        DecodingError::IoError(_) => TRUNCATED.into(),
         error => format!("damaged PNG: {error}").into(),
     }
 }

@@ -21,7 +21,7 @@ pub struct Material<T> {
     pub double_sided: bool,
     /// Whether it ignores light.
     pub unlit: bool,
-    /// Its pictures, at most one for each role.
+    /// Its pictures, at most one for each role but [`Other`](TextureRole::Other).
     pub textures: Vec<TextureUse<T>>,
 }
 
@@ -51,6 +51,17 @@ pub enum TextureRole {
     MetallicRoughness,
     /// Ambient occlusion in red.
     Occlusion,
+    /// Anything else, such as a clear coat's. [`TextureUse::slot`] says what.
+    Other,
+}
+
+impl TextureRole {
+    /// Whether a picture in this role and slot holds sRGB colours.
+    pub(super) fn is_color(self, slot: &str) -> bool {
+        matches!(self, Self::BaseColor | Self::Emissive)
+            || slot.ends_with("ColorTexture")
+            || matches!(slot, "diffuseTexture" | "map_ka")
+    }
 }
 
 /// What lies beyond a texture's edge.
@@ -70,6 +81,8 @@ pub enum Wrap {
 pub struct TextureUse<T> {
     /// What it means.
     pub role: TextureRole,
+    /// The file's name for that, such as `clearcoatNormalTexture` or `map_ks`.
+    pub slot: String,
     /// The picture, or its placeholder.
     pub image: Asset<T>,
     /// Which of a primitive's [sets of coordinates](crate::Primitive::uvs) maps it.

@@ -1,18 +1,21 @@
 mod gltf;
 mod material;
+mod obj;
 mod primitive;
+mod rig;
 
 use std::ops::Range;
 
 use glam::{Mat4, Vec3};
 
 pub use material::{AlphaMode, Material, TextureRole, TextureUse, Wrap};
-pub use primitive::Primitive;
+pub use primitive::{Primitive, Topology};
+pub use rig::{Animation, Channel, Interpolation, Keyframes, MorphTarget, Skin};
 
 use super::cost_per_byte;
-use crate::{BoxError, Cost, FileInfo, Image, ImageOptions, Load, LoadContext, Services};
+use crate::{BoxError, Cost, FileInfo, FileKind, Image, ImageOptions, Load, LoadContext, Services};
 
-/// A model in memory: the default scene of a glTF or GLB file.
+/// A model in memory: the default scene of a glTF or GLB file, or an OBJ file with its materials.
 ///
 /// Its pictures load as dependencies of type `T`, with mips, so models share them. An engine can
 /// name its own GPU texture type there. A picture that fails gives way to its placeholder.
@@ -23,6 +26,8 @@ pub struct Mesh<T = Image> {
     nodes: Vec<Node>,
     primitives: Vec<Primitive>,
     materials: Vec<Material<T>>,
+    skins: Vec<Skin>,
+    animations: Vec<Animation>,
 }
 
 /// A place in a [`Mesh`]'s hierarchy. Matrices are lists of columns.
@@ -39,6 +44,25 @@ pub struct Node {
     pub world: [[f32; 4]; 4],
     /// What is drawn here: a range of [`Mesh::primitives`], which other nodes may share.
     pub primitives: Range<usize>,
+    /// An index into [`Mesh::skins`].
+    pub skin: Option<usize>,
+    /// The weights of its primitives' morph targets at rest. Those that are missing are 0.
+    pub morph_weights: Vec<f32>,
+}
+
+impl Node {
+    fn at_origin(name: String, primitives: Range<usize>) -> Self {
+        let identity = Mat4::IDENTITY.to_cols_array_2d();
+        Self {
+            name,
+            parent: None,
+            local: identity,
+            world: identity,
+            primitives,
+            skin: None,
+            morph_weights: Vec::new(),
+        }
+    }
 }
 
 impl<T> Mesh<T> {
@@ -56,19 +80,8 @@ impl<T> Mesh<T> {
         let mut primitive =
             Primitive { indices: (0..24).collect(), positions, ..Primitive::empty() };
         primitive.generate_normals();
-        let identity = Mat4::IDENTITY.to_cols_array_2d();
-        let name = String::new();
-        Self {
-            nodes: vec![Node {
-                name,
-                parent: None,
-                local: identity,
-                world: identity,
-                primitives: 0..1,
-            }],
-            primitives: vec![primitive],
-            materials: vec![Material { base_color: [1.0, 0.0, 0.6, 1.0], ..Material::plain() }],
-        }
+        let material = Material { base_color: [1.0, 0.0, 0.6, 1.0], ..Material::plain() };
+        Self::of(vec![Node::at_origin(String::new(), 0..1)], vec![primitive], vec![material])
     }
 
     /// The nodes, parents first.
@@ -76,7 +89,7 @@ impl<T> Mesh<T> {
         &self.nodes
     }
 
-    /// The triangle lists that the nodes use. Points and lines are left out.
+    /// The lists of triangles, lines and points that the nodes use.
     pub fn primitives(&self) -> &[Primitive] {
         &self.primitives
     }
@@ -86,9 +99,19 @@ impl<T> Mesh<T> {
         &self.materials
     }
 
+    /// The skins that the nodes use.
+    pub fn skins(&self) -> &[Skin] {
+        &self.skins
+    }
+
+    /// The file's animations.
+    pub fn animations(&self) -> &[Animation] {
+        &self.animations
+    }
+
     /// The triangles drawn, over all nodes.
     pub fn triangles(&self) -> u64 {
-        self.instances().map(|(_, primitive)| primitive.indices.len() as u64 / 3).sum()
+        self.instances().map(|(_, primitive)| primitive.triangles().len() as u64).sum()
     }
 
     /// The lowest and highest corner of the box around all nodes, or `None` with no vertices.
@@ -107,6 +130,10 @@ impl<T> Mesh<T> {
         (self.nodes, self.materials)
     }
 
+    fn of(nodes: Vec<Node>, primitives: Vec<Primitive>, materials: Vec<Material<T>>) -> Self {
+        Self { nodes, primitives, materials, skins: Vec::new(), animations: Vec::new() }
+    }
+
     fn instances(&self) -> impl Iterator<Item = (&Node, &Primitive)> {
         self.nodes.iter().flat_map(|node| {
             self.primitives[node.primitives.clone()].iter().map(move |primitive| (node, primitive))
@@ -118,16 +145,19 @@ impl<T: Load<Options = ImageOptions>> Load for Mesh<T> {
     type Options = ();
 
     async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
-        gltf::load(cx).await
+        let file = cx.read().await?;
+        FileKind::Mesh.rule_out_others(&file)?;
+        if gltf::is_gltf(&file) { gltf::load(cx, file).await } else { obj::load(cx, file).await }
     }
 
     fn cost(file: &FileInfo, _: &()) -> Cost {
-        cost_per_byte(file.size, 3)
+        cost_per_byte(file.size, if file.path.has_extension(&["obj"]) { 12 } else { 3 })
     }
 
     fn size(&self) -> u64 {
         let vertices: usize = self.primitives.iter().map(Primitive::byte_count).sum();
-        (vertices + size_of_val(self.nodes())) as u64
+        let animations: usize = self.animations.iter().map(Animation::byte_count).sum();
+        (vertices + animations + size_of_val(self.nodes())) as u64
     }
 
     fn placeholder(_: &Services) -> Option<Self> {

@@ -2,7 +2,20 @@ use std::fmt;
 
 use glam::Vec3;
 
-/// A list of triangles with one material. Each attribute has a value for every vertex, or none.
+use super::MorphTarget;
+
+/// What a [`Primitive`]'s indices make. Strips, fans and loops are turned into lists.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Topology {
+    /// One index each.
+    Points,
+    /// Two each.
+    Lines,
+    /// Three each, anticlockwise from the front.
+    Triangles,
+}
+
+/// Triangles, lines or points with one material. Each attribute has a value for every vertex, or none.
 #[derive(Clone, PartialEq)]
 pub struct Primitive {
     pub(super) positions: Vec<[f32; 3]>,
@@ -10,6 +23,10 @@ pub struct Primitive {
     pub(super) tangents: Vec<[f32; 4]>,
     pub(super) colors: Vec<[f32; 4]>,
     pub(super) uv_sets: Vec<Vec<[f32; 2]>>,
+    pub(super) joints: Vec<[u16; 4]>,
+    pub(super) weights: Vec<[f32; 4]>,
+    pub(super) morph_targets: Vec<MorphTarget>,
+    pub(super) topology: Topology,
     pub(super) indices: Vec<u32>,
     pub(super) material: usize,
 }
@@ -40,7 +57,32 @@ impl Primitive {
         self.uv_sets.get(set).map_or(&[], Vec::as_slice)
     }
 
-    /// Three to a triangle, anticlockwise from the front. All are in range.
+    /// The first four joints that move a vertex, as places in its node's [skin](crate::Skin::joints).
+    pub fn joints(&self) -> &[[u16; 4]] {
+        &self.joints
+    }
+
+    /// How much each of those joints counts.
+    pub fn weights(&self) -> &[[f32; 4]] {
+        &self.weights
+    }
+
+    /// The shapes that it can blend towards.
+    pub fn morph_targets(&self) -> &[MorphTarget] {
+        &self.morph_targets
+    }
+
+    /// What the indices make.
+    pub fn topology(&self) -> Topology {
+        self.topology
+    }
+
+    /// The indices in threes. Lines and points have none.
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        if self.topology == Topology::Triangles { self.indices.as_chunks().0 } else { &[] }
+    }
+
+    /// All are in range.
     pub fn indices(&self) -> &[u32] {
         &self.indices
     }
@@ -57,6 +99,10 @@ impl Primitive {
             tangents: Vec::new(),
             colors: Vec::new(),
             uv_sets: Vec::new(),
+            joints: Vec::new(),
+            weights: Vec::new(),
+            morph_targets: Vec::new(),
+            topology: Topology::Triangles,
             indices: Vec::new(),
             material: 0,
         }
@@ -64,7 +110,7 @@ impl Primitive {
 
     pub(super) fn generate_normals(&mut self) {
         let mut sums = vec![Vec3::ZERO; self.positions.len()];
-        for corners in self.indices.as_chunks::<3>().0 {
+        for corners in self.triangles() {
             let [a, b, c] = corners.map(|index| Vec3::from(self.positions[index as usize]));
             let weighted_by_area = (b - a).cross(c - a);
             corners.iter().for_each(|index| sums[*index as usize] += weighted_by_area);
@@ -77,6 +123,14 @@ impl Primitive {
             + size_of_val(self.normals())
             + size_of_val(self.tangents())
             + size_of_val(self.colors())
+            + size_of_val(self.joints())
+            + size_of_val(self.weights())
+            + self
+                .morph_targets
+                .iter()
+                .map(|t| t.positions.len() + t.normals.len() + t.tangents.len())
+                .sum::<usize>()
+                * size_of::<[f32; 3]>()
             + size_of_val(self.indices())
             + self.uv_sets.iter().map(|set| size_of_val(&set[..])).sum::<usize>()
     }

@@ -1,4 +1,8 @@
+mod codec;
+#[cfg(feature = "opus")]
+mod opus;
 mod stream;
+mod wav;
 
 use std::fmt;
 use std::sync::Arc;
@@ -6,7 +10,7 @@ use std::time::Duration;
 
 pub use stream::SoundStream;
 
-use super::{cost_per_byte, limits};
+use super::cost_per_byte;
 use crate::{BoxError, Bytes, Cost, FileInfo, Job, Load, LoadContext, Services, Swap};
 
 /// Progress is reported each time about this many samples have been decoded.
@@ -52,17 +56,19 @@ impl Pcm {
     }
 
     fn collect(mut stream: SoundStream, job: &Job) -> Result<Self, BoxError> {
-        let expected = stream.expected_samples();
+        let limits = job.limits();
+        let expected = stream.expected_samples(&limits)?;
         let mut samples = Vec::with_capacity(expected);
         let mut reported = 0;
         while stream.read_into(&mut samples)? {
             if samples.len() - reported >= REPORT_EVERY {
                 reported = samples.len();
-                limits::SAMPLES.check(reported as u64)?;
+                stream.check_length(reported as u64, &limits)?;
                 // Where the estimate was too low, the fraction still has to rise.
                 job.report(reported as f32 / expected.max(reported + REPORT_EVERY) as f32)?;
             }
         }
+        stream.check_length(samples.len() as u64, &limits)?;
         samples.shrink_to_fit();
         Ok(Self { sample_rate: stream.sample_rate(), channels: stream.channels(), samples })
     }
@@ -74,8 +80,8 @@ impl fmt::Debug for Pcm {
     }
 }
 
-/// A sound that is decoded whole, from WAV, Ogg Vorbis, MP3 or FLAC. For a long track, see
-/// [`Music`].
+/// A sound that is decoded whole, from WAV, AIFF, Ogg Vorbis, Opus, MP3, AAC or FLAC. For a long
+/// track, see [`Music`].
 ///
 /// Its placeholder is silence of no length.
 #[derive(Debug)]
@@ -93,13 +99,13 @@ impl Load for Sound {
 
     async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
         let stream = SoundStream::open(cx.read().await?)?;
-        cx.reserve(stream.expected_samples() as u64 * 2).await;
+        cx.reserve(stream.expected_samples(&cx.limits())? as u64 * 2).await;
         Ok(Self(Swap::new(cx.compute(|job| Pcm::collect(stream, job)).await?)))
     }
 
     fn cost(file: &FileInfo, _: &()) -> Cost {
         let nanos_per_byte = match file.path {
-            path if path.has_extension(&["wav"]) => 2,
+            path if path.has_extension(&["wav", "aif", "aiff", "aifc"]) => 2,
             path if path.has_extension(&["flac"]) => 15,
             _ => 76,
         };

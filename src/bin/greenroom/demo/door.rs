@@ -46,7 +46,6 @@ impl Door {
     pub fn update(&mut self, cx: &SceneContext) {
         self.preload = cx.scenes().preload_status(&self.target);
         if !cx
-            .world()
             .crossings()
             .iter()
             .any(|crossing| crossing.zone == self.threshold && crossing.entered)

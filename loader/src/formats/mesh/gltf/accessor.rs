@@ -1,5 +1,7 @@
 //! Reads accessors of any component type, checking every offset.
 
+use std::cell::Cell;
+
 use gltf::json::accessor::ComponentType::{self, F32, I8, I16, U8, U16, U32};
 use gltf::json::accessor::sparse::Sparse;
 use gltf::json::buffer::View;
@@ -9,11 +11,16 @@ use gltf::json::{Accessor, Index, Root};
 
 use super::files::Buffers;
 use super::item;
-use crate::{BoxError, Bytes};
+use crate::{BoxError, Bytes, Limits};
 
 pub(super) struct Reader<'a> {
     pub root: &'a Root,
     pub buffers: &'a Buffers,
+    pub limits: Limits,
+    /// One accessor can be used many times, so the file's size doesn't bound this.
+    bytes_made: Cell<u64>,
+    #[cfg(feature = "meshopt")]
+    unpacked_views: std::cell::RefCell<std::collections::HashMap<usize, (Bytes, usize)>>,
 }
 
 /// Elements that are known to lie inside their buffer.
@@ -24,7 +31,40 @@ struct Elements {
     width: usize,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    pub fn new(root: &'a Root, buffers: &'a Buffers, limits: Limits) -> Self {
+        Self {
+            root,
+            buffers,
+            limits,
+            bytes_made: 0.into(),
+            #[cfg(feature = "meshopt")]
+            unpacked_views: Default::default(),
+        }
+    }
+
+    /// Call this before allocating `count` values of `size` bytes.
+    pub fn spend(&self, count: u64, size: usize) -> Result<(), BoxError> {
+        self.bytes_made.update(|made| made.saturating_add(count.saturating_mul(size as u64)));
+        self.limits.check_decoded(self.bytes_made.get())
+    }
+
+    /// A view's bytes, unpacked, and its stride if it has one.
+    pub fn view(&self, index: Index<View>) -> Result<(Bytes, Option<usize>), BoxError> {
+        #[cfg(feature = "meshopt")]
+        if let view = item(&self.root.buffer_views, index, "buffer view")?
+            && let Some(extensions) = &view.extensions
+            && let Some(packed) =
+                super::MESHOPT_EXTENSIONS.iter().find_map(|name| extensions.others.get(*name))
+        {
+            let known = self.unpacked_views.borrow().get(&index.value()).cloned();
+            let unpacked = known.map_or_else(|| super::meshopt::decode(self, packed), Ok)?;
+            self.unpacked_views.borrow_mut().insert(index.value(), unpacked.clone());
+            return Ok((unpacked.0, view.byte_stride.map(|_| unpacked.1)));
+        }
+        self.buffers.view(self.root, index)
+    }
+
     /// Components that the accessor lacks, such as a colour's alpha, are 1.
     pub fn floats<const N: usize>(
         &self,
@@ -56,6 +96,7 @@ impl Reader<'_> {
         convert: impl Fn(&Elements, bool) -> Result<Vec<T>, BoxError>,
     ) -> Result<Vec<T>, BoxError> {
         let accessor = item(&self.root.accessors, index, "accessor")?;
+        self.spend(accessor.count.0, size_of::<T>())?;
         let read = || {
             let (Valid(component), Valid(shape)) = (accessor.component_type, accessor.type_) else {
                 return Err("its type is unknown".into());
@@ -72,6 +113,9 @@ impl Reader<'_> {
                 None => vec![zero; accessor.count.0 as usize],
             };
             if let Some(sparse) = &accessor.sparse {
+                if sparse.count.0 > accessor.count.0 {
+                    return Err("it has more sparse values than values".into());
+                }
                 let changed =
                     values(sparse.values.buffer_view, sparse.values.byte_offset, sparse.count)?;
                 for ([at], value) in self.sparse_indices(sparse)?.into_iter().zip(changed) {
@@ -100,7 +144,7 @@ impl Reader<'_> {
         component: ComponentType,
         width: usize,
     ) -> Result<Elements, BoxError> {
-        let (view, stride) = self.buffers.view(self.root, view)?;
+        let (view, stride) = self.view(view)?;
         let size = component.size() * width;
         let stride = stride.unwrap_or(size);
         if stride < size {

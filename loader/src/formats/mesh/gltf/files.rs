@@ -7,7 +7,7 @@ use gltf::json::buffer::View;
 use gltf::json::{Index, Root};
 use percent_encoding::percent_decode_str;
 
-use super::item;
+use super::{MESHOPT_EXTENSIONS, item};
 use crate::{Asset, BoxError, Bytes, LoadContext};
 
 pub(super) enum Location {
@@ -43,6 +43,16 @@ impl Buffers {
         let mut contents = vec![Bytes::default(); root.buffers.len()];
         let mut handles = Vec::new();
         for (index, buffer) in root.buffers.iter().enumerate() {
+            let extensions = buffer
+                .extensions
+                .iter()
+                .flat_map(|all| MESHOPT_EXTENSIONS.map(|name| all.others.get(name)));
+            // It has the same data uncompressed, and is often not shipped.
+            if cfg!(feature = "meshopt")
+                && extensions.flatten().any(|meshopt| meshopt["fallback"] == true)
+            {
+                continue;
+            }
             let location = match &buffer.uri {
                 Some(uri) => Location::of_uri(cx, uri).await?,
                 None => Location::Inside(binary_chunk.take().unwrap_or_default()),
@@ -64,21 +74,26 @@ impl Buffers {
         Ok(Self { contents, _files: files })
     }
 
-    /// A view's bytes, and its stride if it has one.
+    /// A view's bytes as they are stored, and its stride if it has one.
     pub fn view(
         &self,
         root: &Root,
         index: Index<View>,
     ) -> Result<(Bytes, Option<usize>), BoxError> {
         let view = item(&root.buffer_views, index, "buffer view")?;
-        let slice = || {
-            let start = usize::try_from(view.byte_offset.map_or(0, |offset| offset.0)).ok()?;
-            let end = start.checked_add(usize::try_from(view.byte_length.0).ok()?)?;
-            self.contents.get(view.buffer.value())?.slice(start..end)
-        };
+        let bytes = self.slice(
+            view.buffer.value(),
+            view.byte_offset.map_or(0, |offset| offset.0),
+            view.byte_length.0,
+        );
         let outside =
             || format!("damaged glTF: buffer view {} is outside its buffer", index.value());
         let stride = view.byte_stride.map(|stride| stride.0).filter(|stride| *stride > 0);
-        Ok((slice().ok_or_else(outside)?, stride))
+        Ok((bytes.ok_or_else(outside)?, stride))
+    }
+
+    pub fn slice(&self, buffer: usize, offset: u64, length: u64) -> Option<Bytes> {
+        let end = usize::try_from(offset.checked_add(length)?).ok()?;
+        self.contents.get(buffer)?.slice(offset as usize..end)
     }
 }

@@ -1,58 +1,59 @@
-//! Turns glTF primitives into checked triangle lists.
+//! Turns glTF primitives into checked lists of triangles, lines or points.
 
-use gltf::json::Root;
 use gltf::json::mesh::{self, Mode, Semantic};
 use gltf::json::validation::Checked::Valid;
+use gltf::json::{Accessor, Index, Root};
 
 use super::accessor::Reader;
-use super::files::Buffers;
 use super::item;
-use crate::{BoxError, Job, Primitive};
+use crate::{BoxError, Job, Limits, MorphTarget, Primitive, Topology};
 
 /// Progress is reported each time about this many vertices have been read.
 const REPORT_EVERY: usize = 1 << 15;
 
-/// How many four-byte values [`read`] will produce, at most.
-pub(super) fn count_values(
+/// Where one primitive's values come from.
+struct Source<'a> {
+    reader: &'a Reader<'a>,
+    primitive: &'a mesh::Primitive,
+    #[cfg(feature = "draco")]
+    draco: Option<super::draco::Decoded<'a>>,
+}
+
+/// About how many bytes [`read`] will produce. It refuses what is sure to pass a limit.
+pub(super) fn check_size(
     root: &Root,
     primitives: &[(&mesh::Primitive, usize)],
+    limits: &Limits,
 ) -> Result<u64, BoxError> {
     let count = |index| Ok::<_, BoxError>(item(&root.accessors, index, "accessor")?.count.0);
-    let mut total = 0_u64;
-    let mut add = |count: u64, width| total = total.saturating_add(count.saturating_mul(width));
+    let (mut vertices, mut bytes) = (0_u64, 0_u64);
     for (primitive, _) in primitives {
-        for (semantic, accessor) in &primitive.attributes {
-            let width = match semantic {
-                Valid(Semantic::Positions) => {
-                    let per_corner = if primitive.mode == Valid(Mode::Triangles) { 1 } else { 3 };
-                    add(count(primitive.indices.unwrap_or(*accessor))?, per_corner);
-                    let has_normals = primitive.attributes.contains_key(&Valid(Semantic::Normals));
-                    if has_normals { 3 } else { 6 }
-                }
-                Valid(Semantic::Normals) => 3,
-                Valid(Semantic::Tangents | Semantic::Colors(0)) => 4,
-                Valid(Semantic::TexCoords(_)) => 2,
-                _ => continue,
-            };
-            add(count(*accessor)?, width);
-        }
+        let positions = primitive.attributes[&Valid(Semantic::Positions)];
+        let lists = primitive.attributes.len() + primitive.targets.as_ref().map_or(0, Vec::len);
+        let corners = count(primitive.indices.unwrap_or(positions))?;
+        vertices = vertices.saturating_add(count(positions)?);
+        bytes = bytes.saturating_add(count(positions)?.saturating_mul(8 * lists as u64));
+        bytes = bytes.saturating_add(corners.saturating_mul(4));
     }
-    Ok(total)
+    limits.check_vertices(vertices)?;
+    limits.check_decoded(bytes).map(|()| bytes)
 }
 
 pub(super) fn read(
-    root: &Root,
-    buffers: &Buffers,
+    reader: &Reader,
     primitives: &[(&mesh::Primitive, usize)],
     job: &Job,
 ) -> Result<Vec<Primitive>, BoxError> {
-    let reader = Reader { root, buffers };
     let mut done = Vec::with_capacity(primitives.len());
     let mut unreported = 0;
-    for (primitive, material) in primitives {
-        let primitive = Primitive { material: *material, ..read_one(&reader, primitive)? };
-        unreported += primitive.positions.len();
-        done.push(primitive);
+    for &(primitive, material) in primitives {
+        let source = Source {
+            reader,
+            primitive,
+            #[cfg(feature = "draco")]
+            draco: super::draco::Decoded::of(reader, primitive)?,
+        };
+        unreported += done.push_mut(Primitive { material, ..source.read()? }).positions.len();
         if unreported >= REPORT_EVERY {
             unreported = 0;
             job.report(done.len() as f32 / primitives.len() as f32)?;
@@ -61,69 +62,127 @@ pub(super) fn read(
     Ok(done)
 }
 
-fn read_one(reader: &Reader, source: &mesh::Primitive) -> Result<Primitive, BoxError> {
-    let positions = attribute(reader, source, Semantic::Positions, None)?;
-    if !positions.as_flattened().iter().all(|coordinate| coordinate.is_finite()) {
-        return Err("damaged glTF: a position is not a finite number".into());
-    }
-    let count = positions.len();
-    let corners = match source.indices {
-        Some(indices) => reader.indices(indices)?,
-        None => (0..count as u32).collect(),
-    };
-    if let Some(index) = corners.iter().max().filter(|index| **index as usize >= count) {
-        return Err(format!("damaged glTF: index {index} is past the {count} vertices").into());
-    }
-    let uv_sets = (0..).map(Semantic::TexCoords);
-    let uv_sets = uv_sets.take_while(|set| source.attributes.contains_key(&Valid(set.clone())));
-    let uv_sets = uv_sets.map(|set| attribute(reader, source, set, Some(count)));
-    let mut primitive = Primitive {
-        positions,
-        normals: attribute(reader, source, Semantic::Normals, Some(count))?,
-        tangents: attribute(reader, source, Semantic::Tangents, Some(count))?,
-        colors: attribute(reader, source, Semantic::Colors(0), Some(count))?,
-        uv_sets: uv_sets.collect::<Result<_, _>>()?,
-        indices: triangulate(corners, source),
-        material: 0,
-    };
-    if primitive.normals.is_empty() {
-        primitive.generate_normals();
-    }
-    Ok(primitive)
-}
-
-fn attribute<const N: usize>(
-    reader: &Reader,
-    source: &mesh::Primitive,
-    semantic: Semantic,
-    vertices: Option<usize>,
-) -> Result<Vec<[f32; N]>, BoxError> {
-    let Some(index) = source.attributes.get(&Valid(semantic)) else { return Ok(Vec::new()) };
-    let values = reader.floats(*index)?;
-    match vertices {
-        Some(vertices) if vertices != values.len() => {
-            let (index, count) = (index.value(), values.len());
-            Err(format!(
-                "damaged glTF: accessor {index} has {count} values for {vertices} vertices"
-            )
-            .into())
+impl Source<'_> {
+    fn read(&self) -> Result<Primitive, BoxError> {
+        let positions = self.attribute(Semantic::Positions)?.unwrap_or_default();
+        if !positions.as_flattened().iter().all(|coordinate| coordinate.is_finite()) {
+            return Err("damaged glTF: a position is not a finite number".into());
         }
-        _ => Ok(values),
+        let count = positions.len();
+        let (topology, indices) = self.indices(count)?;
+        let uv_sets = (0..).map_while(|set| self.attribute(Semantic::TexCoords(set)).transpose());
+        let joints = for_each_vertex(count, self.attribute::<4>(Semantic::Joints(0))?)?;
+        let morph_target = |target: &mesh::MorphTarget| {
+            let deltas = |index: Option<Index<Accessor>>| {
+                for_each_vertex(count, index.map(|index| self.reader.floats(index)).transpose()?)
+            };
+            Ok(MorphTarget {
+                positions: deltas(target.positions)?,
+                normals: deltas(target.normals)?,
+                tangents: deltas(target.tangents)?,
+            })
+        };
+        let mut primitive = Primitive {
+            positions,
+            normals: for_each_vertex(count, self.attribute(Semantic::Normals)?)?,
+            tangents: for_each_vertex(count, self.attribute(Semantic::Tangents)?)?,
+            colors: for_each_vertex(count, self.attribute(Semantic::Colors(0))?)?,
+            uv_sets: uv_sets
+                .map(|set| for_each_vertex(count, Some(set?)))
+                .collect::<Result<_, _>>()?,
+            joints: joints.into_iter().map(|joints| joints.map(|joint| joint as u16)).collect(),
+            weights: for_each_vertex(count, self.attribute(Semantic::Weights(0))?)?,
+            morph_targets: self
+                .primitive
+                .targets
+                .iter()
+                .flatten()
+                .map(morph_target)
+                .collect::<Result<_, BoxError>>()?,
+            topology,
+            indices,
+            material: 0,
+        };
+        if primitive.normals.is_empty() {
+            self.reader.spend(count as u64, size_of::<[f32; 3]>())?;
+            primitive.generate_normals();
+        }
+        Ok(primitive)
+    }
+
+    fn attribute<const N: usize>(
+        &self,
+        semantic: Semantic,
+    ) -> Result<Option<Vec<[f32; N]>>, BoxError> {
+        let Some(&index) = self.primitive.attributes.get(&Valid(semantic.clone())) else {
+            return Ok(None);
+        };
+        #[cfg(feature = "draco")]
+        if let Some(values) =
+            self.draco.as_ref().and_then(|draco| draco.attribute(&semantic, index))
+        {
+            return values.map(Some);
+        }
+        self.reader.floats(index).map(Some)
+    }
+
+    fn indices(&self, vertices: usize) -> Result<(Topology, Vec<u32>), BoxError> {
+        let (mode, corners) = self.corners(vertices)?;
+        if let Some(index) = corners.iter().max().filter(|index| **index as usize >= vertices) {
+            return Err(
+                format!("damaged glTF: index {index} is past the {vertices} vertices").into()
+            );
+        }
+        if !matches!(mode, Mode::Triangles | Mode::Lines | Mode::Points) {
+            self.reader.spend(corners.len() as u64, 2 * size_of::<u32>())?;
+        }
+        Ok(as_list(mode, corners))
+    }
+
+    fn corners(&self, vertices: usize) -> Result<(Mode, Vec<u32>), BoxError> {
+        #[cfg(feature = "draco")]
+        if let Some(draco) = &self.draco {
+            return Ok((Mode::Triangles, draco.indices()));
+        }
+        let Valid(mode) = self.primitive.mode else {
+            return Err("damaged glTF: a primitive's mode is unknown".into());
+        };
+        let corners = self.primitive.indices.map(|index| self.reader.indices(index)).transpose()?;
+        Ok((mode, corners.unwrap_or_else(|| (0..vertices as u32).collect())))
     }
 }
 
-fn triangulate(mut corners: Vec<u32>, source: &mesh::Primitive) -> Vec<u32> {
-    match source.mode {
-        Valid(Mode::TriangleStrip) => {
+fn for_each_vertex<T>(vertices: usize, values: Option<Vec<T>>) -> Result<Vec<T>, BoxError> {
+    match values {
+        Some(values) if values.len() != vertices => Err(format!(
+            "damaged glTF: an attribute has {} values for {vertices} vertices",
+            values.len()
+        )
+        .into()),
+        values => Ok(values.unwrap_or_default()),
+    }
+}
+
+fn as_list(mode: Mode, mut corners: Vec<u32>) -> (Topology, Vec<u32>) {
+    let whole = |mut corners: Vec<u32>, each: usize| {
+        corners.truncate(corners.len() / each * each);
+        corners
+    };
+    match mode {
+        Mode::Points => (Topology::Points, corners),
+        Mode::Lines => (Topology::Lines, whole(corners, 2)),
+        Mode::LineStrip | Mode::LineLoop => {
+            corners.extend(corners.first().copied().filter(|_| mode == Mode::LineLoop));
+            (Topology::Lines, corners.windows(2).flatten().copied().collect())
+        }
+        Mode::Triangles => (Topology::Triangles, whole(corners, 3)),
+        Mode::TriangleStrip => {
             let triangle = |(i, c): (usize, &[u32])| [c[0], c[1 + i % 2], c[2 - i % 2]];
-            corners.windows(3).enumerate().flat_map(triangle).collect()
+            (Topology::Triangles, corners.windows(3).enumerate().flat_map(triangle).collect())
         }
-        Valid(Mode::TriangleFan) => {
-            corners.windows(2).skip(1).flat_map(|edge| [edge[0], edge[1], corners[0]]).collect()
-        }
-        _ => {
-            corners.truncate(corners.len() / 3 * 3);
-            corners
+        Mode::TriangleFan => {
+            let triangle = |edge: &[u32]| [edge[0], edge[1], corners[0]];
+            (Topology::Triangles, corners.windows(2).skip(1).flat_map(triangle).collect())
         }
     }
 }

@@ -3,23 +3,29 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use glam::Affine2;
+use glam::{Affine2, Vec2};
 use gltf::json::material::AlphaMode as FileAlphaMode;
-use gltf::json::texture::{Info, MagFilter, WrappingMode};
+use gltf::json::texture::{MagFilter, WrappingMode};
 use gltf::json::validation::Checked::{self, Valid};
 use gltf::json::{self, Index, Root};
+use serde_json::Value;
 
 use super::files::{Buffers, Location};
-use super::item;
 use super::scene::MaterialId;
+use super::{index_in, item};
 use crate::{
     AlphaMode, BoxError, Handle, ImageOptions, Load, LoadContext, Material, TextureRole,
     TextureUse, Wrap,
 };
 
+/// Each gives a texture another source, which is better than its plain one.
+pub(super) const PICTURE_EXTENSIONS: [&str; 3] =
+    ["KHR_texture_basisu", "MSFT_texture_dds", "EXT_texture_webp"];
+
 /// A material's reference to a texture, in one shape for all roles.
 struct Reference {
     role: TextureRole,
+    slot: String,
     texture: Index<json::Texture>,
     uv_set: u32,
     uv_transform: Affine2,
@@ -39,12 +45,11 @@ pub(super) async fn load<T: Load<Options = ImageOptions>>(
         let source = id.map(|index| item(&root.materials, index, "material")).transpose()?;
         for reference in source.into_iter().flat_map(references) {
             let texture = item(&root.textures, reference.texture, "texture")?;
-            let srgb = matches!(reference.role, TextureRole::BaseColor | TextureRole::Emissive);
-            let image = match images.entry((texture.source.value(), srgb)) {
+            let Some(picture) = picture_of(texture) else { continue };
+            let srgb = reference.role.is_color(&reference.slot);
+            let image = match images.entry((picture.value(), srgb)) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => {
-                    new.insert(request(cx, root, buffers, texture.source, srgb).await?)
-                }
+                Entry::Vacant(new) => new.insert(request(cx, root, buffers, picture, srgb).await?),
             };
             uses.push((materials.len(), reference, texture, image.clone()));
         }
@@ -56,6 +61,7 @@ pub(super) async fn load<T: Load<Options = ImageOptions>>(
             texture.sampler.map(|index| item(&root.samplers, index, "sampler")).transpose()?;
         materials[material].textures.push(TextureUse {
             role: reference.role,
+            slot: reference.slot,
             image: image.or_placeholder().await?,
             uv_set: reference.uv_set as usize,
             uv_transform: reference.uv_transform.to_cols_array_2d(),
@@ -65,6 +71,17 @@ pub(super) async fn load<T: Load<Options = ImageOptions>>(
         });
     }
     Ok(materials)
+}
+
+fn picture_of(texture: &json::Texture) -> Option<Index<json::Image>> {
+    // This is how the `gltf` crate says that there is none.
+    let plain = Some(texture.source).filter(|source| source.value() != u32::MAX as usize);
+    let is_usable =
+        |name: &&str| *name != "KHR_texture_basisu" || cfg!(feature = "basis") || plain.is_none();
+    let mut better = PICTURE_EXTENSIONS.into_iter().filter(is_usable);
+    better
+        .find_map(|name| index_in(texture.extensions.as_ref()?.others.get(name)?, "source"))
+        .or(plain)
 }
 
 async fn request<T: Load<Options = ImageOptions>>(
@@ -112,38 +129,45 @@ fn without_textures<T>(source: &json::Material) -> Material<T> {
     }
 }
 
-fn references(source: &json::Material) -> impl Iterator<Item = Reference> + use<> {
-    let plain = |role, texture, uv_set, strength| Reference {
+/// The crate has a type for each slot and none for extensions, but as JSON they all look alike.
+fn references(source: &json::Material) -> Vec<Reference> {
+    let material = serde_json::to_value(source).unwrap_or_default();
+    let extensions = material["extensions"].as_object().into_iter().flat_map(|all| all.values());
+    let groups = [&material["pbrMetallicRoughness"], &material].into_iter().chain(extensions);
+    let slots =
+        groups.filter_map(Value::as_object).flatten().filter(|(slot, _)| slot.ends_with("Texture"));
+    let mut references: Vec<_> = slots.filter_map(|(slot, info)| reference(slot, info)).collect();
+    if references.iter().all(|reference| reference.role != TextureRole::BaseColor) {
+        let diffuse = references.iter_mut().find(|reference| reference.slot == "diffuseTexture");
+        diffuse.into_iter().for_each(|diffuse| diffuse.role = TextureRole::BaseColor);
+    }
+    references
+}
+
+fn reference(slot: &str, info: &Value) -> Option<Reference> {
+    let role = match slot {
+        "baseColorTexture" => TextureRole::BaseColor,
+        "emissiveTexture" => TextureRole::Emissive,
+        "metallicRoughnessTexture" => TextureRole::MetallicRoughness,
+        "normalTexture" => TextureRole::Normal,
+        "occlusionTexture" => TextureRole::Occlusion,
+        _ => TextureRole::Other,
+    };
+    let number = |value: &Value| value.as_f64().map(|number| number as f32);
+    let pair = |value: &Value| Some(Vec2::new(number(&value[0])?, number(&value[1])?));
+    let transform = &info["extensions"]["KHR_texture_transform"];
+    Some(Reference {
         role,
-        texture,
-        uv_set,
-        uv_transform: Affine2::IDENTITY,
-        strength,
-    };
-    let transformed = |role, info: &Option<Info>| {
-        let info = info.as_ref()?;
-        let mut reference = plain(role, info.index, info.tex_coord, 1.0);
-        if let Some(transform) = info.extensions.as_ref().and_then(|e| e.texture_transform.as_ref())
-        {
-            reference.uv_set = transform.tex_coord.unwrap_or(info.tex_coord);
-            reference.uv_transform = Affine2::from_scale_angle_translation(
-                transform.scale.0.into(),
-                -transform.rotation.0,
-                transform.offset.0.into(),
-            );
-        }
-        Some(reference)
-    };
-    let pbr = &source.pbr_metallic_roughness;
-    let (normal, occlusion) = (source.normal_texture.as_ref(), source.occlusion_texture.as_ref());
-    let references = [
-        transformed(TextureRole::BaseColor, &pbr.base_color_texture),
-        transformed(TextureRole::Emissive, &source.emissive_texture),
-        transformed(TextureRole::MetallicRoughness, &pbr.metallic_roughness_texture),
-        normal.map(|t| plain(TextureRole::Normal, t.index, t.tex_coord, t.scale)),
-        occlusion.map(|t| plain(TextureRole::Occlusion, t.index, t.tex_coord, t.strength.0)),
-    ];
-    references.into_iter().flatten()
+        slot: slot.into(),
+        texture: index_in(info, "index")?,
+        uv_set: transform["texCoord"].as_u64().or(info["texCoord"].as_u64()).unwrap_or(0) as u32,
+        uv_transform: Affine2::from_scale_angle_translation(
+            pair(&transform["scale"]).unwrap_or(Vec2::ONE),
+            -number(&transform["rotation"]).unwrap_or(0.0),
+            pair(&transform["offset"]).unwrap_or(Vec2::ZERO),
+        ),
+        strength: number(&info["scale"]).or(number(&info["strength"])).unwrap_or(1.0),
+    })
 }
 
 fn wrap(mode: Checked<WrappingMode>) -> Wrap {

@@ -1,60 +1,84 @@
 //! glTF 2.0. The `gltf` crate parses the JSON; its readers trust the file, so they aren't used.
 
 mod accessor;
+#[cfg(feature = "draco")]
+mod draco;
 mod files;
 mod geometry;
 mod materials;
+#[cfg(feature = "meshopt")]
+mod meshopt;
+mod rig;
 mod scene;
 
 use gltf::json::{Index, Root};
 
 use super::Mesh;
-use crate::formats::limits;
-use crate::{BoxError, Bytes, FileKind, ImageOptions, Load, LoadContext};
+use crate::formats::TRUNCATED;
+use crate::{BoxError, Bytes, ImageOptions, Load, LoadContext};
 
-const SUPPORTED_EXTENSIONS: [&str; 3] =
-    ["KHR_materials_unlit", "KHR_mesh_quantization", "KHR_texture_transform"];
+const MESHOPT_EXTENSIONS: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
 
-pub(super) async fn load<T>(cx: &LoadContext) -> Result<Mesh<T>, BoxError>
+pub(super) fn is_gltf(file: &Bytes) -> bool {
+    let head = file.slice(0..256).unwrap_or_else(|| file.clone());
+    file.starts_with(b"glTF") || head.text().trim_start().starts_with('{')
+}
+
+pub(super) async fn load<T>(cx: &LoadContext, file: Bytes) -> Result<Mesh<T>, BoxError>
 where
     T: Load<Options = ImageOptions>,
 {
-    let file = cx.read().await?;
+    let limits = cx.limits();
     let (root, binary_chunk) = cx.compute(|_| parse(&file)).await?;
-    let scene = scene::Scene::new(&root)?;
-    let values = geometry::count_values(&root, &scene.primitives)?;
-    limits::MESH_VALUES.check(values)?;
+    let scene = scene::Scene::new(&root, &limits)?;
+    let bytes = geometry::check_size(&root, &scene.primitives, &limits)?;
 
     let buffers = files::Buffers::load(cx, &root, binary_chunk).await?;
     let materials = materials::load(cx, &root, &buffers, &scene.materials).await?;
-    cx.reserve(values * 4).await;
-    let primitives =
-        cx.compute(|job| geometry::read(&root, &buffers, &scene.primitives, job)).await?;
-    Ok(Mesh { nodes: scene.nodes, primitives, materials })
+    cx.reserve(bytes).await;
+    cx.compute(|job| {
+        let reader = accessor::Reader::new(&root, &buffers, limits);
+        let primitives = geometry::read(&reader, &scene.primitives, job)?;
+        let (skins, animations) = (rig::skins(&reader, &scene)?, rig::animations(&reader, &scene)?);
+        Ok(Mesh { nodes: scene.nodes, primitives, materials, skins, animations })
+    })
+    .await
 }
 
 fn parse(file: &Bytes) -> Result<(Root, Option<Bytes>), BoxError> {
-    FileKind::Mesh.rule_out_others(file)?;
     let (json, binary_chunk) =
         if file.starts_with(b"glTF") { split_glb(file)? } else { (file.clone(), None) };
-    let json = json.text();
-    if !json.trim_start().starts_with('{') {
-        return Err(FileKind::Mesh.unknown_format());
-    }
-    let root = Root::from_str(&json).map_err(|error| {
+    let root = Root::from_str(&json.text()).map_err(|error| {
         if error.is_eof() { TRUNCATED.into() } else { format!("damaged glTF: {error}") }
     })?;
     if !root.asset.version.starts_with("2.") {
         return Err(format!("it is glTF {}, and only 2 is supported", root.asset.version).into());
     }
-    let mut required = root.extensions_required.iter();
-    if let Some(name) = required.find(|name| !SUPPORTED_EXTENSIONS.contains(&name.as_str())) {
-        return Err(format!("it requires the extension {name}, which is not supported").into());
-    }
+    root.extensions_required.iter().try_for_each(|name| check_extension(name))?;
     Ok((root, binary_chunk))
 }
 
-const TRUNCATED: &str = "the file is truncated";
+fn check_extension(name: &str) -> Result<(), BoxError> {
+    match name {
+        #[cfg(not(feature = "draco"))]
+        "KHR_draco_mesh_compression" => Err(crate::formats::needs_feature(name, "draco")),
+        #[cfg(not(feature = "meshopt"))]
+        _ if MESHOPT_EXTENSIONS.contains(&name) => {
+            Err(crate::formats::needs_feature(name, "meshopt"))
+        }
+        #[cfg(feature = "draco")]
+        "KHR_draco_mesh_compression" => Ok(()),
+        "KHR_mesh_quantization" | "KHR_texture_transform" | "KHR_lights_punctual" => Ok(()),
+        _ if MESHOPT_EXTENSIONS.contains(&name)
+            || materials::PICTURE_EXTENSIONS.contains(&name) =>
+        {
+            Ok(())
+        }
+        // These change only how a surface is lit, and their pictures are kept.
+        _ if name.starts_with("KHR_materials_") => Ok(()),
+        _ => Err(format!("it requires the extension {name}, which is not supported").into()),
+    }
+}
 
 /// The JSON chunk and the binary one, as slices that share the file's allocation.
 fn split_glb(file: &Bytes) -> Result<(Bytes, Option<Bytes>), BoxError> {
@@ -79,4 +103,9 @@ fn split_glb(file: &Bytes) -> Result<(Bytes, Option<Bytes>), BoxError> {
 fn item<'a, T>(list: &'a [T], index: Index<T>, what: &str) -> Result<&'a T, BoxError> {
     let missing = || format!("damaged glTF: {what} {} doesn't exist", index.value()).into();
     list.get(index.value()).ok_or_else(missing)
+}
+
+/// An index inside an extension, which the `gltf` crate leaves as plain JSON.
+fn index_in<T>(object: &serde_json::Value, key: &str) -> Option<Index<T>> {
+    Some(Index::new(object.get(key)?.as_u64()?.try_into().ok()?))
 }

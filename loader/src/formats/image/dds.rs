@@ -1,0 +1,148 @@
+use ddsfile::{Caps2, DxgiFormat, FourCC, Header, Header10, MiscFlag, PixelFormatFlags};
+
+use super::PixelFormat::{Bc1, Bc2, Bc3, Bc4, Bc5, Bc6h, Bc7, Rgba8, Rgba16Float};
+use super::decode::Decoder;
+use super::encoding::Encoding::{self, Float, Half, Masked, Plain, Signed, Unorm16};
+use super::{Image, Layout};
+use crate::formats::TRUNCATED;
+use crate::{BoxError, Job};
+
+/// Where the mask of a grey picture lies. The `ddsfile` crate leaves that one out.
+const GREY_MASK_AT: usize = 92;
+
+pub(super) struct Dds<'a> {
+    layout: Layout,
+    encoding: Encoding,
+    data: &'a [u8],
+}
+
+impl<'a> Dds<'a> {
+    pub fn open(file: &'a [u8]) -> Result<Self, BoxError> {
+        let explain = |error| match error {
+            ddsfile::Error::Io(_) => TRUNCATED.to_owned(),
+            error => format!("damaged DDS: {error}"),
+        };
+        let mut data = &file[4..];
+        let header = Header::read(&mut data).map_err(explain)?;
+        let is_extended = header.spf.fourcc == Some(FourCC(FourCC::DX10));
+        let extension =
+            is_extended.then(|| Header10::read(&mut data)).transpose().map_err(explain)?;
+        if header.depth.is_some_and(|depth| depth > 1) {
+            return Err("it is a volume texture, which is not supported".into());
+        }
+        let is_cube = header.caps2.contains(Caps2::CUBEMAP)
+            || extension
+                .as_ref()
+                .is_some_and(|more| more.misc_flag.contains(MiscFlag::TEXTURECUBE));
+        let encoding = match &extension {
+            Some(more) => of_dxgi(more.dxgi_format)?,
+            None => of_legacy(&header.spf, file)?,
+        };
+        let layers = extension.map_or(1, |more| more.array_size.max(1));
+        let layout = Layout {
+            layers: layers.saturating_mul(if is_cube { 6 } else { 1 }),
+            levels: header.mip_map_count.unwrap_or(1).max(1),
+            is_cube,
+            ..Layout::flat((header.width, header.height), encoding.nearest_format())
+        };
+        Ok(Self { layout, encoding, data })
+    }
+}
+
+impl Decoder for Dds<'_> {
+    fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    fn could_be_whole(&self) -> bool {
+        let layer: usize = (0..self.layout.levels)
+            .map(|level| self.encoding.byte_count(self.layout.size_at(level)))
+            .sum();
+        layer * self.layout.layers as usize <= self.data.len()
+    }
+
+    fn fill(self: Box<Self>, image: &mut Image, job: &Job) -> Result<(), BoxError> {
+        let (mut rest, format) = (self.data, image.format());
+        for (layer, level) in self.layout.parts() {
+            let size = self.layout.size_at(level);
+            let stored = rest.split_off(..self.encoding.byte_count(size)).ok_or(TRUNCATED)?;
+            self.encoding.convert(stored, size.0, format, image.level_mut(layer, level));
+            job.report(1.0 - rest.len() as f32 / self.data.len() as f32)?;
+        }
+        Ok(())
+    }
+}
+
+fn of_dxgi(format: DxgiFormat) -> Result<Encoding, BoxError> {
+    use DxgiFormat::*;
+    Ok(match format {
+        BC1_Typeless | BC1_UNorm | BC1_UNorm_sRGB => Plain(Bc1),
+        BC2_Typeless | BC2_UNorm | BC2_UNorm_sRGB => Plain(Bc2),
+        BC3_Typeless | BC3_UNorm | BC3_UNorm_sRGB => Plain(Bc3),
+        BC4_Typeless | BC4_UNorm => Plain(Bc4),
+        BC5_Typeless | BC5_UNorm => Plain(Bc5),
+        BC6H_Typeless | BC6H_UF16 => Plain(Bc6h),
+        BC7_Typeless | BC7_UNorm | BC7_UNorm_sRGB => Plain(Bc7),
+        BC4_SNorm => Signed(Bc4),
+        BC5_SNorm => Signed(Bc5),
+        BC6H_SF16 => Signed(Bc6h),
+        R8G8B8A8_Typeless | R8G8B8A8_UNorm | R8G8B8A8_UNorm_sRGB => Plain(Rgba8),
+        B8G8R8A8_Typeless | B8G8R8A8_UNorm | B8G8R8A8_UNorm_sRGB => Encoding::BGRA8,
+        B8G8R8X8_Typeless | B8G8R8X8_UNorm | B8G8R8X8_UNorm_sRGB => {
+            Masked(4, [0xFF_0000, 0xFF00, 0xFF, 0])
+        }
+        R10G10B10A2_UNorm => Masked(4, [0x3FF, 0x3FF << 10, 0x3FF << 20, 3 << 30]),
+        B5G6R5_UNorm => Encoding::RGB565,
+        R8_UNorm => Encoding::R8,
+        R8G8_UNorm => Encoding::RG8,
+        R16_UNorm => Unorm16(1),
+        R16G16_UNorm => Unorm16(2),
+        R16G16B16A16_UNorm => Unorm16(4),
+        R16_Float => Half(1),
+        R16G16_Float => Half(2),
+        R16G16B16A16_Float => Plain(Rgba16Float),
+        R32_Float => Float(1),
+        R32G32_Float => Float(2),
+        R32G32B32_Float => Float(3),
+        R32G32B32A32_Float => Float(4),
+        other => return Err(format!("its pixel format, {other:?}, is not supported").into()),
+    })
+}
+
+fn of_legacy(format: &ddsfile::PixelFormat, file: &[u8]) -> Result<Encoding, BoxError> {
+    let Some(FourCC(code)) = format.fourcc else { return of_masks(format, file) };
+    Ok(match (&code.to_le_bytes(), code) {
+        (b"DXT1", _) => Plain(Bc1),
+        (b"DXT2" | b"DXT3", _) => Plain(Bc2),
+        (b"DXT4" | b"DXT5", _) => Plain(Bc3),
+        (b"ATI1" | b"BC4U", _) => Plain(Bc4),
+        (b"ATI2" | b"BC5U", _) => Plain(Bc5),
+        (b"BC4S", _) => Signed(Bc4),
+        (b"BC5S", _) => Signed(Bc5),
+        (_, FourCC::A16B16G16R16) => Unorm16(4),
+        (_, FourCC::R16F) => Half(1),
+        (_, FourCC::G16R16F) => Half(2),
+        (_, FourCC::A16B16G16R16F) => Plain(Rgba16Float),
+        (_, FourCC::R32F) => Float(1),
+        (_, FourCC::G32R32F) => Float(2),
+        (_, FourCC::A32B32G32R32F) => Float(4),
+        (name, _) => {
+            return Err(
+                format!("its pixel format, {}, is not supported", name.escape_ascii()).into()
+            );
+        }
+    })
+}
+
+fn of_masks(format: &ddsfile::PixelFormat, file: &[u8]) -> Result<Encoding, BoxError> {
+    let mut masks = [format.r_bit_mask, format.g_bit_mask, format.b_bit_mask, format.a_bit_mask]
+        .map(|mask| mask.unwrap_or(0));
+    if format.flags.contains(PixelFormatFlags::LUMINANCE) {
+        masks[..3].fill(u32::from_le_bytes(*file[GREY_MASK_AT..].first_chunk().ok_or(TRUNCATED)?));
+    }
+    // A picture of alpha alone states no bit count that the crate passes on.
+    match format.rgb_bit_count.or(format.a_bit_mask.map(|_| 8)) {
+        Some(bits @ (8 | 16 | 24 | 32)) => Ok(Masked(bits as usize / 8, masks)),
+        _ => Err("its pixel format is not supported".into()),
+    }
+}

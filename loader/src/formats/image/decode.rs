@@ -1,0 +1,178 @@
+//! From a file of any format to an [`Image`].
+
+use std::time::Duration;
+
+use image::ImageFormat;
+use image::metadata::Orientation;
+
+use super::{Image, ImageOptions, Layout, common, dds, jpeg, ktx2, png};
+use crate::formats::TRUNCATED;
+use crate::{BoxError, Cost, FileInfo, FileKind, Job, Limits, Load, LoadContext, Services};
+
+/// A file whose header has been read.
+pub(super) trait Decoder: Send {
+    /// What the file stores.
+    fn layout(&self) -> Layout;
+
+    /// False where the file is too short for its layout, so that nothing is allocated for it.
+    fn could_be_whole(&self) -> bool {
+        true
+    }
+
+    /// Writes the levels that the file stores, in the image's format.
+    fn fill(self: Box<Self>, image: &mut Image, job: &Job) -> Result<(), BoxError>;
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Container {
+    Png,
+    Jpeg,
+    Dds,
+    Ktx2,
+    Common(ImageFormat),
+}
+
+struct Opened<'a> {
+    decoder: Box<dyn Decoder + 'a>,
+    layout: Layout,
+}
+
+impl Container {
+    pub fn of(head: &[u8]) -> Option<Self> {
+        Some(match head {
+            [0x89, b'P', b'N', b'G', ..] => Self::Png,
+            [0xFF, 0xD8, 0xFF, ..] => Self::Jpeg,
+            [b'D', b'D', b'S', b' ', ..] => Self::Dds,
+            [0xAB, b'K', b'T', b'X', b' ', b'2', ..] => Self::Ktx2,
+            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => {
+                Self::Common(ImageFormat::WebP)
+            }
+            [b'G', b'I', b'F', b'8', ..] => Self::Common(ImageFormat::Gif),
+            [b'q', b'o', b'i', b'f', ..] => Self::Common(ImageFormat::Qoi),
+            [b'B', b'M', _, _, _, _, _, _, _, _, _, _, _, 0, ..] => Self::Common(ImageFormat::Bmp),
+            [b'#', b'?', b'R', b'A' | b'G', ..] => Self::Common(ImageFormat::Hdr),
+            // TGA has no signature, but few values make sense for its kind of palette, data and pixel.
+            [
+                _,
+                0 | 1,
+                1..=3 | 9..=11,
+                _,
+                _,
+                _,
+                _,
+                _,
+                _,
+                _,
+                _,
+                _,
+                _,
+                _,
+                _,
+                _,
+                8 | 15 | 16 | 24 | 32,
+                ..,
+            ] => Self::Common(ImageFormat::Tga),
+            _ => return None,
+        })
+    }
+}
+
+impl<'a> Opened<'a> {
+    fn new(file: &'a [u8], options: ImageOptions, limits: &Limits) -> Result<Self, BoxError> {
+        FileKind::Image.rule_out_others(file)?;
+        let decoder: Box<dyn Decoder> = match Container::of(file) {
+            Some(Container::Png) => Box::new(png::Png::open(file)?),
+            Some(Container::Jpeg) => Box::new(jpeg::Jpeg::open(file)?),
+            Some(Container::Dds) => Box::new(dds::Dds::open(file)?),
+            Some(Container::Ktx2) => ktx2::open(file)?,
+            Some(Container::Common(format)) => Box::new(common::Common::open(file, format)?),
+            None => return Err(FileKind::Image.unknown_format()),
+        };
+        let layout = decoder.layout().loaded_with(options);
+        layout.check(limits)?;
+        if !decoder.could_be_whole() {
+            return Err(format!(
+                "{TRUNCATED}: it is too short for {}x{}",
+                layout.width, layout.height
+            )
+            .into());
+        }
+        Ok(Self { decoder, layout })
+    }
+
+    fn decode(self, job: &Job) -> Result<Image, BoxError> {
+        let makes_mips = self.layout.levels > self.decoder.layout().levels;
+        let mut image = Image::blank(self.layout);
+        self.decoder.fill(&mut image, &job.part(0.0..if makes_mips { 0.8 } else { 1.0 }))?;
+        if makes_mips {
+            image.fill_mips();
+        }
+        job.report(1.0)?;
+        Ok(image)
+    }
+}
+
+impl Image {
+    /// Decodes a file's contents on this thread.
+    pub fn decode(bytes: &[u8], options: ImageOptions, job: &Job) -> Result<Self, BoxError> {
+        Opened::new(bytes, options, &job.limits())?.decode(job)
+    }
+
+    /// The bytes that a file's full-size level will take: from its head if that says, or else a
+    /// guess from its size.
+    pub fn expected_bytes(file: &FileInfo) -> u64 {
+        let stated = png::stated_pixels(file.head).map(|pixels| pixels.saturating_mul(4));
+        let guessed = file.size.saturating_mul(rates(file).1);
+        stated.filter(|bytes| *bytes <= Limits::default().decoded_bytes).unwrap_or(guessed)
+    }
+}
+
+impl Load for Image {
+    type Options = ImageOptions;
+    const COST_NEEDS_HEAD: bool = true;
+
+    async fn load(cx: &LoadContext, options: &ImageOptions) -> Result<Self, BoxError> {
+        let file = cx.read().await?;
+        let opened = Opened::new(&file, *options, &cx.limits())?;
+        cx.reserve(opened.layout.byte_count()).await;
+        cx.compute(|job| opened.decode(job)).await
+    }
+
+    fn cost(file: &FileInfo, options: &ImageOptions) -> Cost {
+        // A flat picture packs into a tiny file, and still has every pixel to write.
+        let writing = Self::expected_bytes(file) as f64 * if options.mips { 1.6 } else { 0.9 };
+        let reading = file.size.saturating_mul(rates(file).0);
+        Cost::decode(Duration::from_nanos(reading.saturating_add(writing as u64)))
+    }
+
+    fn size(&self) -> u64 {
+        self.layout.byte_count()
+    }
+
+    fn placeholder(_: &Services) -> Option<Self> {
+        Some(Self::checker())
+    }
+}
+
+/// For each byte of the file, the usual nanoseconds to decode it and the bytes that it becomes.
+fn rates(file: &FileInfo) -> (u64, u64) {
+    match Container::of(file.head) {
+        Some(Container::Jpeg) => (26, 12),
+        None if file.path.has_extension(&["jpg", "jpeg"]) => (26, 12),
+        Some(Container::Common(ImageFormat::WebP)) => (60, 16),
+        Some(
+            Container::Dds
+            | Container::Ktx2
+            | Container::Common(ImageFormat::Bmp | ImageFormat::Tga),
+        ) => (1, 1),
+        _ => (6, 6),
+    }
+}
+
+pub(super) fn upright_size((width, height): (u32, u32), orientation: Orientation) -> (u32, u32) {
+    use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
+    match orientation {
+        Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH => (height, width),
+        _ => (width, height),
+    }
+}
