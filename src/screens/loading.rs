@@ -99,6 +99,10 @@ impl Scene for LoadingScreen {
         (self.status, self.visibility, self.time_left) = (cx.scenes().load_status(), 0.0, None);
     }
 
+    fn exit(&mut self, _: &mut Context<Self>) {
+        self.fade_out = None;
+    }
+
     fn scene_loaded(&mut self, cx: &mut Context<Self>, _: &LoadReport) {
         self.fade_out = cx.scenes().hold_running("the loading screen is fading out");
     }

@@ -10,6 +10,8 @@ mod gpu;
 mod holds;
 mod input;
 mod layout;
+#[cfg(target_os = "linux")]
+mod leaks;
 mod loading;
 mod pixels;
 mod preloading;
@@ -18,6 +20,7 @@ mod registry;
 mod screens;
 mod stack;
 mod support;
+mod sweeps;
 mod transitions;
 #[cfg(target_os = "linux")]
 mod window;

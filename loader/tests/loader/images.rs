@@ -96,12 +96,6 @@ fn an_enormous_picture_is_refused_from_its_header() {
 }
 
 #[test]
-fn damaged_pictures_never_panic() {
-    assert_damage_never_panics::<Image>("a.png", &encode(pattern(16, 16), Png));
-    assert_damage_never_panics::<Image>("a.jpg", &encode(pattern(16, 16).to_rgb8(), Jpeg));
-}
-
-#[test]
 fn a_picture_weighs_by_its_pixels_and_not_only_its_file() {
     let flat = encode(RgbaImage::new(2000, 2000), Png);
     let mut random = fastrand::Rng::with_seed(1);
@@ -131,4 +125,62 @@ fn a_jpeg_that_stores_plain_rgb_loads() {
     rename(0xDA, 5, 2);
     let image = load_bytes::<Image>("a.jpg", &file).unwrap();
     assert_eq!(image.pixels(), [128, 128, 128, 255].repeat(81));
+}
+
+#[test]
+fn every_plain_format_gives_its_pixels_whatever_it_is_called() {
+    use image::ImageFormat::{Bmp, Gif, Qoi, Tga, WebP};
+    let source = RgbaImage::from_fn(5, 3, |x, y| [x as u8 * 60, y as u8 * 120, 7, 255].into());
+    for format in [Bmp, Gif, Qoi, Tga, WebP] {
+        let image = load_bytes::<Image>("A.PNG", &encode(source.clone(), format)).unwrap();
+        assert_eq!((image.width(), image.pixels()), (5, &source.as_raw()[..]), "{format:?}");
+    }
+    let lossy = load_bytes::<Image>("a", include_bytes!("../fixtures/lossy.webp")).unwrap();
+    assert!(
+        matches!(lossy.pixels(), [250..=255, 0..5, 0..5, 255, ..]),
+        "{:?}",
+        lossy.values_at(0, 0)
+    );
+}
+
+#[test]
+fn high_dynamic_range_is_kept_and_mipped_in_linear_light() {
+    let source = image::Rgb32FImage::from_fn(2, 1, |x, _| {
+        [[8.0, 0.5, 0.0], [1e9, 0.0, 0.0]][x as usize].into()
+    });
+    let file = encode(source, image::ImageFormat::Hdr);
+    let image = Image::decode(&file, ImageOptions::new().mips(true), &Job::default()).unwrap();
+    assert_eq!((image.format(), image.is_srgb()), (PixelFormat::Rgba16Float, false));
+    assert_eq!(
+        [0, 1].map(|x| image.values_at(x, 0).unwrap()),
+        [[8.0, 0.5, 0.0, 1.0], [65504.0, 0.0, 0.0, 1.0]]
+    );
+    assert_eq!(image.halved().values_at(0, 0).unwrap()[1], 0.25);
+}
+
+#[test]
+fn a_damaged_comment_is_no_reason_to_refuse_a_png() {
+    let mut file = png(2, 2, [255, 0, 0, 255]);
+    file.splice(33..33, *b"\0\0\0\x03tEXta\0bBAD!");
+    assert_eq!(load_bytes::<Image>("a.png", &file).unwrap().pixels()[..4], [255, 0, 0, 255]);
+}
+
+#[test]
+fn a_cmyk_jpeg_becomes_rgb() {
+    // One flat block for each of four inks. A Huffman code of one bit stands for "no change" and for
+    // "end of block", so every value is the middle one: half of each ink, which lets a quarter through.
+    let table = |class: u8| [&[0xFF, 0xC4, 0, 20, class, 1][..], &[0; 16]].concat();
+    let parts: [&[u8]; 7] = [
+        b"\xFF\xD8\xFF\xEE\0\x0EAdobe\0\x64\0\0\0\0\0\xFF\xDB\0\x43\0",
+        &[1; 64],
+        b"\xFF\xC0\0\x14\x08\0\x08\0\x08\x04C\x11\0M\x11\0Y\x11\0K\x11\0",
+        &table(0),
+        &table(0x10),
+        b"\xFF\xDA\0\x0E\x04C\0M\0Y\0K\0\0\x3F\0",
+        b"\0\xFF\xD9",
+    ];
+    assert_eq!(
+        load_bytes::<Image>("print.jpg", &parts.concat()).unwrap().pixels(),
+        [64, 64, 64, 255].repeat(64)
+    );
 }

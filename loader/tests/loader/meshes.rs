@@ -1,52 +1,8 @@
 use greenroom_loader::*;
-use serde_json::{Value, json};
+use serde_json::json;
 
+use crate::samples::*;
 use crate::support::*;
-
-/// The unit square's corners as a strip, and then the indices of its two triangles.
-fn square_buffer() -> Vec<u8> {
-    let corners = [0.0_f32, 0., 0., 1., 0., 0., 0., 1., 0., 1., 1., 0.];
-    corners.iter().flat_map(|value| value.to_le_bytes()).chain([0, 1, 2, 2, 1, 3]).collect()
-}
-
-fn square() -> Value {
-    json!({
-        "asset": {"version": "2.0"},
-        "scenes": [{"nodes": [0]}],
-        "nodes": [{"mesh": 0}],
-        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "indices": 1}]}],
-        "accessors": [
-            {"bufferView": 0, "componentType": 5126, "count": 4, "type": "VEC3"},
-            {"bufferView": 1, "componentType": 5121, "count": 6, "type": "SCALAR"}
-        ],
-        "bufferViews": [
-            {"buffer": 0, "byteLength": 48},
-            {"buffer": 0, "byteOffset": 48, "byteLength": 6}
-        ],
-        "buffers": [{"byteLength": 54}]
-    })
-}
-
-fn textured(image: Value) -> Value {
-    let mut model = square();
-    model["meshes"][0]["primitives"][0]["material"] = json!(0);
-    model["materials"] = json!([{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}}]);
-    model["textures"] = json!([{"source": 0}]);
-    model["images"] = json!([image]);
-    model
-}
-
-fn glb_with(model: &Value, binary: &[u8]) -> Vec<u8> {
-    let json = model.to_string().into_bytes();
-    let length = |bytes: usize| (bytes as u32).to_le_bytes();
-    let total = length(28 + json.len() + binary.len());
-    let head: [&[u8]; 5] = [b"glTF", &length(2), &total, &length(json.len()), b"JSON"];
-    [&head.concat()[..], &json, &length(binary.len()), b"BIN\0", binary].concat()
-}
-
-fn glb(model: &Value) -> Vec<u8> {
-    glb_with(model, &square_buffer())
-}
 
 fn base_colour(mesh: &Mesh) -> &Asset<Image> {
     &mesh.materials()[0].texture(TextureRole::BaseColor).unwrap().image
@@ -65,16 +21,6 @@ fn nodes_place_a_shared_mesh_in_world_space() {
     assert_eq!(mesh.bounds(), Some([[0.0; 3], [2.0, 2.0, 6.0]]));
     assert_eq!((mesh.nodes()[0].name.as_str(), mesh.nodes()[1].parent), ("root", Some(0)));
     assert_eq!(mesh.primitives()[0].normals(), [[0.0, 0.0, 1.0]; 4]);
-}
-
-#[test]
-fn strips_and_fans_become_triangles_and_lines_are_left_out() {
-    for (mode, indices) in [(5, &[0, 1, 2, 1, 3, 2][..]), (6, &[1, 2, 0, 2, 3, 0]), (1, &[])] {
-        let mut model = square();
-        model["meshes"][0]["primitives"][0] = json!({"attributes": {"POSITION": 0}, "mode": mode});
-        let mesh = load_bytes::<Mesh>("a.glb", &glb(&model)).unwrap();
-        assert_eq!(mesh.primitives().first().map_or(&[][..], Primitive::indices), indices);
-    }
 }
 
 #[test]
@@ -155,10 +101,105 @@ fn what_a_file_gets_wrong_is_named() {
 }
 
 #[test]
-fn truncated_and_damaged_models_never_panic() {
-    let file = glb(&textured(json!({"uri": "a.png"})));
-    for length in 4..file.len() {
-        assert_refused::<Mesh>("a.glb", &file[..length], "truncated");
+fn every_mode_becomes_a_list_and_only_triangles_are_measured() {
+    use Topology::*;
+    let cases: [(Topology, &[u32]); 7] = [
+        (Points, &[0, 1, 2, 3]),
+        (Lines, &[0, 1, 2, 3]),
+        (Lines, &[0, 1, 1, 2, 2, 3, 3, 0]),
+        (Lines, &[0, 1, 1, 2, 2, 3]),
+        (Triangles, &[0, 1, 2]),
+        (Triangles, &[0, 1, 2, 1, 3, 2]),
+        (Triangles, &[1, 2, 0, 2, 3, 0]),
+    ];
+    for (mode, expected) in cases.into_iter().enumerate() {
+        let mut model = square();
+        model["meshes"][0]["primitives"][0] = json!({"attributes": {"POSITION": 0}, "mode": mode});
+        let mesh = load_bytes::<Mesh>("a.glb", &glb(&model)).unwrap();
+        assert_eq!((mesh.primitives()[0].topology(), mesh.primitives()[0].indices()), expected);
+        assert_eq!((mesh.triangles() > 0, mesh.bounds().is_some()), (mode >= 4, mode >= 4));
     }
-    assert_damage_never_panics::<Mesh>("a.glb", &file);
+}
+
+#[test]
+fn skins_morph_targets_and_animations_are_kept() {
+    let mesh = load_bytes::<Mesh>("a.glb", &rigged()).unwrap();
+    let (node, primitive, skin) = (&mesh.nodes()[0], &mesh.primitives()[0], &mesh.skins()[0]);
+    assert_eq!((node.skin, &node.morph_weights[..], mesh.triangles()), (Some(0), &[0.5][..], 2));
+    let joints: Vec<_> =
+        skin.joints.iter().map(|joint| mesh.nodes()[*joint].name.as_str()).collect();
+    assert_eq!((joints, &skin.inverse_binds[..]), (vec!["hip", "tail"], &[[[2.0; 4]; 4]; 2][..]));
+    assert_eq!(
+        (primitive.joints()[3], primitive.weights()[3]),
+        ([0, 1, 0, 0], [0.25, 0.75, 0.0, 0.0])
+    );
+    assert_eq!(primitive.morph_targets()[0].positions, primitive.positions());
+
+    let [turn, morph] = &mesh.animations()[0].channels[..] else {
+        panic!("{:?}", mesh.animations())
+    };
+    assert_eq!(
+        (turn.node, turn.interpolation, &turn.times[..]),
+        (skin.joints[1], Interpolation::Step, &[0.0, 1.5][..])
+    );
+    assert_eq!(
+        turn.keyframes,
+        Keyframes::Rotation(vec![[0.0, 0.0, 0.0, 1.0], [1.0, 0.0, 0.0, 0.0]])
+    );
+    assert_eq!(morph.keyframes, Keyframes::MorphWeights(vec![0.0, 1.5]));
+}
+
+#[cfg(all(feature = "draco", feature = "meshopt"))]
+#[test]
+fn compressed_geometry_is_unpacked() {
+    for file in [draco_square(), meshopt_square()] {
+        let mesh = load_bytes::<Mesh>("a.glb", &file).unwrap();
+        assert_eq!((mesh.triangles(), mesh.bounds()), (2, Some([[0.0; 3], [1.0, 1.0, 0.0]])));
+        assert_eq!(mesh.primitives()[0].normals(), [[0.0, 0.0, 1.0]; 4]);
+    }
+}
+
+#[cfg(feature = "basis")]
+#[test]
+fn pictures_of_extensions_are_loaded() {
+    let rig = Rig::new(0, &[]);
+    let mut model = textured(json!({"uri": "a.ktx2"}));
+    model["textures"][0] = json!({"extensions": {"KHR_texture_basisu": {"source": 0}}});
+    model["materials"][0]["extensions"] =
+        json!({"KHR_materials_clearcoat": {"clearcoatNormalTexture": {"index": 0, "scale": 2}}});
+    model["extensionsRequired"] = json!(["KHR_texture_basisu"]);
+    rig.files.insert("a.glb", glb(&model));
+    rig.files.insert("a.ktx2", uastc([9, 8, 7, 255]));
+    let mesh = rig.loader.load::<Mesh>("a.glb").wait().unwrap();
+    let coat = mesh.materials()[0].texture(TextureRole::Other).unwrap();
+    assert_eq!(base_colour(&mesh).pixels()[..4], [9, 8, 7, 255]);
+    assert_eq!(
+        (coat.slot.as_str(), coat.strength, coat.image.is_srgb()),
+        ("clearcoatNormalTexture", 2.0, false)
+    );
+}
+
+#[test]
+fn names_as_exporters_write_them_are_found_and_none_leaves_the_root() {
+    for (uri, file) in [
+        ("a%20b.bin", "m/a b.bin"),
+        ("100%be.bin", "m/100%be.bin"),
+        (r".\data\a.bin", "m/data/a.bin"),
+    ] {
+        let (rig, mut model) = (Rig::new(0, &[]), square());
+        model["buffers"][0]["uri"] = json!(uri);
+        rig.files.insert("m/a.gltf", model.to_string());
+        rig.files.insert(file, square_buffer());
+        assert_eq!(rig.loader.load::<Mesh>("m/a.gltf").wait().unwrap().triangles(), 2);
+    }
+    for uri in ["../a.bin", "%2E%2E/a.bin", "/a.bin", "file:///a.bin"] {
+        let mut model = square();
+        model["buffers"][0]["uri"] = json!(uri);
+        let error = load_bytes::<Mesh>("a.gltf", model.to_string().as_bytes()).unwrap_err();
+        assert_eq!(
+            error.cause().downcast_ref::<Error>().unwrap().kind(),
+            ErrorKind::BadPath,
+            "{error}"
+        );
+    }
 }

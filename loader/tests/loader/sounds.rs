@@ -1,26 +1,7 @@
 use greenroom_loader::*;
 
+use crate::samples::*;
 use crate::support::*;
-
-const TONES: [(&str, &[u8]); 3] = [
-    ("tone.ogg", include_bytes!("../fixtures/tone.ogg")),
-    ("tone.mp3", include_bytes!("../fixtures/tone.mp3")),
-    ("tone.flac", include_bytes!("../fixtures/tone.flac")),
-];
-
-fn wav(sample_rate: u32, channels: u16, samples: &[i16]) -> Vec<u8> {
-    let spec = hound::WavSpec {
-        channels,
-        sample_rate,
-        bits_per_sample: 16,
-        sample_format: hound::SampleFormat::Int,
-    };
-    let mut file = std::io::Cursor::new(Vec::new());
-    let mut writer = hound::WavWriter::new(&mut file, spec).unwrap();
-    samples.iter().for_each(|sample| writer.write_sample(*sample).unwrap());
-    writer.finalize().unwrap();
-    file.into_inner()
-}
 
 #[test]
 fn a_wav_gives_its_samples_exactly() {
@@ -32,7 +13,7 @@ fn a_wav_gives_its_samples_exactly() {
 
 #[test]
 fn compressed_sounds_have_their_exact_length_and_phase() {
-    for (name, file) in TONES {
+    for &(name, file) in TONES {
         let pcm = load_bytes::<Sound>(name, file).unwrap().pcm();
         assert_eq!(
             (pcm.sample_rate(), pcm.channels(), pcm.frames()),
@@ -60,15 +41,89 @@ fn music_stays_compressed_and_streams_the_same_samples() {
 #[test]
 fn a_truncated_sound_is_an_error() {
     let wav = wav(8000, 1, &[5; 8000]);
-    for (name, file) in [("tone.wav", &wav[..])].into_iter().chain(TONES) {
+    for (name, file) in [("tone.wav", &wav[..])].into_iter().chain(TONES.iter().copied()) {
         assert_refused::<Sound>(name, &file[..file.len() * 9 / 10], "truncated");
     }
 }
 
 #[test]
-fn damaged_sounds_never_panic() {
-    assert_damage_never_panics::<Sound>("a.wav", &wav(8000, 2, &[5; 20]));
-    for (name, file) in TONES {
-        assert_damage_never_panics::<Sound>(name, file);
+fn careless_wav_headers_give_the_same_samples() {
+    let samples = [1, -2, 3, -4];
+    let clean = wav(8000, 1, &samples);
+    let with_sizes = |riff: u32, data: u32| {
+        [&clean[..4], &riff.to_le_bytes(), &clean[8..40], &data.to_le_bytes(), &clean[44..]]
+            .concat()
+    };
+    let with_chunk = |chunk: &[u8]| [&clean[..36], chunk, &clean[36..]].concat();
+    let cases = [
+        ("a short RIFF size", with_sizes(36, 8)),
+        ("a long RIFF size", with_sizes(52, 8)),
+        ("written to a pipe", with_sizes(u32::MAX, u32::MAX)),
+        ("never closed", with_sizes(0, 0)),
+        (
+            "a long format chunk",
+            [&clean[..16], &[20, 0, 0, 0], &clean[20..36], &[0; 4], &clean[36..]].concat(),
+        ),
+        ("an odd chunk", with_chunk(b"note\x01\0\0\0x\0")),
+        ("an odd chunk with no padding", with_chunk(b"note\x01\0\0\0x")),
+        ("the format last", [&clean[..12], &clean[36..], &clean[12..36]].concat()),
+        ("a tag at the end", [&clean[..], b"TAG and more"].concat()),
+    ];
+    for (fault, file) in cases {
+        assert_eq!(load_bytes::<Sound>(fault, &file).unwrap().pcm().samples(), samples, "{fault}");
     }
+    assert_eq!(load_bytes::<Sound>("silent", &wav(8000, 1, &[])).unwrap().pcm().frames(), 0);
+    assert_refused::<Sound>(
+        "a",
+        &[&clean[..24], &[0; 4], &clean[28..]].concat(),
+        "sample rate is 0",
+    );
+}
+
+#[test]
+fn twelve_channels_need_no_mask() {
+    let mut file = wav(8000, 1, &[7; 24]);
+    (file[22], file[32]) = (12, 24);
+    let pcm = load_bytes::<Sound>("a.wav", &file).unwrap().pcm();
+    assert_eq!((pcm.channels(), pcm.frames()), (12, 2));
+}
+
+#[test]
+fn an_aiff_gives_its_samples_exactly() {
+    let pcm = load_bytes::<Sound>("a", &aiff(&[1, -2, 300])).unwrap().pcm();
+    assert_eq!((pcm.sample_rate(), pcm.samples()), (8000, &[1, -2, 300][..]));
+}
+
+#[test]
+fn where_a_format_states_no_exact_length_nothing_is_cut_off() {
+    for file in [M4A, include_bytes!("../fixtures/untagged.mp3")] {
+        let pcm = load_bytes::<Sound>("a", file).unwrap().pcm();
+        let energy: f32 =
+            pcm.samples().iter().map(|sample| (f32::from(*sample) / 32768.0).powi(2)).sum();
+        assert!(
+            (12_000..15_000).contains(&pcm.frames()) && (energy / 1500.0 - 1.0).abs() < 0.1,
+            "{pcm:?} {energy}"
+        );
+    }
+}
+
+#[cfg(feature = "opus")]
+#[test]
+fn surround_opus_comes_in_wav_order() {
+    let pcm = load_bytes::<Sound>("a", include_bytes!("../fixtures/centre.opus")).unwrap().pcm();
+    let is_loud =
+        |channel| pcm.samples().iter().skip(channel).step_by(6).any(|sample| *sample > 8000);
+    assert_eq!(
+        (pcm.frames(), [0, 1, 2, 3, 4, 5].map(is_loud)),
+        (12_000, [false, false, true, false, false, false])
+    );
+}
+
+#[cfg(feature = "opus")]
+#[test]
+fn ogg_files_joined_end_to_end_play_as_one() {
+    assert_eq!(
+        load_bytes::<Sound>("a", &[TONES[0].1, OPUS].concat()).unwrap().pcm().frames(),
+        24_000
+    );
 }

@@ -87,3 +87,16 @@ fn a_blocked_read_does_not_idle_the_only_worker() {
     go_on.send(()).unwrap();
     hung.wait().unwrap();
 }
+
+#[test]
+fn a_name_in_the_wrong_case_fails_with_the_right_spelling() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("Maps")).unwrap();
+    fs::write(folder.path().join("Maps/Höhle.PNG"), "").unwrap();
+    for source in [AnySource::from(folder.path()), Memory::new().with("Maps/Höhle.PNG", "").into()]
+    {
+        let error = Loader::new(source).load::<Bytes>("maps/HÖHLE.png").wait().unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::NotFound);
+        assert!(error.to_string().contains("did you mean Maps/Höhle.PNG?"), "{error}");
+    }
+}

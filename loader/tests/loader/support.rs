@@ -118,20 +118,6 @@ pub fn assert_refused<T: Load>(name: &str, bytes: &[u8], says: &str) {
     assert!(error.cause().to_string().contains(says), "{error}");
 }
 
-/// Flips seeded bits of `file`. Any outcome but a panic will do.
-pub fn assert_damage_never_panics<T: Load>(name: &str, file: &[u8]) {
-    let mut random = fastrand::Rng::with_seed(7);
-    for round in 0..200 {
-        let mut damaged = file.to_vec();
-        for _ in 0..random.usize(1..4) {
-            damaged[random.usize(..file.len())] ^= 1 << random.u8(..8);
-        }
-        if let Err(error) = load_bytes::<T>(name, &damaged) {
-            assert_ne!(error.kind(), ErrorKind::Panicked, "round {round}: {error}");
-        }
-    }
-}
-
 pub fn encode(image: impl Into<image::DynamicImage>, format: image::ImageFormat) -> Vec<u8> {
     let mut file = std::io::Cursor::new(Vec::new());
     image.into().write_to(&mut file, format).unwrap();

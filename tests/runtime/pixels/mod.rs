@@ -2,6 +2,7 @@
 //! install.
 
 mod drawing;
+mod formats;
 mod loading;
 mod transitions;
 

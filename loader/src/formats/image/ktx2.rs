@@ -1,7 +1,10 @@
 use std::borrow::Cow;
 use std::io::Read;
 
-use ktx2::{ColorModel, Format, ParseError, Reader, SupercompressionScheme, TransferFunction};
+use ktx2::{
+    ColorModel, Format, Header, LevelIndex, ParseError, Reader, SupercompressionScheme,
+    TransferFunction,
+};
 
 use super::PixelFormat::{Bc1, Bc2, Bc3, Bc4, Bc5, Bc6h, Bc7, Rgba8, Rgba16Float};
 use super::decode::Decoder;
@@ -17,10 +20,8 @@ struct Ktx2<'a> {
 }
 
 pub(super) fn open(file: &[u8]) -> Result<Box<dyn Decoder + '_>, BoxError> {
-    let reader = Reader::new(file).map_err(|error| match error {
-        ParseError::UnexpectedEnd => TRUNCATED.to_owned(),
-        error => format!("damaged KTX2: {error}"),
-    })?;
+    check_sections(file)?;
+    let reader = Reader::new(file).map_err(explain)?;
     let header = reader.header();
     if header.pixel_depth > 1 {
         return Err("it is a volume texture, which is not supported".into());
@@ -47,6 +48,30 @@ pub(super) fn open(file: &[u8]) -> Result<Box<dyn Decoder + '_>, BoxError> {
     };
     let encoding = encoding_of(format)?;
     Ok(Box::new(Ktx2 { layout: layout(encoding.nearest_format()), reader, encoding }))
+}
+
+/// The `ktx2` crate adds offsets and lengths without checking for overflow.
+fn check_sections(file: &[u8]) -> Result<(), BoxError> {
+    let (header, rest) = file.split_first_chunk().ok_or(TRUNCATED)?;
+    let Header { index, level_count, .. } = Header::from_bytes(header).map_err(explain)?;
+    let levels =
+        rest.as_chunks().0.iter().take(level_count.max(1) as usize).map(LevelIndex::from_bytes);
+    let others = [
+        (index.dfd_byte_offset.into(), index.dfd_byte_length.into()),
+        (index.kvd_byte_offset.into(), index.kvd_byte_length.into()),
+        (index.sgd_byte_offset, index.sgd_byte_length),
+    ];
+    let mut sections = levels.map(|level| (level.byte_offset, level.byte_length)).chain(others);
+    let are_inside =
+        sections.all(|(offset, length)| offset.saturating_add(length) <= file.len() as u64);
+    if are_inside { Ok(()) } else { Err(TRUNCATED.into()) }
+}
+
+fn explain(error: ParseError) -> BoxError {
+    match error {
+        ParseError::UnexpectedEnd => TRUNCATED.into(),
+        error => format!("damaged KTX2: {error}").into(),
+    }
 }
 
 impl Ktx2<'_> {

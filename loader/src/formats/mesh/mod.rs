@@ -114,10 +114,12 @@ impl<T> Mesh<T> {
         self.instances().map(|(_, primitive)| primitive.triangles().len() as u64).sum()
     }
 
-    /// The lowest and highest corner of the box around all nodes, or `None` with no vertices.
+    /// The lowest and highest corner of the box around all nodes' triangles, or `None` with none.
     /// This visits every vertex.
     pub fn bounds(&self) -> Option<[[f32; 3]; 2]> {
-        let points = self.instances().flat_map(|(node, primitive)| {
+        let solid =
+            self.instances().filter(|(_, primitive)| primitive.topology == Topology::Triangles);
+        let points = solid.flat_map(|(node, primitive)| {
             let world = Mat4::from_cols_array_2d(&node.world);
             primitive.positions.iter().map(move |point| world.transform_point3(Vec3::from(*point)))
         });

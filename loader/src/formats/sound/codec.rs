@@ -11,8 +11,6 @@ use symphonia::core::packet::Packet;
 use crate::BoxError;
 use crate::formats::TRUNCATED;
 
-/// Encoders differ on whether the packet that holds their tag counts.
-const MP3_PACKET_FRAMES: u64 = 1152;
 /// Some encoders state a length that ends a little beyond their last packet.
 const OGG_PACKET_FRAMES: u64 = 1024;
 
@@ -45,7 +43,6 @@ impl Codec {
             // With no encoder's tag, an MP3's length is an estimate from its bit rate.
             CODEC_ID_MP3 if track.delay.is_none() => 0,
             CODEC_ID_AAC => 0,
-            CODEC_ID_MP3 => frames.saturating_sub(MP3_PACKET_FRAMES),
             CODEC_ID_VORBIS => frames.saturating_sub(OGG_PACKET_FRAMES),
             CODEC_ID_OPUS => frames.saturating_sub(track.delay.unwrap_or(0).into()),
             _ => frames,
