@@ -100,4 +100,6 @@ mod manual {
     struct LoadingScreens;
     #[doc = include_str!("../docs/preloading.md")]
     struct Preloading;
+    #[doc = include_str!("../docs/formats.md")]
+    struct Formats;
 }

@@ -25,6 +25,7 @@
 //! | load pictures, sounds, models, fonts or raw files | [`Image`], [`Sound`], [`Music`], [`Mesh`], [`Font`], [`Bytes`] |
 //! | show progress, or change the priority of many assets | [`Batch`] |
 //! | cancel or free | drop the [`Handle`], [`Asset`] and [`Batch`] |
+//! | refuse files that are too large | [`Limits`] |
 //! | add an asset type | [`Load`] |
 //! | read from somewhere else | [`Source`] |
 //! | upload to a GPU under a time budget | [`LoadContext::on_main`], [`Loader::pump`] |

@@ -212,3 +212,16 @@ fn no_path_however_odd_leaves_the_root() {
         }
     }
 }
+
+#[test]
+fn headers_that_overflow_their_readers_are_refused() {
+    let with = |mut file: Vec<u8>, at: usize, length: usize| {
+        file[at..at + length].fill(0xFF);
+        file
+    };
+    let texture = || ktx2(flat(1), 43, [1, 1, 2], false, &[vec![0; 4]]);
+    assert_refused::<Image>("a", &with(texture(), 80, 8), "truncated");
+    assert_refused::<Image>("a", &with(texture(), 120, 1), "block size");
+    assert_refused::<Sound>("a", &with(wav(8000, 1, &[0]), 22, 2), "65535 channels");
+    assert_refused::<Sound>("a", &with(aiff(&[0]), 20, 2), "65535 channels");
+}

@@ -50,7 +50,7 @@ pub(super) fn open(file: &[u8]) -> Result<Box<dyn Decoder + '_>, BoxError> {
     Ok(Box::new(Ktx2 { layout: layout(encoding.nearest_format()), reader, encoding }))
 }
 
-/// The `ktx2` crate adds offsets and lengths without checking for overflow.
+/// The `ktx2` crate overflows at an offset, a length or a block size that is too large.
 fn check_sections(file: &[u8]) -> Result<(), BoxError> {
     let (header, rest) = file.split_first_chunk().ok_or(TRUNCATED)?;
     let Header { index, level_count, .. } = Header::from_bytes(header).map_err(explain)?;
@@ -64,7 +64,15 @@ fn check_sections(file: &[u8]) -> Result<(), BoxError> {
     let mut sections = levels.map(|level| (level.byte_offset, level.byte_length)).chain(others);
     let are_inside =
         sections.all(|(offset, length)| offset.saturating_add(length) <= file.len() as u64);
-    if are_inside { Ok(()) } else { Err(TRUNCATED.into()) }
+    if !are_inside {
+        return Err(TRUNCATED.into());
+    }
+    let block_size = file[index.dfd_byte_offset as usize..].get(16..20).unwrap_or_default();
+    if block_size.contains(&u8::MAX) {
+        Err("damaged KTX2: its block size makes no sense".into())
+    } else {
+        Ok(())
+    }
 }
 
 fn explain(error: ParseError) -> BoxError {

@@ -1,3 +1,4 @@
+mod aiff;
 mod codec;
 #[cfg(feature = "opus")]
 mod opus;
@@ -164,4 +165,11 @@ impl Load for Music {
         self.0.exchange(&mut newer.0);
         true
     }
+}
+
+/// symphonia works out a frame's size in 16 bits.
+fn check_frame(channels: u16, bits_per_sample: u16) -> Result<(), BoxError> {
+    let nonsense =
+        || format!("damaged sound: it states {channels} channels of {bits_per_sample} bits").into();
+    channels.checked_mul(bits_per_sample.max(8)).map(drop).ok_or_else(nonsense)
 }

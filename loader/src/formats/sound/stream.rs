@@ -6,7 +6,7 @@ use symphonia::core::formats::probe::Hint;
 use symphonia::core::io::MediaSourceStream;
 
 use super::codec::{Codec, check_same, explain};
-use super::wav;
+use super::{aiff, wav};
 use crate::{BoxError, Bytes, FileKind, Limits};
 
 /// A header's length is believed up to this many samples for each byte of the file.
@@ -25,6 +25,7 @@ impl SoundStream {
     /// Reads the headers of a file in any format of [`Sound`](crate::Sound).
     pub fn open(bytes: Bytes) -> Result<Self, BoxError> {
         FileKind::Sound.rule_out_others(&bytes)?;
+        aiff::check(&bytes)?;
         let (file_size, has_signature) =
             (bytes.len() as u64, FileKind::of_content(&bytes).is_some());
         let source =

@@ -66,7 +66,9 @@ fn standard_format(stated: &[u8]) -> Result<Vec<u8>, BoxError> {
     const MU_LAW: u16 = 7;
     let common: &[u8; 16] =
         stated.first_chunk().ok_or("damaged sound: its format chunk is too short")?;
-    Ok(match u16::from_le_bytes([common[0], common[1]]) {
+    let field = |at: usize| u16::from_le_bytes([common[at], common[at + 1]]);
+    super::check_frame(field(2), field(14))?;
+    Ok(match field(0) {
         PCM | FLOAT => common.to_vec(),
         A_LAW | MU_LAW => [&common[..], &[0, 0]].concat(),
         _ => stated[..stated.len() / 2 * 2].to_vec(),
