@@ -27,6 +27,7 @@ pub struct Player {
     since: Instant,
 }
 
+/// A slow machine only shortens a walk that is timed, so none of them overshoots a door.
 fn script() -> Vec<Move> {
     use Move::*;
     let tap = |action: &'static str| Tap(action.into());
@@ -41,12 +42,17 @@ fn script() -> Vec<Move> {
     ];
     let about =
         [Reach("about"), Shot("controls"), tap("back"), Reach("title"), tap("up"), tap("confirm")];
-    let loading = [Until(is_half_loaded), Shot("loading"), Reach("forest")];
+    let loading = [
+        Until(|scenes| is_half_loaded(scenes) || scenes.is_live("forest")),
+        Shot("loading"),
+        Reach("forest"),
+    ];
     let forest = [
         Press("right"),
         Wait(0.05),
         tap("jump"),
-        Until(|scenes| scenes.preload_status(LAKE.with(Side::West)).progress > 0.2),
+        Until(|scenes| scenes.preloads().iter().any(|preload| preload.scene == "lake")),
+        Wait(0.7),
         Release("right"),
         Shot("forest"),
         Tap(Key::F3.into()),
@@ -86,7 +92,8 @@ fn script() -> Vec<Move> {
         Until(|scenes| scenes.is_live("lake")),
         Release("down"),
         Press("left"),
-        Until(|scenes| scenes.preload_status(FOREST.with(Side::East)).progress > 0.2),
+        Until(|scenes| scenes.preloads().iter().any(|preload| preload.scene == "forest")),
+        Wait(1.2),
         Release("left"),
         Until(|scenes| scenes.preload_status(FOREST.with(Side::East)).is_done),
         Press("left"),
