@@ -163,6 +163,12 @@ fn damaged_sounds_never_panic() {
 }
 
 #[test]
+fn damaged_fonts_never_panic() {
+    let samples = vec![("font".into(), epaint_default_fonts::HACK_REGULAR.into())];
+    assert_damage_is_survived(samples, |font: &Font| assert!(font.glyphs() > 0));
+}
+
+#[test]
 fn damaged_models_never_panic() {
     let mut samples = binary_models();
     samples.push(("OBJ".into(), OBJ.into()));

@@ -13,10 +13,11 @@ fn pattern(width: u32, height: u32) -> DynamicImage {
 fn pngs_of_every_colour_type_become_rgba() {
     // The larger size is decoded row by row.
     for source in [pattern(7, 5), pattern(600, 500)] {
-        let variants: [DynamicImage; 5] = [
+        let variants: [DynamicImage; 6] = [
             source.to_rgb8().into(),
             source.to_luma8().into(),
             source.to_luma_alpha8().into(),
+            DynamicImage::from(source.to_luma8()).to_luma16().into(),
             source.to_rgba16().into(),
             source,
         ];
@@ -135,6 +136,7 @@ fn every_plain_format_gives_its_pixels_whatever_it_is_called() {
         let image = load_bytes::<Image>("A.PNG", &encode(source.clone(), format)).unwrap();
         assert_eq!((image.width(), image.pixels()), (5, &source.as_raw()[..]), "{format:?}");
     }
+    assert_eq!(FileKind::of_path(&AssetPath::new("A.PNG").unwrap()), Some(FileKind::Image));
     let lossy = load_bytes::<Image>("a", include_bytes!("../fixtures/lossy.webp")).unwrap();
     assert!(
         matches!(lossy.pixels(), [250..=255, 0..5, 0..5, 255, ..]),
