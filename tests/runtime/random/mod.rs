@@ -33,7 +33,7 @@ struct Books {
     may_be_released: bool,
 }
 
-struct Session {
+struct Trial {
     rig: Rig,
     target: wgpu::TextureView,
     levels: Vec<Spec>,
@@ -89,7 +89,7 @@ fn request(random: &mut Rng, scenes: Scenes, books: &mut Books) {
     books.edits.push(edit);
 }
 
-impl Session {
+impl Trial {
     fn new(random: &mut Rng) -> Self {
         let mut spec = |name: String| {
             let files = random.choose_multiple(SOUND_FILES.into_iter().chain(FLAKY_FILES), 3);
@@ -289,13 +289,13 @@ fn any_sequence_of_requests_keeps_the_promises() {
     for seed in 0..SEEDS {
         println!("seed {seed}");
         let mut random = Rng::with_seed(seed);
-        let mut session = Session::new(&mut random);
+        let mut trial = Trial::new(&mut random);
         for _ in 0..FRAMES {
-            session.meddle(&mut random);
-            session.meddle(&mut random);
-            session.frame();
+            trial.meddle(&mut random);
+            trial.meddle(&mut random);
+            trial.frame();
         }
-        outcomes.extend(session.wind_down());
+        outcomes.extend(trial.wind_down());
     }
     use LoadOutcome::*;
     for outcome in [Loaded, TimedOut, Abandoned, Cancelled, Superseded] {
