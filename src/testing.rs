@@ -107,7 +107,7 @@ impl Harness {
     /// Steps for `seconds`, to the nearest step.
     #[track_caller]
     pub fn run(&mut self, seconds: f32) {
-        for _ in 0..(seconds / self.step_length().as_secs_f32()).round() as u32 {
+        for _ in 0..self.steps_in(seconds) {
             self.step();
         }
     }
@@ -169,11 +169,15 @@ impl Harness {
     #[track_caller]
     pub fn listen(&mut self, seconds: f32) -> Vec<[f32; 2]> {
         let mut samples = Vec::new();
-        for _ in 0..(seconds / self.step_length().as_secs_f32()).round() as u32 {
+        for _ in 0..self.steps_in(seconds) {
             self.step();
             samples.extend(self.mixed_samples());
         }
         samples
+    }
+
+    fn steps_in(&self, seconds: f32) -> u32 {
+        (seconds / self.step_length().as_secs_f32()).round() as u32
     }
 }
 

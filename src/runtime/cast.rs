@@ -15,14 +15,11 @@ pub(super) struct Cast {
     scenes_built: Id,
     /// Claims on the assets of scenes that have exited.
     pub lingering: Vec<Box<dyn Any>>,
-    /// Scenes that have exited, whose preloads have yet to hear of it.
-    pub departed: Vec<Id>,
 }
 
 impl Cast {
     pub fn new(shared: Rc<Shared>, observers: Observers) -> Self {
-        let (parked, lingering, departed) = Default::default();
-        Self { shared, observers, parked, scenes_built: 0, lingering, departed }
+        Self { shared, observers, parked: Vec::new(), scenes_built: 0, lingering: Vec::new() }
     }
 
     /// The scene that stands for `def`, where a new one is not to be built.
@@ -66,8 +63,15 @@ impl Cast {
     /// Edits the stack and lets the removed scenes exit. The other hooks wait for
     /// [`run_hooks`](Self::run_hooks).
     ///
-    /// All of `add` but its first `fresh` scenes carry on if they are live.
-    pub fn edit(&mut self, band: Band, remove: Remove, add: Vec<Rc<Instance>>, fresh: usize) {
+    /// All of `add` but its first `fresh` scenes carry on if they are live. It returns the scenes that
+    /// exited.
+    pub fn edit(
+        &mut self,
+        band: Band,
+        remove: Remove,
+        add: Vec<Rc<Instance>>,
+        fresh: usize,
+    ) -> Vec<Id> {
         let shared = self.shared.clone();
         let ids: Vec<_> = add.iter().map(|scene| scene.id()).collect();
         shared.view.stack.borrow_mut().edit(
@@ -84,7 +88,8 @@ impl Cast {
             }
         }
 
-        while let Some(id) = { shared.view.stack.borrow_mut().next_exit() } {
+        let departed = shared.view.stack.borrow_mut().take_exits();
+        for &id in &departed {
             self.exit(id, matches!(remove, Remove::Scene(_)));
         }
         for scene in
@@ -92,6 +97,7 @@ impl Cast {
         {
             scene.actor.reset_pause_flag();
         }
+        departed
     }
 
     /// Pauses, enters and resumes scenes until they agree with the stack. Flags that these hooks set
@@ -161,7 +167,6 @@ impl Cast {
         let view = &self.shared.view;
         let Some(scene) = view.instance(id) else { return };
         self.lingering.extend(scene.claim_assets());
-        self.departed.push(id);
         view.hook.set(Some("exit"));
         scene.actor.exit();
         self.observers.after_exit.iter_mut().for_each(|observer| observer(&scene.cx));

@@ -66,8 +66,8 @@ impl Runtime {
         add: Vec<Rc<Instance>>,
         fresh: usize,
     ) {
-        self.cast.edit(band, remove, add, fresh);
-        self.preloads.note_departures(std::mem::take(&mut self.cast.departed));
+        let departed = self.cast.edit(band, remove, add, fresh);
+        self.preloads.note_departures(departed);
         self.needs_pruning = true;
     }
 
@@ -129,7 +129,7 @@ impl Runtime {
     fn apply(&mut self, Head { change, mut fetch, has_curtain }: Head) {
         let built = fetch.as_mut().map_or(Ok(Vec::new()), |fetch| {
             fetch.log_failures();
-            std::mem::take(&mut fetch.listing).build(&mut self.cast)
+            fetch.build(&mut self.cast)
         });
         let answer = built.map(|mut add| {
             let is_layer = matches!(change.add, Some((_, Placement::Layer)));

@@ -8,7 +8,7 @@ use greenroom_loader::{Batch, Error as AssetError, Priority, Progress};
 use super::cast::Cast;
 use super::listing::Listing;
 use crate::loading::StallClock;
-use crate::scene::{Placement, Plan, SceneError};
+use crate::scene::{Instance, Placement, Plan, SceneError};
 use crate::time::duration;
 
 /// A log of thousands of equal failures helps nobody. The report has them all.
@@ -27,11 +27,8 @@ pub(super) struct Fetch {
 
 impl Fetch {
     pub fn begin(cast: &Cast, plan: Rc<Plan>, placement: Placement, priority: Priority) -> Self {
-        // Nothing starts until all is listed, so the bar's total is known from its first step.
-        let batch =
-            cast.shared.loader.batch(Priority::Parked).named(format!("scene `{}`", plan.name()));
-        let listing = Listing::new(cast, &plan, placement, &batch);
-        batch.set_priority(priority);
+        let asker = format!("scene `{}`", plan.name());
+        let (listing, batch) = Listing::start(cast, &plan, placement, asker, priority);
         let (progress, batch) = (batch.progress(), Rc::new(batch));
         let stall = StallClock::default();
         Self { plan, listing, batch, progress, has_stalled: false, stall, failures_checked: 0 }
@@ -70,6 +67,11 @@ impl Fetch {
         let is_news = std::mem::replace(&mut self.failures_checked, self.progress.failed)
             != self.progress.failed;
         if is_news { self.listing.fatal_error() } else { None }
+    }
+
+    /// Call this once, when every asset has finished.
+    pub fn build(&mut self, cast: &mut Cast) -> Result<Vec<Rc<Instance>>, SceneError> {
+        std::mem::take(&mut self.listing).build(cast)
     }
 
     pub fn log_failures(&self) -> Vec<AssetError> {

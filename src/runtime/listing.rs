@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use greenroom_loader::{Batch, Error as AssetError};
+use greenroom_loader::{Batch, Error as AssetError, Priority};
 
 use super::cast::Cast;
 use crate::scene::{Args, Builder, Instance, Need, Placement, Plan, SceneDef, SceneError, Wanted};
@@ -28,8 +28,23 @@ struct Listed {
 }
 
 impl Listing {
-    /// Adds to `batch` what the plan's scenes need, leaving out those that are built already.
-    pub fn new(cast: &Cast, plan: &Plan, placement: Placement, batch: &Batch) -> Self {
+    /// Starts a batch of what the plan's scenes need, leaving out those that are built already.
+    /// Errors name `asker`.
+    pub fn start(
+        cast: &Cast,
+        plan: &Plan,
+        placement: Placement,
+        asker: String,
+        priority: Priority,
+    ) -> (Self, Batch) {
+        // Nothing starts until all is listed, so the bar's total is known from its first step.
+        let batch = cast.shared.loader.batch(Priority::Parked).named(asker);
+        let listing = Self::new(cast, plan, placement, &batch);
+        batch.set_priority(priority);
+        (listing, batch)
+    }
+
+    fn new(cast: &Cast, plan: &Plan, placement: Placement, batch: &Batch) -> Self {
         let list = |def: &Rc<SceneDef>, args: Rc<dyn Args>, placement| {
             if let Some(built) = cast.reusable(def, &*args, placement) {
                 return Member::Built(built);

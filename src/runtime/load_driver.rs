@@ -136,7 +136,7 @@ impl Runtime {
     }
 
     fn swap(&mut self, load: &mut Load) -> Result<(), SceneError> {
-        let scenes = std::mem::take(&mut load.fetch.listing).build(&mut self.cast)?;
+        let scenes = load.fetch.build(&mut self.cast)?;
         if load.has_curtain {
             self.capture_for_cross_fade();
         }

@@ -214,9 +214,7 @@ impl Preloads {
 impl Preload {
     fn list(&mut self, cast: &Cast, priority: Priority) {
         let name = format!("the preload of `{}`", self.plan.name());
-        let batch = cast.shared.loader.batch(Priority::Parked).named(name);
-        Listing::new(cast, &self.plan, Placement::Fresh, &batch);
-        batch.set_priority(priority);
+        let (_, batch) = Listing::start(cast, &self.plan, Placement::Fresh, name, priority);
         self.batch = Some(batch);
         self.sample();
     }

@@ -95,9 +95,7 @@ impl Runtime {
         let State::Fetching(fetch) = &mut self.screen.state else { return };
         let built = match fetch.listing.first_error(Wanted::unexpected_error) {
             Some(error) => Err(error),
-            None if fetch.progress.is_done() => {
-                std::mem::take(&mut fetch.listing).build(&mut self.cast)
-            }
+            None if fetch.progress.is_done() => fetch.build(&mut self.cast),
             None => return,
         };
         match (built, std::mem::take(&mut self.screen.state)) {

@@ -1,7 +1,7 @@
 //! Which scenes are live, paused and visible. It knows scenes only as ids.
 //!
-//! Call [`Stack::edit`] and the setters, then [`Stack::next_exit`] and [`Stack::next_hook`], each
-//! until it gives nothing.
+//! Call [`Stack::edit`] and the setters, then [`Stack::take_exits`], and then
+//! [`Stack::next_hook`] until it gives nothing.
 
 mod curtain;
 
@@ -119,9 +119,9 @@ impl Stack {
         self.is_stale |= std::mem::replace(&mut self.conditions, conditions) != conditions;
     }
 
-    /// The next scene that has to exit, topmost first.
-    pub fn next_exit(&mut self) -> Option<Id> {
-        self.leaving.pop()
+    /// The scenes that have to exit, topmost first.
+    pub fn take_exits(&mut self) -> Vec<Id> {
+        self.leaving.drain(..).rev().collect()
     }
 
     /// The next hook that brings the live scenes in line with the stack.

@@ -53,8 +53,7 @@ impl Rig {
 
     /// Loads a first scene, and forgets what that wrote down.
     pub fn start(mut self, target: impl Into<Target>) -> Self {
-        self.scenes().load(target);
-        self.finish_load();
+        self.load(target);
         self.hooks();
         self.reports.borrow_mut().clear();
         self

@@ -71,15 +71,14 @@ impl<'a> Reader<'a> {
         index: Index<Accessor>,
     ) -> Result<Vec<[f32; N]>, BoxError> {
         self.read(index, [0.0; N], |elements, normalized| {
-            let scaled = |max: f32| {
-                move |value: f32| if normalized { (value / max).max(-1.0) } else { value }
-            };
+            let largest = largest_value(elements.component);
+            let scaled = |value: f32| if normalized { (value / largest).max(-1.0) } else { value };
             Ok(match elements.component {
                 F32 => elements.map(1.0, f32::from_le_bytes),
-                I8 => elements.map(1.0, |b| scaled(127.0)(i8::from_le_bytes(b).into())),
-                U8 => elements.map(1.0, |b| scaled(255.0)(u8::from_le_bytes(b).into())),
-                I16 => elements.map(1.0, |b| scaled(32_767.0)(i16::from_le_bytes(b).into())),
-                U16 => elements.map(1.0, |b| scaled(65_535.0)(u16::from_le_bytes(b).into())),
+                I8 => elements.map(1.0, |b| scaled(i8::from_le_bytes(b).into())),
+                U8 => elements.map(1.0, |b| scaled(u8::from_le_bytes(b).into())),
+                I16 => elements.map(1.0, |b| scaled(i16::from_le_bytes(b).into())),
+                U16 => elements.map(1.0, |b| scaled(u16::from_le_bytes(b).into())),
                 U32 => elements.map(1.0, |b| u32::from_le_bytes(b) as f32),
             })
         })
@@ -182,5 +181,16 @@ impl Elements {
             U32 => Ok(self.map(0, u32::from_le_bytes)),
             I8 | I16 | F32 => Err("indices must be unsigned integers".into()),
         }
+    }
+}
+
+/// What stands for 1 in a normalised accessor.
+pub(super) fn largest_value(component: ComponentType) -> f32 {
+    match component {
+        I8 => 127.0,
+        U8 => 255.0,
+        I16 => 32_767.0,
+        U16 => 65_535.0,
+        U32 | F32 => 1.0,
     }
 }

@@ -1,13 +1,12 @@
 //! `KHR_draco_mesh_compression`.
 
 use draco_core::{DecodeLimits, DecoderBuffer, MeshDecoder};
-use gltf::json::accessor::ComponentType;
 use gltf::json::mesh::{Primitive, Semantic};
 use gltf::json::validation::Checked::Valid;
 use gltf::json::{Accessor, Index};
 use serde_json::Value;
 
-use super::accessor::Reader;
+use super::accessor::{Reader, largest_value};
 use super::{index_in, item};
 use crate::BoxError;
 
@@ -66,13 +65,7 @@ impl<'a> Decoded<'a> {
             .ok_or("damaged Draco data: an attribute is missing")?;
         let accessor = item(&self.reader.root.accessors, accessor, "accessor")?;
         let largest = match accessor.component_type {
-            Valid(component) if accessor.normalized => match component.0 {
-                ComponentType::I8 => 127.0,
-                ComponentType::U8 => 255.0,
-                ComponentType::I16 => 32_767.0,
-                ComponentType::U16 => 65_535.0,
-                ComponentType::U32 | ComponentType::F32 => 1.0,
-            },
+            Valid(component) if accessor.normalized => largest_value(component.0),
             _ => 1.0,
         };
         let (points, width) = (self.mesh.num_points(), usize::from(attribute.num_components()));
