@@ -62,7 +62,7 @@ pub use winit;
 pub use {glam, greenroom_loader as loader, wgpu};
 
 pub use greenroom_loader::{
-    Asset, BoxError, Bytes, Error as AssetError, Font, Handle, Image, ImageOptions, Load,
+    Asset, BoxError, Bytes, Cache, Error as AssetError, Font, Handle, Image, ImageOptions, Load,
     LoadContext, LoadState, Music, Sound,
 };
 

@@ -54,7 +54,7 @@ pub trait Load: Send + Sync + Sized + 'static {
     ) -> impl Future<Output = Result<Self, BoxError>> + Send;
 
     /// The time that loading is expected to take, reading and dependencies aside. It sets the
-    /// asset's share of a progress bar.
+    /// asset's share of a progress bar, and is corrected by what assets like it really took.
     fn cost(file: &FileInfo, options: &Self::Options) -> Cost {
         let _ = options;
         Cost::decode(Duration::from_nanos(file.size.saturating_mul(10)))
@@ -94,6 +94,9 @@ pub struct FileInfo<'a> {
     /// Its first 256 bytes, where the type [asks for them](Load::COST_NEEDS_HEAD), the source can
     /// give them, and the file is large enough to be worth it. Otherwise none.
     pub head: &'a [u8],
+    /// The size of what the [cache](crate::Cache) holds for it, if anything. The built-in types
+    /// then only map that.
+    pub cached: Option<u64>,
 }
 
 /// The time that an asset is expected to take on one core. See [`Load::cost`].

@@ -60,7 +60,8 @@ impl Batch {
         }
     }
 
-    /// Changes the priority of everything that is still to do.
+    /// Changes the priority of everything that is still to do. For more than a few hundred assets the
+    /// workers pass it on, as they do a drop, before they start on anything that it could affect.
     pub fn set_priority(&self, priority: Priority) {
         self.core.lock().set_batch_priority(self.id, priority, self.core.clock.now());
     }

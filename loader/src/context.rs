@@ -2,13 +2,14 @@ use std::any::Any;
 use std::future::{pending, poll_fn};
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use futures::channel::oneshot;
 
-use crate::engine::{GateKind, Lane, Owner, Task};
+use crate::engine::{EXPRESS_BYTES, GateKind, Lane, Owner, Task};
 use crate::{AssetPath, BoxError, Bytes, Handle, Job, Limits, Load, Priority, ReadContext, Stage};
 
 const RETRY_DELAYS_MS: [u64; 4] = [10, 40, 160, 640];
@@ -22,6 +23,10 @@ pub struct LoadContext {
 impl LoadContext {
     pub(crate) fn new(task: Arc<Task>) -> Self {
         Self { task }
+    }
+
+    pub(crate) fn task(&self) -> &Arc<Task> {
+        &self.task
     }
 
     /// The path that was asked for.
@@ -43,21 +48,15 @@ impl LoadContext {
     ///
     /// For any other file, [`load`](Self::load) it as [`Bytes`].
     pub async fn read(&self) -> io::Result<Bytes> {
-        let Task { core, id, .. } = &*self.task;
-        let found = core
-            .lock()
-            .slot_of(&self.task)
-            .map(|slot| (slot.embedded.clone(), slot.work.expected[Lane::Read as usize]));
-        let Some((embedded, size)) = found else { return pending().await };
-        let bytes = match embedded {
-            Some(bytes) => bytes,
-            None => self.read_from_source(size).await?,
-        };
-        let mut state = core.lock();
-        if state.slot_of(&self.task).is_some() {
-            state.update(*id, |slot| slot.work.reach(Lane::Read, 1.0));
-            state.enter_stage(&self.task, Stage::Decoding);
+        if self.task.is_cancelled() {
+            return pending().await;
         }
+        let bytes = match &self.task.embedded {
+            Some(bytes) => bytes.clone(),
+            None => self.read_from_source(self.task.file_size().unwrap_or(0)).await?,
+        };
+        self.task.notes.lock().has_read = true;
+        self.task.set_stage(Stage::Decoding);
         Ok(bytes)
     }
 
@@ -72,24 +71,21 @@ impl LoadContext {
 
     /// Runs `work` on a worker, after anything more urgent. It may borrow, and it may block.
     pub async fn compute<R>(&self, work: impl FnOnce(&Job) -> R + Send) -> R {
-        let Task { core, id, turn_is_over, did_work, .. } = &*self.task;
-        let must_yield = {
-            let mut state = core.lock();
-            state.enter_stage(&self.task, Stage::Decoding);
-            let own = state.slot_of(&self.task).map(|slot| slot.place_in_line().0);
-            own.is_none() || state.ready.first().map(|(_, priority)| priority) > own
-        };
-        if must_yield || turn_is_over.load(Relaxed) {
-            self.task.yield_turn().await;
+        let task = &self.task;
+        task.set_stage(Stage::Decoding);
+        let is_outranked = task.core.has_waiting_above(task.notes.lock().priority);
+        if is_outranked || task.is_cancelled() || task.turn_is_over.load(Relaxed) {
+            task.yield_turn().await;
         }
-        let result = work(&Job::new(self.task.clone(), Lane::Decode));
-        did_work.store(true, Relaxed);
-        turn_is_over.store(true, Relaxed);
+        let result = work(&Job::new(task.clone(), Lane::Decode));
+        task.turn_is_over.store(true, Relaxed);
 
-        let mut state = core.lock();
-        if state.slot_of(&self.task).is_some() {
-            state.release(*id, GateKind::FileBytes);
-            state.update(*id, |_| {});
+        let mut notes = task.notes.lock();
+        (notes.did_work, notes.unbooked[GateKind::FileBytes as usize]) = (true, None);
+        let holds_file_permit = std::mem::take(&mut notes.holds_file_permit);
+        drop(notes);
+        if holds_file_permit {
+            self.release(GateKind::FileBytes);
         }
         result
     }
@@ -164,7 +160,7 @@ impl LoadContext {
         loop {
             match (self.read_once(size).await, delays.next()) {
                 (Err(error), Some(delay)) if may_pass(&error) => {
-                    ReadContext::new(self.task.clone(), false).sleep(delay).await;
+                    ReadContext::unfollowed(self.task.clone()).sleep(delay).await;
                 }
                 (result, _) => {
                     // The source may have stated no size, or the file may have grown.
@@ -176,20 +172,47 @@ impl LoadContext {
     }
 
     async fn read_once(&self, size: u64) -> io::Result<Bytes> {
-        let core = &self.task.core;
         self.pass(GateKind::FileBytes, size).await;
-        self.pass(GateKind::Reads, 1).await;
-        let cx = ReadContext::new(self.task.clone(), true);
-        let result = core.source.read(self.path(), &cx).await;
-        self.task.did_work.store(true, Relaxed);
-        if let Ok(bytes) = &result {
-            cx.report(bytes.len() as u64);
+        let has_permit = self.pass(GateKind::Reads, 1).await;
+        let cx = ReadContext::for_read(self.task.clone());
+        if has_permit {
+            cx.follow();
         }
+        let mut read = pin!(self.task.core.source.read(self.path(), &cx));
+        // A small read that ends at once is never shown to the loader.
+        let result = poll_fn(|waiter| {
+            let polled = read.as_mut().poll(waiter);
+            if polled.is_pending() {
+                cx.follow();
+            }
+            polled
+        });
+        let result = result.await;
+        cx.end(result.as_ref().map_or(0, |bytes| bytes.len() as u64));
         result
     }
 
-    async fn pass(&self, gate: GateKind, amount: u64) {
+    /// Returns whether that took a permit.
+    async fn pass(&self, gate: GateKind, amount: u64) -> bool {
+        {
+            let mut notes = self.task.notes.lock();
+            if notes.is_express && amount <= EXPRESS_BYTES {
+                notes.unbooked[gate as usize].get_or_insert(amount as u32);
+                return false;
+            }
+            notes.holds_file_permit |= gate == GateKind::FileBytes;
+        }
         poll_fn(|cx| self.task.core.lock().pass(&self.task, gate, amount, cx.waker())).await;
+        true
+    }
+
+    pub(crate) fn release(&self, gate: GateKind) {
+        self.task.notes.lock().unbooked[gate as usize] = None;
+        let mut state = self.task.core.lock();
+        if state.slot_of(&self.task).is_some() {
+            state.release(self.task.id, gate);
+            state.update(self.task.id, |_| {});
+        }
     }
 }
 

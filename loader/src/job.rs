@@ -40,9 +40,13 @@ impl Job {
         if fraction > 0.0
             && target.highest.fetch_max(fraction.to_bits(), Relaxed) < fraction.to_bits()
         {
-            let mut state = target.task.core.lock();
-            if state.slot_of(&target.task).is_some() {
-                state.update(target.task.id, |slot| slot.work.reach(target.lane, fraction.into()));
+            let (Target { task, lane, .. }, mut added) = (&**target, 0);
+            let mut state = task.core.lock();
+            if state.slot_of(task).is_some() {
+                state.update(task.id, |slot| added = slot.work.reach(*lane, fraction.into()));
+            }
+            if *lane == Lane::Upload && added > 0 {
+                state.pace.upload.advance(added, task.core.clock.now());
             }
         }
         if self.is_cancelled() { Err("cancelled".into()) } else { Ok(()) }

@@ -25,6 +25,7 @@
 //! | load pictures, sounds, models, fonts or raw files | [`Image`], [`Sound`], [`Music`], [`Mesh`], [`Font`], [`Bytes`] |
 //! | show progress, or change the priority of many assets | [`Batch`] |
 //! | cancel or free | drop the [`Handle`], [`Asset`] and [`Batch`] |
+//! | skip decoding the second time | [`Cache`] |
 //! | refuse files that are too large | [`Limits`] |
 //! | add an asset type | [`Load`] |
 //! | read from somewhere else | [`Source`] |
@@ -34,6 +35,7 @@
 mod asset;
 mod batch;
 mod bytes;
+mod cache;
 mod clock;
 mod context;
 mod engine;
@@ -53,6 +55,7 @@ pub mod testing;
 pub use asset::{Cost, FileInfo, Load, Services};
 pub use batch::Batch;
 pub use bytes::Bytes;
+pub use cache::Cache;
 pub use context::LoadContext;
 pub use error::{BoxError, Error, ErrorKind};
 pub use formats::font::Font;
@@ -70,5 +73,5 @@ pub use loader::{Loader, LoaderBuilder, Stats};
 pub use path::{AssetPath, PathError};
 pub use priority::Priority;
 pub use progress::{Pending, Progress, Stage};
-pub use source::{AnySource, Folder, Memory, ReadContext, Source, Throttle, Throttled};
+pub use source::{AnySource, Folder, Memory, ReadContext, Source, Stat, Throttle, Throttled};
 pub use swap::Swap;

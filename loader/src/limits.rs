@@ -4,7 +4,7 @@ use crate::BoxError;
 /// would abort the process, so a header is never taken at its word.
 ///
 /// Set them with [`LoaderBuilder::limits`](crate::LoaderBuilder::limits).
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Limits {
     /// The size of a file. The default is 2 GiB.

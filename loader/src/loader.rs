@@ -1,11 +1,13 @@
 use std::any::Any;
+use std::io;
 use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use crate::cache::Store;
 use crate::clock::{Clock, SteppedClock};
 use crate::engine::{Core, GateKind, Owner, PumpHook, State, start_runtime};
-use crate::{AnySource, AssetPath, Batch, Handle, Limits, Load, Priority, Services};
+use crate::{AnySource, AssetPath, Batch, Cache, Handle, Limits, Load, Priority, Services};
 
 /// Loads assets from one [source](crate::Source). Clones share everything, and any thread may use
 /// one, with or without a tokio runtime of its own.
@@ -28,6 +30,7 @@ pub struct LoaderBuilder {
     clock: Clock,
     services: Services,
     limits: Limits,
+    cache: Option<Cache>,
     after_pump: Vec<PumpHook>,
 }
 
@@ -35,7 +38,7 @@ pub struct LoaderBuilder {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
-    /// Assets that somebody claims, in any state.
+    /// Assets that somebody claims, in any state. Writing the cache counts as one or two.
     pub assets: usize,
     /// Those among them that are unfinished.
     pub pending: usize,
@@ -60,6 +63,7 @@ impl Loader {
             clock: Clock::Real(Instant::now()),
             services: Services::default(),
             limits: Limits::default(),
+            cache: None,
             after_pump: Vec::new(),
         }
     }
@@ -115,6 +119,16 @@ impl Loader {
         self.0.core.lock().memory_budget = bytes;
     }
 
+    /// Blocks until the [cache](Cache) holds all that has been decoded so far. Without this, what is
+    /// not yet written when the loader is dropped is decoded again next time.
+    ///
+    /// # Errors
+    /// Where the cache can't be written, as on a full disk. Loading is not affected.
+    pub fn flush_cache(&self) -> io::Result<()> {
+        let core = &self.0.core;
+        core.cache.as_ref().map_or(Ok(()), |cache| core.block_on(cache.flush(core)))
+    }
+
     /// The totals now. This takes the same short time for any number of assets.
     pub fn stats(&self) -> Stats {
         let state = self.0.core.lock();
@@ -128,7 +142,8 @@ impl Loader {
 }
 
 impl LoaderBuilder {
-    /// How many assets are decoded at once. Workers run at the lowest thread priority.
+    /// How many assets are decoded at once. Workers run at the lowest thread priority. While small
+    /// files wait for the disk, up to 16 of them are in hand at once.
     ///
     /// With 0 no thread is started, and loading happens only inside [`Loader::pump`],
     /// [`Loader::settle`] and the `wait` methods.
@@ -140,6 +155,13 @@ impl LoaderBuilder {
     /// Changes the sizes past which assets are refused.
     pub fn limits(mut self, change: impl FnOnce(&mut Limits)) -> Self {
         change(&mut self.limits);
+        self
+    }
+
+    /// Keeps decoded pictures, sounds and models on disk, so that they load many times faster the
+    /// next time.
+    pub fn cache(mut self, cache: Cache) -> Self {
+        self.cache = Some(cache);
         self
     }
 
@@ -167,7 +189,7 @@ impl LoaderBuilder {
     /// # Panics
     /// Where the system can't start a thread, as [`std::thread::spawn`] does.
     pub fn build(self) -> Loader {
-        let Self { source, threads, clock, services, limits, after_pump } = self;
+        let Self { source, threads, clock, services, limits, cache, after_pump } = self;
         let runtime = (threads > 0).then(|| start_runtime().expect("could not start the loader"));
         let core = Core {
             source,
@@ -175,11 +197,15 @@ impl LoaderBuilder {
             services,
             limits,
             after_pump,
+            cache: cache.and_then(Store::new),
             tokio: runtime.as_ref().map(|runtime| runtime.handle().clone()),
             state: State::new(threads).into(),
             quiet: Default::default(),
+            most_urgent: Default::default(),
         };
-        Loader(Arc::new(Pool { core: Arc::new(core), runtime }))
+        let core = Arc::new(core);
+        Store::open_early(&core);
+        Loader(Arc::new(Pool { core, runtime }))
     }
 }
 

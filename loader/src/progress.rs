@@ -54,7 +54,9 @@ pub struct Progress {
     pub finished: usize,
     /// Assets that have failed or were given up on.
     pub failed: usize,
-    /// Bytes of files read.
+    /// Assets that came from the [cache](crate::Cache), and so were not decoded.
+    pub cache_hits: usize,
+    /// Bytes of files read. One that the cache stands in for counts.
     pub bytes_read: u64,
     /// Bytes of the files known so far.
     pub bytes_total: u64,

@@ -26,7 +26,7 @@ use std::task::{Context, Poll, Waker};
 use parking_lot::Mutex;
 
 pub use crate::clock::SteppedClock;
-use crate::{AnySource, AssetPath, Bytes, ReadContext, Source};
+use crate::{AnySource, AssetPath, Bytes, ReadContext, Source, Stat};
 
 /// Another source, whose reads a test can hold back, fail and count. Clones share the gates.
 ///
@@ -98,8 +98,8 @@ impl Gated {
 }
 
 impl Source for Gated {
-    async fn size(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<u64> {
-        self.source.size(path, cx).await
+    async fn stat(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Stat> {
+        self.source.stat(path, cx).await
     }
 
     async fn head(&self, path: &AssetPath, length: usize, cx: &ReadContext) -> io::Result<Bytes> {

@@ -1,7 +1,7 @@
 use std::any::Any;
 use std::time::Duration;
 
-use greenroom_loader::{AnySource, Loader, LoaderBuilder};
+use greenroom_loader::{AnySource, Cache, Loader, LoaderBuilder};
 
 #[cfg(feature = "audio")]
 use crate::audio::AudioOutput;
@@ -127,6 +127,12 @@ impl Game {
     /// Sets up the loader: `game.loader(|loader| loader.threads(0))`.
     pub fn loader(self, set_up: impl FnOnce(LoaderBuilder) -> LoaderBuilder) -> Self {
         Self { loader: set_up(self.loader), ..self }
+    }
+
+    /// Keeps decoded assets on disk, so that a level decodes only the first time:
+    /// `game.cache(Cache::named("my-game"))`.
+    pub fn cache(self, cache: Cache) -> Self {
+        self.loader(|loader| loader.cache(cache))
     }
 
     /// Keeps preloads from taking the resident assets past `bytes`. The least urgent gives way, and

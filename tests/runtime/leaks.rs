@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::{env, fs, io};
 
-use greenroom::loader::{AssetPath, Loader, ReadContext, Source};
+use greenroom::loader::{AssetPath, Loader, ReadContext, Source, Stat};
 
 use crate::support::*;
 use crate::sweeps::{files, level};
@@ -94,8 +94,8 @@ fn a_loader_inside_another_tokio_runtime_leaves_no_thread_or_descriptor() {
 fn a_read_that_never_returns_does_not_keep_the_process_alive() {
     struct Hung(std::sync::mpsc::Sender<()>);
     impl Source for Hung {
-        async fn size(&self, _: &AssetPath, _: &ReadContext) -> io::Result<u64> {
-            Ok(0)
+        async fn stat(&self, _: &AssetPath, _: &ReadContext) -> io::Result<Stat> {
+            Ok(Stat::new(0))
         }
 
         async fn read(&self, _: &AssetPath, cx: &ReadContext) -> io::Result<Bytes> {

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use greenroom::loader::{AnySource, AssetPath, Loader, Memory, ReadContext, Source};
+use greenroom::loader::{AnySource, AssetPath, Loader, Memory, ReadContext, Source, Stat};
 use serde_json::json;
 
 use crate::support::*;
@@ -18,8 +18,8 @@ struct FailsOnce {
 }
 
 impl Source for FailsOnce {
-    async fn size(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<u64> {
-        self.files.size(path, cx).await
+    async fn stat(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Stat> {
+        self.files.stat(path, cx).await
     }
 
     async fn read(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Bytes> {

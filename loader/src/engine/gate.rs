@@ -10,6 +10,9 @@ use super::{SlotId, State};
 use crate::Priority;
 
 const LONGEST_SILENCE: Duration = Duration::from_secs(1);
+/// While the gates are quiet, up to this much passes without a permit, and so without the lock. It
+/// is booked only if it is still held when the turn ends.
+pub(crate) const EXPRESS_BYTES: u64 = 128 << 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum GateKind {
@@ -87,6 +90,27 @@ impl State {
         Poll::Pending
     }
 
+    /// Whether nobody waits, and there is room for all that express turns could take.
+    pub fn gates_are_quiet(&self, priority: Priority) -> bool {
+        let is_quiet = |kind: GateKind| {
+            let gate = &self.gates[kind as usize];
+            gate.line.len() == 0 && gate.in_use() < kind.capacity() / 4
+        };
+        GateKind::ALL.into_iter().all(is_quiet)
+            && !(priority.is_speculative() && self.memory_budget.is_some())
+    }
+
+    /// Gives `id` a permit for what it has taken already.
+    pub fn book(&mut self, id: SlotId, kind: GateKind, amount: u64) {
+        let (priority, _) = self.slots[id].place_in_line();
+        if let Some(run) = &mut self.slots[id].run
+            && let permit @ Permit::None = &mut run.permits[kind as usize]
+        {
+            *permit = Permit::Held(amount, priority);
+            self.gates[kind as usize].held[priority as usize] += amount;
+        }
+    }
+
     /// Gives back what `id` holds of a gate. If it is still in line there, it stays.
     pub fn release(&mut self, id: SlotId, kind: GateKind) {
         let Some(run) = self.slots.get_mut(id).and_then(|slot| slot.run.as_mut()) else { return };
@@ -128,6 +152,9 @@ impl State {
                 gate.held[priority as usize] += amount;
                 gate.line.leave(id);
             }
+        }
+        if self.idle_waiter.is_some() && self.crew.threads > 0 && self.is_idle(0) {
+            self.wakers.extend(self.idle_waiter.take());
         }
     }
 

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::panic::Location;
 use std::sync::Arc;
 
+use super::group::ORPHANED;
 use super::request::Key;
 use super::slot::{Outcome, Owner, Slot};
 use super::tally::Share;
@@ -67,7 +68,11 @@ impl State {
     }
 
     pub fn claim(&mut self, id: SlotId, owner: Owner) {
-        *self.slots[id].claims.entry(owner).or_default() += 1;
+        let claims = &mut self.slots[id].claims;
+        match claims.binary_search_by_key(&owner, |(owner, _)| *owner) {
+            Ok(index) => claims[index].1 += 1,
+            Err(index) => claims.insert(index, (owner, 1)),
+        }
         if let Owner::Asset(parent) = owner
             && let Some(parent) = self.slots.get_mut(parent)
         {
@@ -80,12 +85,12 @@ impl State {
 
     pub fn unclaim(&mut self, id: SlotId, owner: Owner) {
         let claims = &mut self.slots[id].claims;
-        let Some(count) = claims.get_mut(&owner) else { return };
-        *count -= 1;
-        if *count > 0 {
+        let Ok(index) = claims.binary_search_by_key(&owner, |(owner, _)| *owner) else { return };
+        claims[index].1 -= 1;
+        if claims[index].1 > 0 {
             return;
         }
-        claims.remove(&owner);
+        claims.remove(index);
         let unclaimed = claims.is_empty();
         if let Owner::Asset(parent) = owner
             && let Some(parent) = self.slots.get_mut(parent)
@@ -97,21 +102,24 @@ impl State {
 
     /// Works out the priority again, and passes a change on to the dependencies.
     pub fn refresh_priority(&mut self, id: SlotId) {
-        let mut stale = Vec::new();
-        let mut next = Some(id);
-        while let Some(id) = next.take().or_else(|| stale.pop()) {
-            let Some(slot) = self.slots.get(id) else { continue };
-            let owners = slot.claims.keys().copied();
-            let owners = owners.chain(slot.batches.iter().copied().map(Owner::Batch));
-            let priority = owners.map(|owner| self.priority_of(owner)).max().unwrap_or_default();
-            if priority == slot.priority {
-                continue;
-            }
-            stale.extend(&slot.dependencies);
-            self.slots[id].priority = priority;
-            let (priority, _) = self.slots[id].place_in_line();
-            self.lines().for_each(|line| line.reprioritise(id, priority));
+        if let Some(ceiling) = self.reckon_priority(id) {
+            self.refresh_priorities(self.slots[id].dependencies.iter().copied().collect(), ceiling);
         }
+    }
+
+    /// For this asset alone. Where it changed, this gives the higher of the old and the new.
+    pub fn reckon_priority(&mut self, id: SlotId) -> Option<Priority> {
+        let slot = self.slots.get(id)?;
+        let open_batches = slot.batches.iter().filter(|batch| self.batches[**batch].is_open());
+        let owners = slot.claims.iter().map(|(owner, _)| *owner);
+        let owners = owners.chain(open_batches.copied().map(Owner::Batch));
+        let priority = owners.map(|owner| self.priority_of(owner)).max().unwrap_or_default();
+        let before = std::mem::replace(&mut self.slots[id].priority, priority);
+        (before != priority).then(|| {
+            let (in_line, _) = self.slots[id].place_in_line();
+            self.lines().for_each(|line| line.reprioritise(id, in_line));
+            before.max(priority)
+        })
     }
 
     /// The assets that need `id`, nearest first, and then whoever asked for the last of them.
@@ -119,7 +127,11 @@ impl State {
         let mut askers = Vec::new();
         loop {
             let slot = &self.slots[id];
-            let owner = slot.claims.keys().max_by_key(|owner| self.priority_of(**owner));
+            let owner = slot
+                .claims
+                .iter()
+                .map(|(owner, _)| owner)
+                .max_by_key(|owner| self.priority_of(**owner));
             match owner {
                 Some(&Owner::Asset(parent)) if self.slots.contains_key(parent) => {
                     askers.push(self.slots[parent].path().to_string());
@@ -140,8 +152,7 @@ impl State {
     fn priority_of(&self, owner: Owner) -> Priority {
         match owner {
             Owner::Caller(priority) => priority,
-            // A handle that outlives its batch still wants its asset.
-            Owner::Batch(id) => self.batches.get(id).map_or(Priority::Normal, |b| b.priority),
+            Owner::Batch(id) => self.batches.get(id).map_or(ORPHANED, |batch| batch.priority),
             Owner::Asset(id) => self.slots.get(id).map_or(Priority::Idle, |slot| slot.priority),
         }
     }

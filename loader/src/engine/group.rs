@@ -4,10 +4,14 @@ use std::sync::Arc;
 use std::task::Waker;
 use std::time::Duration;
 
+use super::chores::SLICE;
 use super::slot::{Outcome, Owner, Slot};
 use super::tally::{Share, Tally};
 use super::{BatchId, Core, SlotId, State};
 use crate::{Error, ErrorKind, Priority, Progress, Stage};
+
+/// A handle that outlives its batch still wants its asset.
+pub(super) const ORPHANED: Priority = Priority::Normal;
 
 pub(crate) struct Group {
     pub name: Option<String>,
@@ -20,9 +24,23 @@ pub(crate) struct Group {
     members: Vec<SlotId>,
     epoch: u64,
     began: Duration,
+    is_open: bool,
 }
 
 impl Group {
+    pub fn is_open(&self) -> bool {
+        self.is_open
+    }
+
+    /// Gives the highest priority that its members had from it, or will have.
+    pub fn close(&mut self) -> Priority {
+        self.is_open = false;
+        // They are taken from the end, and what lives on should keep its order.
+        self.listed.reverse();
+        self.members.reverse();
+        std::mem::replace(&mut self.priority, ORPHANED).max(ORPHANED)
+    }
+
     pub fn change(&mut self, before: &Share, after: &Share, wakers: &mut Vec<Waker>) {
         self.tally.change(before, after);
         if self.tally.is_done() {
@@ -43,23 +61,27 @@ impl State {
             members: Vec::new(),
             epoch: self.epoch,
             began: now,
+            is_open: true,
         })
     }
 
-    pub fn close_batch(&mut self, batch: BatchId) {
-        for id in std::mem::take(&mut self.batches[batch].listed) {
-            self.unclaim(id, Owner::Batch(batch));
-        }
-        let Some(group) = self.batches.remove(batch) else { return };
-        for &id in &group.members {
-            if let Some(slot) = self.slots.get_mut(id) {
-                slot.batches.retain(|other| *other != batch);
+    /// Lets go of a slice of a closed batch's assets, and returns whether the batch is gone.
+    pub fn empty_some(&mut self, batch: BatchId) -> bool {
+        for _ in 0..2 * SLICE {
+            if let Some(id) = self.batches[batch].listed.pop() {
+                self.unclaim(id, Owner::Batch(batch));
+            } else if let Some(id) = self.batches[batch].members.pop() {
+                if let Some(slot) = self.slots.get_mut(id) {
+                    slot.batches.retain(|other| *other != batch);
+                    self.refresh_priority(id);
+                }
+            } else {
+                let group = self.batches.remove(batch);
+                self.garbage.push(Box::new(group));
+                return true;
             }
         }
-        for &id in &group.members {
-            self.refresh_priority(id);
-        }
-        self.garbage.push(Box::new(group));
+        false
     }
 
     /// Makes `id` and its dependencies members, and retries those that failed before the batch
@@ -68,7 +90,7 @@ impl State {
         let mut open = Vec::new();
         let mut next = Some(id);
         while let Some(id) = next.take().or_else(|| open.pop()) {
-            if self.slots[id].batches.contains(&batch) {
+            if self.slots[id].batches.contains(&batch) || !self.batches[batch].is_open {
                 continue;
             }
             self.retry(core, id, self.batches[batch].epoch);
@@ -89,9 +111,8 @@ impl State {
         if before == Priority::Parked {
             group.began = now;
         }
-        for index in 0..group.members.len() {
-            self.refresh_priority(self.batches[batch].members[index]);
-        }
+        let members = group.members.clone().into();
+        self.refresh_priorities(members, before.max(priority));
     }
 
     pub fn sample(&mut self, batch: BatchId, now: Duration) -> Progress {
@@ -100,9 +121,9 @@ impl State {
         let allowances = self.allowances.iter().filter(|(id, _)| is_member(**id));
         let allowance = allowances.map(|(_, time)| *time).max().unwrap_or_default();
 
-        let cost = [self.disk.nanos_per_byte(), 1.0 / self.crew.threads.max(1) as f64, 1.0];
         let group = &mut self.batches[batch];
-        let progress = group.tally.sample(cost, now.saturating_sub(group.began));
+        let progress =
+            group.tally.sample(&self.pace, self.crew.threads, now.saturating_sub(group.began));
         Progress { over_budget, allowance, ..progress }
     }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::request::Loaded;
 use super::slot::{Outcome, Run, Slot, Value};
-use super::tally::Work;
+use super::tally::{Lane, Work};
 use super::task::Task;
 use super::{Core, SlotId, State};
 use crate::{BoxError, Error, ErrorKind, Stage};
@@ -59,7 +59,7 @@ impl State {
             return;
         }
         let slot = &mut self.slots[id];
-        let task = Task::new(core.clone(), id, slot.key.request.clone());
+        let task = Task::new(core.clone(), id, slot.key.request.clone(), slot.embedded.clone());
         slot.run = Some(Box::new(Run::new(Arc::new(task))));
         self.schedule(id);
     }
@@ -88,10 +88,13 @@ impl State {
         self.release_all(id);
         let Some(run) = self.slots[id].run.take() else { return };
         run.task.cancel();
-        self.lines().for_each(|line| line.leave(id));
+        self.lines().for_each(|line| _ = line.leave(id));
+        if run.is_uploading {
+            self.pace.upload.end();
+        }
         self.allowances.remove(&id);
         // Whatever may hold a claim has to be dropped outside the lock.
-        if run.future.is_some() || !run.main_jobs.is_empty() || !run.gate_waiters.is_empty() {
+        if run.step.is_some() || !run.main_jobs.is_empty() || !run.gate_waiters.is_empty() {
             self.garbage.push(run);
         }
     }
@@ -115,12 +118,21 @@ impl State {
 
     pub fn finish(&mut self, task: &Arc<Task>, result: Result<Loaded, BoxError>) {
         let id = task.id;
+        let notes = task.notes.lock();
+        let slot = &self.slots[id];
+        if let (Ok(_), Some(run)) = (&result, &slot.run)
+            && self.pace.is_cached(slot.work.class) == notes.is_cache_hit
+        {
+            self.pace.learn(slot.work.class, slot.work.expected[Lane::Decode as usize], run.busy);
+        }
+        self.update(id, |slot| slot.take_notes(&notes));
+        drop(notes);
         match (result, self.slots[id].value.clone()) {
             (Err(cause), _) => {
                 self.fail(id, kind_of(&cause, self.slots[id].stage()), cause);
                 self.stop(id);
             }
-            (Ok(loaded), None) => self.make_ready(id, Some(loaded.value.into()), loaded.size),
+            (Ok(loaded), None) => self.make_ready(id, Some(loaded.value), loaded.size),
             (Ok(loaded), Some(placeholder)) => {
                 self.arrivals.push(Arrival { task: task.clone(), placeholder, loaded });
             }
@@ -148,12 +160,13 @@ impl State {
 impl Arrival {
     pub fn deliver(self, core: &Arc<Core>) {
         let Self { task, placeholder, mut loaded } = self;
-        let adopt = || task.request.adopt(&*placeholder, &mut *loaded.value);
+        let newer = Arc::get_mut(&mut loaded.value);
+        let adopt = || newer.is_some_and(|newer| task.request.adopt(&*placeholder, newer));
         let adopted = catch_unwind(AssertUnwindSafe(adopt)).unwrap_or(false);
         let mut state = core.lock();
         let mut value = Some(loaded.value);
         if state.slot_of(&task).is_some() {
-            state.make_ready(task.id, value.take_if(|_| !adopted).map(Into::into), loaded.size);
+            state.make_ready(task.id, value.take_if(|_| !adopted), loaded.size);
         }
         state.garbage.push(Box::new((task, placeholder, value)));
     }

@@ -1,7 +1,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
-use slotmap::SecondaryMap;
+use slotmap::{Key, SecondaryMap};
 
 use super::SlotId;
 use crate::Priority;
@@ -14,54 +15,75 @@ pub(crate) enum Rank {
     /// Begun work holds memory, so it ends before more begins.
     Begun,
     /// The asset that waits for a dependency holds memory too.
-    Dependency(Reverse<u64>),
+    Dependency(Reverse<u32>),
     /// Costliest first, so that no long job is left running alone at the end.
-    Fresh(Reverse<u64>),
+    Fresh(Reverse<u32>),
 }
 
-type Place = (Reverse<Priority>, Rank, u64);
+type Place = (Reverse<Priority>, Rank);
 
 /// Assets waiting their turn, whose priority can change while they wait.
+///
+/// Equals form a linked list in order of arrival. Thousands of assets are often equal, and then
+/// every operation is a few pointer moves.
 #[derive(Default)]
 pub(crate) struct Line {
-    order: BTreeMap<Place, SlotId>,
-    places: SecondaryMap<SlotId, Place>,
-    arrivals: u64,
+    /// The first and the last of each list.
+    ends: BTreeMap<Place, [SlotId; 2]>,
+    links: SecondaryMap<SlotId, Link>,
+}
+
+struct Link {
+    place: Place,
+    before: SlotId,
+    after: SlotId,
 }
 
 impl Line {
     /// Does nothing where `id` is in line already.
     pub fn join(&mut self, id: SlotId, priority: Priority, rank: Rank) {
-        if !self.places.contains_key(id) {
-            self.arrivals += 1;
-            self.insert(id, (Reverse(priority), rank, self.arrivals));
+        if self.links.contains_key(id) {
+            return;
         }
+        let place = (Reverse(priority), rank);
+        let [_, last] = self.ends.entry(place).or_insert([id, SlotId::null()]);
+        let before = std::mem::replace(last, id);
+        if let Some(link) = self.links.get_mut(before) {
+            link.after = id;
+        }
+        self.links.insert(id, Link { place, before, after: SlotId::null() });
     }
 
-    pub fn leave(&mut self, id: SlotId) {
-        self.remove(id);
+    /// Gives the rank that `id` had, if it was in line.
+    pub fn leave(&mut self, id: SlotId) -> Option<Rank> {
+        let Link { place, before, after } = self.links.remove(id)?;
+        let Entry::Occupied(mut ends) = self.ends.entry(place) else { return None };
+        match self.links.get_mut(before) {
+            Some(link) => link.after = after,
+            None => ends.get_mut()[0] = after,
+        }
+        match self.links.get_mut(after) {
+            Some(link) => link.before = before,
+            None if before.is_null() => _ = ends.remove(),
+            None => ends.get_mut()[1] = before,
+        }
+        Some(place.1)
     }
 
     pub fn reprioritise(&mut self, id: SlotId, priority: Priority) {
-        if let Some((_, rank, arrival)) = self.remove(id) {
-            self.insert(id, (Reverse(priority), rank, arrival));
+        if let Some(rank) = self.leave(id) {
+            self.join(id, priority, rank);
         }
     }
 
     /// Whose turn it is. A parked asset never has one.
     pub fn first(&self) -> Option<(SlotId, Priority)> {
-        let ((Reverse(priority), ..), id) = self.order.first_key_value()?;
+        let ((Reverse(priority), _), [id, _]) = self.ends.first_key_value()?;
         (*priority > Priority::Parked).then_some((*id, *priority))
     }
 
-    fn insert(&mut self, id: SlotId, place: Place) {
-        self.order.insert(place, id);
-        self.places.insert(id, place);
-    }
-
-    fn remove(&mut self, id: SlotId) -> Option<Place> {
-        let place = self.places.remove(id)?;
-        self.order.remove(&place);
-        Some(place)
+    /// Parked assets count too.
+    pub fn len(&self) -> usize {
+        self.links.len()
     }
 }

@@ -3,42 +3,50 @@
 //! No code of the user's runs under that lock, and nothing that may hold a claim is dropped under
 //! it. Wakers and garbage are collected in [`State`] instead, and dealt with when it is released.
 
-mod disk;
+mod chores;
 mod gate;
 mod graph;
 mod group;
+mod hand;
 mod lifecycle;
 mod line;
+mod meter;
+mod pace;
 mod pool;
 mod pump;
 mod request;
 mod slot;
 mod tally;
 mod task;
+mod turn;
+mod weigh;
 
-use std::collections::HashMap;
 use std::ops::{Deref, DerefMut};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::task::Waker;
 use std::thread::ThreadId;
 use std::time::Duration;
 
+use foldhash::HashMap;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use slotmap::SlotMap;
 
-pub(crate) use gate::GateKind;
+pub(crate) use gate::{EXPRESS_BYTES, GateKind};
 pub(crate) use graph::Ask;
 pub(crate) use lifecycle::Panic;
-use line::{Line, Rank};
+use line::Line;
+pub(crate) use pace::Experience;
 pub(crate) use pool::start_runtime;
 pub(crate) use request::Key;
 pub(crate) use slot::{Outcome, Owner, Value, register};
 pub(crate) use tally::Lane;
 pub(crate) use task::Task;
 
+use crate::cache::Store;
 use crate::clock::Clock;
-use crate::{AnySource, Limits, Services, Stage};
+use crate::{AnySource, Limits, Priority, Services, Stage};
 
 slotmap::new_key_type! {
     pub(crate) struct SlotId;
@@ -57,11 +65,14 @@ pub(crate) struct Core {
     pub services: Services,
     pub limits: Limits,
     pub after_pump: Vec<PumpHook>,
+    pub cache: Option<Store>,
     /// `None` where there are no threads.
     pub tokio: Option<tokio::runtime::Handle>,
     pub state: Mutex<State>,
     /// Signalled when no worker is active.
     pub quiet: Condvar,
+    /// The priority at the head of the line when the lock was last released.
+    pub most_urgent: AtomicU8,
 }
 
 pub(crate) struct State {
@@ -75,7 +86,10 @@ pub(crate) struct State {
     main: Line,
     pub gates: [gate::Gate; 3],
     pub crew: pool::Crew,
-    pub disk: disk::DiskMeter,
+    /// Turns that have left the line and not yet ended.
+    turns_out: usize,
+    chores: chores::Chores,
+    pub pace: pace::Pace,
     /// The reads that hold permits, and when each last advanced.
     pub reading: Vec<(SlotId, Duration)>,
     pub allowances: HashMap<SlotId, Duration>,
@@ -89,6 +103,8 @@ pub(crate) struct State {
     /// The thread that last called `Loader::pump`.
     pub frame_thread: Option<ThreadId>,
     pump_waiters: Vec<Waker>,
+    /// Woken when [`is_idle`](Self::is_idle).
+    pub idle_waiter: Option<Waker>,
     closed: bool,
 
     pub wakers: Vec<Waker>,
@@ -99,16 +115,18 @@ impl State {
     pub fn new(threads: usize) -> Self {
         Self {
             slots: SlotMap::default(),
-            by_key: HashMap::new(),
+            by_key: HashMap::default(),
             batches: SlotMap::default(),
             epoch: 0,
             ready: Line::default(),
             main: Line::default(),
             gates: Default::default(),
             crew: pool::Crew::new(threads),
-            disk: disk::DiskMeter::default(),
+            turns_out: 0,
+            chores: Default::default(),
+            pace: Default::default(),
             reading: Vec::new(),
-            allowances: HashMap::new(),
+            allowances: HashMap::default(),
             sleepers: Vec::new(),
             arrivals: Vec::new(),
             pending: 0,
@@ -116,20 +134,17 @@ impl State {
             memory_budget: None,
             frame_thread: None,
             pump_waiters: Vec::new(),
+            idle_waiter: None,
             closed: false,
             wakers: Vec::new(),
             garbage: Vec::new(),
         }
     }
 
-    /// Also marks the asset as begun.
+    /// Also counts as an advance.
     pub fn enter_stage(&mut self, task: &Task, stage: Stage) {
-        if self.slot_of(task).is_some_and(|slot| slot.stage() != stage) {
-            self.update(task.id, |slot| {
-                if let Some(run) = &mut slot.run {
-                    (run.stage, run.rank) = (stage, Rank::Begun);
-                }
-            });
+        if self.slot_of(task).is_some() && task.stage() != stage {
+            self.update(task.id, |_| task.set_stage(stage));
         }
     }
 
@@ -138,8 +153,19 @@ impl State {
         if let Some(run) = self.slots.get(id).and_then(|slot| slot.run.as_ref()) {
             let task = run.task.clone();
             self.enter_stage(&task, Stage::Dependencies);
+            task.notes.lock().unbooked = Default::default();
             self.release_all(id);
         }
+    }
+
+    /// Whether nothing is under way but `own_turns`, and what is stuck or waits for memory.
+    pub fn is_idle(&self, own_turns: usize) -> bool {
+        self.turns_out <= own_turns + self.crew.blocked
+            && self.ready.first().is_none()
+            && self.main.first().is_none()
+            && self.chores.is_empty()
+            && self.gates[GateKind::Reads as usize].in_use() == 0
+            && self.gates[GateKind::DecodedBytes as usize].in_use() == 0
     }
 
     fn lines(&mut self) -> impl Iterator<Item = &mut Line> {
@@ -153,9 +179,15 @@ impl Core {
         Locked { core: self, guard: Some(self.state.lock()) }
     }
 
+    /// Whether something more urgent than `priority` is in line. It takes no lock.
+    pub fn has_waiting_above(&self, priority: Priority) -> bool {
+        self.most_urgent.load(Relaxed) > priority as u8
+    }
+
     /// Fails all that is unfinished. Loaded assets live on with their holders. It returns whether
     /// every worker has stopped.
     pub fn close(self: &Arc<Self>) -> bool {
+        self.cache.iter().for_each(Store::close);
         let mut state = self.lock();
         state.closed = true;
         let running = state.slots.iter().filter(|(_, slot)| slot.run.is_some());
@@ -164,6 +196,8 @@ impl Core {
         }
         let left_over = (std::mem::take(&mut state.arrivals), std::mem::take(&mut state.sleepers));
         state.garbage.push(Box::new(left_over));
+        let idle_waiter = state.idle_waiter.take();
+        state.wakers.extend(idle_waiter);
         drop(state);
 
         let mut state = self.state.lock();
@@ -178,10 +212,23 @@ pub(crate) struct Locked<'a> {
     guard: Option<MutexGuard<'a, State>>,
 }
 
-impl Drop for Locked<'_> {
-    fn drop(&mut self) {
+impl Locked<'_> {
+    /// Hands the lock to whoever waits for it, where this thread would take it again at once.
+    pub fn unlock_fairly(mut self) {
+        self.unlock(|guard| MutexGuard::unlock_fair(guard));
+    }
+
+    fn unlock(&mut self, release: fn(MutexGuard<State>)) {
         let Some(mut state) = self.guard.take() else { return };
+        while state.closed && !state.chores.is_empty() {
+            state.do_some_chores();
+        }
         state.admit();
+        let most_urgent = state.ready.first().map_or(0, |(_, priority)| priority as u8);
+        // Every worker reads it, so a needless write would cost each of them a cache miss.
+        if self.core.most_urgent.load(Relaxed) != most_urgent {
+            self.core.most_urgent.store(most_urgent, Relaxed);
+        }
         let mut wakers = std::mem::take(&mut state.wakers);
         if state.has_work_for_pump() {
             wakers.append(&mut state.pump_waiters);
@@ -189,7 +236,7 @@ impl Drop for Locked<'_> {
         let hire = state.hire();
         let garbage = if state.closed { std::mem::take(&mut state.garbage) } else { Vec::new() };
         let is_quiet = state.crew.active == 0;
-        drop(state);
+        release(state);
 
         if let Some(hire) = hire {
             hire(self.core);
@@ -201,6 +248,12 @@ impl Drop for Locked<'_> {
         if is_quiet {
             self.core.quiet.notify_all();
         }
+    }
+}
+
+impl Drop for Locked<'_> {
+    fn drop(&mut self) {
+        self.unlock(|guard| drop(guard));
     }
 }
 

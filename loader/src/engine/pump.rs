@@ -3,7 +3,6 @@
 
 use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
 use std::time::Duration;
@@ -29,6 +28,9 @@ impl State {
         self.enter_stage(task, Stage::Uploading);
         if let Some(run) = &mut self.slots[task.id].run {
             run.main_jobs.push_back(job);
+            if !std::mem::replace(&mut run.is_uploading, true) {
+                self.pace.upload.begin(task.core.clock.now());
+            }
         }
     }
 
@@ -134,10 +136,17 @@ impl Core {
             }
             dispose(garbage);
         }
-        let turn = self.lock().next_turn()?;
-        let (task, polled) = turn.poll();
-        self.lock().end_turn(&task, polled);
-        Some(task.did_work.load(Relaxed))
+        let mut state = self.lock();
+        if state.chores_come_first() {
+            state.do_some_chores();
+            return Some(false);
+        }
+        let turn = state.next_turn()?;
+        drop(state);
+        let played = turn.play(&mut self.clock.now());
+        let did_work = played.did_work;
+        let _task = self.lock().end_turn(played);
+        Some(did_work)
     }
 }
 

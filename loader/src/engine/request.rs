@@ -1,7 +1,7 @@
 //! An asset's key, with its type erased.
 
-use std::any::{Any, TypeId};
-use std::hash::{Hash, Hasher};
+use std::any::{Any, TypeId, type_name};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
@@ -10,7 +10,7 @@ use crate::{AssetPath, BoxError, Cost, FileInfo, Load, LoadContext};
 
 /// A finished value and its size.
 pub(crate) struct Loaded {
-    pub value: Box<dyn Any + Send + Sync>,
+    pub value: Arc<dyn Any + Send + Sync>,
     pub size: u64,
 }
 
@@ -18,11 +18,11 @@ pub(crate) trait Request: Any + Send + Sync {
     fn path(&self) -> &AssetPath;
     fn has_file(&self) -> bool;
     fn cost_needs_head(&self) -> bool;
-    fn cost(&self, size: u64, head: &[u8]) -> Cost;
-    fn load<'a>(&'a self, cx: &'a LoadContext) -> BoxFuture<'a, Result<Loaded, BoxError>>;
+    fn type_name(&self) -> &'static str;
+    fn cost(&self, file: &FileInfo) -> Cost;
+    fn load(self: Arc<Self>, cx: LoadContext) -> BoxFuture<'static, Result<Loaded, BoxError>>;
     fn adopt(&self, placeholder: &dyn Any, newer: &mut dyn Any) -> bool;
     fn same_as(&self, other: &dyn Request) -> bool;
-    fn hash_into(&self, hasher: &mut dyn Hasher);
 }
 
 struct Typed<T: Load> {
@@ -43,14 +43,18 @@ impl<T: Load> Request for Typed<T> {
         T::COST_NEEDS_HEAD
     }
 
-    fn cost(&self, size: u64, head: &[u8]) -> Cost {
-        T::cost(&FileInfo { path: &self.path, size, head }, &self.options)
+    fn type_name(&self) -> &'static str {
+        type_name::<T>()
     }
 
-    fn load<'a>(&'a self, cx: &'a LoadContext) -> BoxFuture<'a, Result<Loaded, BoxError>> {
+    fn cost(&self, file: &FileInfo) -> Cost {
+        T::cost(file, &self.options)
+    }
+
+    fn load(self: Arc<Self>, cx: LoadContext) -> BoxFuture<'static, Result<Loaded, BoxError>> {
         Box::pin(async move {
-            let value = T::load(cx, &self.options).await?;
-            Ok(Loaded { size: value.size(), value: Box::new(value) })
+            let value = T::load(&cx, &self.options).await?;
+            Ok(Loaded { size: value.size(), value: Arc::new(value) })
         })
     }
 
@@ -62,10 +66,6 @@ impl<T: Load> Request for Typed<T> {
     fn same_as(&self, other: &dyn Request) -> bool {
         let other = (other as &dyn Any).downcast_ref::<Self>();
         other.is_some_and(|other| self.path == other.path && self.options == other.options)
-    }
-
-    fn hash_into(&self, mut hasher: &mut dyn Hasher) {
-        (TypeId::of::<T>(), &self.path, &self.options).hash(&mut hasher);
     }
 }
 
@@ -79,10 +79,9 @@ pub(crate) struct Key {
 
 impl Key {
     pub fn new<T: Load>(path: AssetPath, options: T::Options) -> Self {
-        let request = Typed::<T> { path, options };
-        let mut hasher = std::hash::DefaultHasher::new();
-        request.hash_into(&mut hasher);
-        Self { request: Arc::new(request), hash: hasher.finish() }
+        let hasher = foldhash::quality::FixedState::default();
+        let hash = hasher.hash_one((TypeId::of::<T>(), &path, &options));
+        Self { request: Arc::new(Typed::<T> { path, options }), hash }
     }
 }
 

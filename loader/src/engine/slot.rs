@@ -1,23 +1,24 @@
 //! What the loader knows about one asset.
 
 use std::any::Any;
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 use std::panic::Location;
 use std::sync::Arc;
 use std::task::Waker;
+use std::time::Duration;
 
-use futures::future::BoxFuture;
+use smallvec::SmallVec;
 
 use super::gate::Permit;
 use super::line::Rank;
-use super::request::{Key, Loaded};
-use super::tally::{Share, Work};
-use super::task::Task;
+use super::request::Key;
+use super::tally::{Lane, Share, Work};
+use super::task::{Notes, Task};
+use super::turn::Step;
 use super::{BatchId, SlotId};
-use crate::{AssetPath, BoxError, Bytes, Error, Priority, Stage};
+use crate::{AssetPath, Bytes, Error, Priority, Stage};
 
 pub(crate) type Value = Arc<dyn Any + Send + Sync>;
-pub(crate) type LoadFuture = BoxFuture<'static, Result<Loaded, BoxError>>;
 pub(crate) type MainJob = Box<dyn FnOnce() + Send>;
 
 /// Who claims an asset, and so where the claim's priority comes from.
@@ -48,9 +49,10 @@ pub(crate) struct Slot {
     /// How many assets lay between it and the caller when it was first asked for.
     pub depth: usize,
 
-    pub claims: BTreeMap<Owner, usize>,
+    /// In order of owner, each with its count.
+    pub claims: SmallVec<[(Owner, u32); 1]>,
     pub dependencies: BTreeSet<SlotId>,
-    pub batches: Vec<BatchId>,
+    pub batches: SmallVec<[BatchId; 2]>,
     pub priority: Priority,
 
     pub outcome: Outcome,
@@ -64,16 +66,21 @@ pub(crate) struct Slot {
     /// A placeholder that some holder may still have. Kept so that no holder is the one to free it.
     pub superseded: Option<Value>,
     pub size: u64,
+    pub is_cache_hit: bool,
 }
 
 /// One attempt at loading.
 pub(crate) struct Run {
     pub task: Arc<Task>,
-    /// Absent before the first poll and during each one.
-    pub future: Option<LoadFuture>,
+    /// Present between two polls of one future.
+    pub step: Option<Step>,
+    /// The workers' time on it, weighing aside.
+    pub busy: Duration,
+    /// Whether the upload meter counts it.
+    pub is_uploading: bool,
     pub polling: bool,
     pub woken_while_polling: bool,
-    pub stage: Stage,
+    /// Until it has begun.
     pub rank: Rank,
     pub permits: [Permit; 3],
     pub gate_waiters: Vec<Waker>,
@@ -88,9 +95,9 @@ impl Slot {
             embedded,
             can_retry: true,
             depth: 0,
-            claims: BTreeMap::new(),
+            claims: SmallVec::new(),
             dependencies: BTreeSet::new(),
-            batches: Vec::new(),
+            batches: SmallVec::new(),
             priority: Priority::Parked,
             outcome: Outcome::Pending,
             run: None,
@@ -99,6 +106,7 @@ impl Slot {
             value: None,
             superseded: None,
             size: 0,
+            is_cache_hit: false,
         }
     }
 
@@ -111,14 +119,21 @@ impl Slot {
     }
 
     pub fn stage(&self) -> Stage {
-        self.run.as_ref().map_or(Stage::Queued, |run| run.stage)
+        self.run.as_ref().map_or(Stage::Queued, |run| run.task.stage())
     }
 
     /// Begun work may hold permits, so it is never parked.
     pub fn place_in_line(&self) -> (Priority, Rank) {
-        match self.run.as_ref().map_or(Rank::Begun, |run| run.rank) {
-            Rank::Begun => (self.priority.max(Priority::Idle), Rank::Begun),
-            rank => (self.priority, rank),
+        match &self.run {
+            Some(run) if run.task.stage() == Stage::Queued => (self.priority, run.rank),
+            _ => (self.priority.max(Priority::Idle), Rank::Begun),
+        }
+    }
+
+    pub fn take_notes(&mut self, notes: &Notes) {
+        self.is_cache_hit = notes.is_cache_hit;
+        if notes.has_read {
+            self.work.done[Lane::Read as usize] = self.work.expected[Lane::Read as usize];
         }
     }
 
@@ -128,6 +143,7 @@ impl Slot {
             work: self.work,
             finished: !self.is_pending(),
             failed: matches!(self.outcome, Outcome::Failed { .. }),
+            is_cache_hit: self.is_cache_hit,
             resident: self.size,
         }
     }
@@ -137,10 +153,11 @@ impl Run {
     pub fn new(task: Arc<Task>) -> Self {
         Self {
             task,
-            future: None,
+            step: None,
+            busy: Duration::ZERO,
+            is_uploading: false,
             polling: false,
             woken_while_polling: false,
-            stage: Stage::Queued,
             rank: Rank::Weighing,
             permits: Default::default(),
             gate_waiters: Vec::new(),

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::pace::{Class, Pace};
 use crate::{Cost, Progress};
 
 /// Kinds of work whose speeds differ. Reading is counted in bytes, the others in nanoseconds.
@@ -26,11 +27,14 @@ const MOST: u64 = 1 << 44;
 pub(crate) struct Work {
     pub expected: [u64; 3],
     pub done: [u64; 3],
+    pub class: Class,
+    /// The nanoseconds that weighing it took.
+    pub weighing: u64,
 }
 
 impl Default for Work {
     fn default() -> Self {
-        Self { expected: [0, UNWEIGHED_NS, 0], done: [0; 3] }
+        Self { expected: [0, UNWEIGHED_NS, 0], done: [0; 3], class: 0, weighing: 0 }
     }
 }
 
@@ -38,13 +42,16 @@ impl Work {
     pub fn weighed(file_size: u64, cost: Cost) -> Self {
         let nanos = |time: Duration| time.as_nanos().min(MOST.into()) as u64;
         let expected = [file_size.min(MOST), nanos(cost.decode) + OVERHEAD_NS, nanos(cost.upload)];
-        Self { expected, done: [0; 3] }
+        Self { expected, ..Self::default() }
     }
 
-    pub fn reach(&mut self, lane: Lane, fraction: f64) {
+    /// Gives the work that this adds.
+    pub fn reach(&mut self, lane: Lane, fraction: f64) -> u64 {
         let lane = lane as usize;
         let done = (self.expected[lane] as f64 * fraction).round() as u64;
-        self.done[lane] = done.clamp(self.done[lane], self.expected[lane]);
+        let added = done.min(self.expected[lane]).saturating_sub(self.done[lane]);
+        self.done[lane] += added;
+        added
     }
 }
 
@@ -54,6 +61,7 @@ pub(crate) struct Share {
     pub work: Work,
     pub finished: bool,
     pub failed: bool,
+    pub is_cache_hit: bool,
     pub resident: u64,
 }
 
@@ -67,28 +75,48 @@ impl Share {
     }
 }
 
+/// The work of one class of assets, in each lane's units.
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    unfinished: u64,
+    remaining: [u64; 3],
+    /// Since the batch began. What was done before doesn't move the bar.
+    done: [u64; 3],
+    done_at_last_sample: [u64; 3],
+}
+
+impl Sums {
+    /// The time for what remains and `more`. Across many assets the lanes run side by side, and the
+    /// slowest sets the pace; a lone asset goes through them in turn.
+    fn time(&self, more: [u64; 3], rates: [f64; 3]) -> f64 {
+        let lanes = [0, 1, 2].map(|lane| (self.remaining[lane] + more[lane]) as f64 * rates[lane]);
+        let slowest = lanes.into_iter().fold(0.0, f64::max);
+        slowest + (lanes.iter().sum::<f64>() - slowest) / self.unfinished.max(1) as f64
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Tally {
     counts: Progress,
-    remaining: [u64; 3],
-    /// Work done since the batch began. What was done before doesn't move the bar.
-    done: [u64; 3],
-    done_at_last_sample: [u64; 3],
+    by_class: Vec<Sums>,
+    weighing_ns: u64,
     fraction: f64,
 }
 
 impl Tally {
     pub fn add(&mut self, share: &Share) {
         self.counts.total += 1;
-        self.count(share);
+        self.apply(share, u64::wrapping_add);
     }
 
     pub fn change(&mut self, before: &Share, after: &Share) {
         self.counts.advances += u64::from(!before.finished);
-        self.count(after);
-        self.uncount(before);
-        for lane in 0..3 {
-            self.done[lane] += after.done()[lane].saturating_sub(before.done()[lane]);
+        self.apply(after, u64::wrapping_add);
+        self.apply(before, u64::wrapping_sub);
+        self.weighing_ns += after.work.weighing.saturating_sub(before.work.weighing);
+        let done = &mut self.by_class[usize::from(after.work.class)].done;
+        for (lane, done) in done.iter_mut().enumerate() {
+            *done += after.done()[lane].saturating_sub(before.done()[lane]);
         }
     }
 
@@ -96,21 +124,29 @@ impl Tally {
         self.counts.is_done()
     }
 
-    /// `cost` is the nanoseconds that a unit of each lane takes now.
-    pub fn sample(&mut self, cost: [f64; 3], elapsed: Duration) -> Progress {
-        let time = |work: [u64; 3]| (0..3).map(|i| work[i] as f64 * cost[i]).sum::<f64>();
-        let (done, remaining) = (time(self.done), time(self.remaining));
-        let fresh = (done - time(self.done_at_last_sample)).max(0.0);
-        self.done_at_last_sample = self.done;
+    pub fn sample(&mut self, pace: &Pace, threads: usize, elapsed: Duration) -> Progress {
+        let threads = threads.max(1) as f64;
+        let (mut done, mut fresh, mut remaining) = (self.weighing_ns as f64 / threads, 0.0, 0.0);
+        for (class, sums) in (0..).zip(&mut self.by_class) {
+            let mut rates = pace.rates(class);
+            rates[Lane::Decode as usize] /= threads;
+            let earlier = std::mem::replace(&mut sums.done_at_last_sample, sums.done);
+            let left = sums.time([0; 3], rates);
+            remaining += left;
+            done += sums.time(sums.done, rates) - left;
+            fresh += sums.time([0, 1, 2].map(|lane| sums.done[lane] - earlier[lane]), rates) - left;
+        }
 
         let time_left = if self.is_done() {
             self.fraction = if self.counts.total == 0 { 0.0 } else { 1.0 };
             Some(Duration::ZERO)
         } else {
-            // Fresh work takes its share of what is left of the bar, so the bar can't fall.
-            let step = (1.0 - self.fraction) * fresh / (fresh + remaining + UNDISCOVERED_NS);
+            // A bar that is behind catches up. One that is ahead can't fall, so there fresh work
+            // takes its share of what is left.
+            let ahead = remaining + UNDISCOVERED_NS;
+            let stepped = self.fraction + (1.0 - self.fraction) * fresh / (fresh + ahead);
             let below_one = f64::from(1.0_f32.next_down());
-            self.fraction = (self.fraction + step).min(below_one).max(self.fraction);
+            self.fraction = stepped.max(done / (done + ahead)).min(below_one).max(self.fraction);
             let has_pace = done > 0.02 * (done + remaining);
             let seconds = elapsed.as_secs_f64() * remaining / done;
             Duration::try_from_secs_f64(seconds).ok().filter(|_| has_pace)
@@ -118,23 +154,23 @@ impl Tally {
         Progress { fraction: self.fraction as f32, time_left, ..self.counts.clone() }
     }
 
-    fn count(&mut self, share: &Share) {
-        self.apply(share, u64::wrapping_add);
-    }
-
-    fn uncount(&mut self, share: &Share) {
-        self.apply(share, u64::wrapping_sub);
-    }
-
-    fn apply(&mut self, share: &Share, op: fn(u64, u64) -> u64) {
+    fn apply(&mut self, share: &Share, op: impl Fn(u64, u64) -> u64) {
         let counts = &mut self.counts;
         counts.finished = op(counts.finished as u64, share.finished.into()) as usize;
         counts.failed = op(counts.failed as u64, share.failed.into()) as usize;
+        counts.cache_hits = op(counts.cache_hits as u64, share.is_cache_hit.into()) as usize;
         counts.bytes_total = op(counts.bytes_total, share.work.expected[Lane::Read as usize]);
         counts.bytes_read = op(counts.bytes_read, share.work.done[Lane::Read as usize]);
         counts.bytes_resident = op(counts.bytes_resident, share.resident);
-        for lane in 0..3 {
-            self.remaining[lane] = op(self.remaining[lane], share.remaining(lane));
+
+        let class = usize::from(share.work.class);
+        if self.by_class.len() <= class {
+            self.by_class.resize(class + 1, Sums::default());
+        }
+        let sums = &mut self.by_class[class];
+        sums.unfinished = op(sums.unfinished, (!share.finished).into());
+        for (lane, remaining) in sums.remaining.iter_mut().enumerate() {
+            *remaining = op(*remaining, share.remaining(lane));
         }
     }
 }

@@ -1,59 +1,75 @@
-//! Running an asset's future: whose turn it is, and one poll of it.
+//! One attempt at one asset, as its own code and its wakers see it.
 
-use std::cmp::Reverse;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::task::{Context, Poll, Wake, Waker};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use std::task::{Context, Poll, Wake};
+use std::time::Duration;
 
-use super::lifecycle::Panic;
-use super::line::Rank;
-use super::request::{Loaded, Request};
-use super::slot::{LoadFuture, Owner};
-use super::tally::Work;
-use super::{Core, SlotId, State};
-use crate::{BoxError, LoadContext, ReadContext};
+use parking_lot::Mutex;
 
-const HEAD_BYTES: usize = 256;
-/// For a smaller file, looking at its head would take a good part of loading it.
-const SMALLEST_PROBED: u64 = 4096;
+use super::request::Request;
+use super::weigh::FileFacts;
+use super::{Core, SlotId};
+use crate::{Bytes, Priority, Stage};
 
-/// One attempt at one asset, as its own code and its wakers see it.
+const STAGES: [Stage; 5] =
+    [Stage::Queued, Stage::Reading, Stage::Decoding, Stage::Dependencies, Stage::Uploading];
+
 pub(crate) struct Task {
     pub core: Arc<Core>,
     pub id: SlotId,
     pub request: Arc<dyn Request>,
+    /// The bytes of an asset that lies inside another's file.
+    pub embedded: Option<Bytes>,
+    /// Set once it has been weighed.
+    pub file: OnceLock<FileFacts>,
     /// Set under the lock, so code that holds the lock can rely on it.
     cancelled: AtomicBool,
+    stage: AtomicU8,
     /// Counts entries to and exits from blocking calls, so it is odd inside one.
-    pub blocking_calls: AtomicU64,
-    /// Whether the present poll has read or computed anything.
-    pub did_work: AtomicBool,
+    pub blocking_calls: AtomicU32,
     /// Whether the present poll has to hand its thread back before it computes.
     pub turn_is_over: AtomicBool,
+    /// Never take the loader's lock while holding this one.
+    pub notes: Mutex<Notes>,
 }
 
-/// A task that has been taken from the line to be polled.
-pub(crate) struct Turn {
-    pub task: Arc<Task>,
-    future: Option<LoadFuture>,
-}
-
-pub(crate) enum Polled {
-    Waiting(LoadFuture),
-    Done(Result<Loaded, BoxError>),
+/// What asset code does without the loader's lock. The end of its turn brings the loader up to date.
+#[derive(Default)]
+pub(crate) struct Notes {
+    /// When the turn was dealt.
+    pub priority: Priority,
+    /// Whether the gates had so much room then that small amounts may pass without a permit.
+    pub is_express: bool,
+    /// What has passed each gate in that way, and is still held.
+    pub unbooked: [Option<u32>; 3],
+    pub holds_file_permit: bool,
+    pub has_read: bool,
+    pub is_cache_hit: bool,
+    /// Whether the present poll has read or computed anything.
+    pub did_work: bool,
+    /// The present poll's time in blocking calls.
+    pub blocked_for: Duration,
 }
 
 impl Task {
-    pub fn new(core: Arc<Core>, id: SlotId, request: Arc<dyn Request>) -> Self {
+    pub fn new(
+        core: Arc<Core>,
+        id: SlotId,
+        request: Arc<dyn Request>,
+        embedded: Option<Bytes>,
+    ) -> Self {
         Self {
             core,
             id,
             request,
+            embedded,
+            file: OnceLock::new(),
             cancelled: false.into(),
+            stage: (Stage::Queued as u8).into(),
             blocking_calls: 0.into(),
-            did_work: false.into(),
             turn_is_over: false.into(),
+            notes: Mutex::default(),
         }
     }
 
@@ -63,6 +79,29 @@ impl Task {
 
     pub fn is_cancelled(&self) -> bool {
         self.cancelled.load(Relaxed)
+    }
+
+    pub fn stage(&self) -> Stage {
+        STAGES[usize::from(self.stage.load(Relaxed))]
+    }
+
+    pub fn set_stage(&self, stage: Stage) {
+        self.stage.store(stage as u8, Relaxed);
+    }
+
+    /// The size that the source stated.
+    pub fn file_size(&self) -> Option<u64> {
+        self.file.get()?.size
+    }
+
+    /// Runs a call that may wait for a device, so that the pool can make up for it.
+    pub fn blocking<R>(&self, call: impl FnOnce() -> R) -> R {
+        let began = self.core.clock.now();
+        self.blocking_calls.fetch_add(1, Relaxed);
+        let result = call();
+        self.blocking_calls.fetch_add(1, Relaxed);
+        self.notes.lock().blocked_for += self.core.clock.now().saturating_sub(began);
+        result
     }
 
     /// Goes to the line again, behind whatever is more urgent.
@@ -77,50 +116,6 @@ impl Task {
         };
         std::future::poll_fn(once).await;
     }
-
-    async fn run(self: Arc<Self>) -> Result<Loaded, BoxError> {
-        self.weigh().await;
-        self.yield_turn().await;
-        let cx = LoadContext::new(self.clone());
-        self.request.load(&cx).await
-    }
-
-    /// A file that can't be measured fails when it is read, with the better message.
-    async fn weigh_file(self: &Arc<Self>) -> Work {
-        let (source, path) = (&self.core.source, self.request.path());
-        let cx = ReadContext::new(self.clone(), false);
-        let size = source.size(path, &cx).await.unwrap_or(0);
-        let head = match self.request.cost_needs_head() && size >= SMALLEST_PROBED {
-            true => source.head(path, HEAD_BYTES, &cx).await.unwrap_or_default(),
-            false => Default::default(),
-        };
-        Work::weighed(size, self.request.cost(size, &head))
-    }
-
-    async fn weigh(self: &Arc<Self>) {
-        let embedded = self.core.lock().slot_of(self).and_then(|slot| slot.embedded.clone());
-        let work = match embedded {
-            Some(bytes) => {
-                let head = &bytes[..bytes.len().min(HEAD_BYTES)];
-                Work::weighed(0, self.request.cost(bytes.len() as u64, head))
-            }
-            None if self.request.has_file() => self.weigh_file().await,
-            None => Work::weighed(0, self.request.cost(0, &[])),
-        };
-
-        let mut state = self.core.lock();
-        if state.slot_of(self).is_some() {
-            state.update(self.id, |slot| {
-                let cost = Reverse(work.expected.iter().sum());
-                let is_dependency = matches!(slot.claims.keys().next_back(), Some(Owner::Asset(_)));
-                slot.work = work;
-                if let Some(run) = &mut slot.run {
-                    run.rank =
-                        if is_dependency { Rank::Dependency(cost) } else { Rank::Fresh(cost) };
-                }
-            });
-        }
-    }
 }
 
 impl Wake for Task {
@@ -132,65 +127,6 @@ impl Wake for Task {
         let mut state = self.core.lock();
         if !self.is_cancelled() {
             state.schedule(self.id);
-        }
-    }
-}
-
-impl Turn {
-    /// Call this without the lock.
-    pub fn poll(self) -> (Arc<Task>, Polled) {
-        let Self { task, future } = self;
-        task.did_work.store(false, Relaxed);
-        task.turn_is_over.store(false, Relaxed);
-        let waker = Waker::from(task.clone());
-        let poll = || {
-            let mut future = future.unwrap_or_else(|| Box::pin(task.clone().run()));
-            match future.as_mut().poll(&mut Context::from_waker(&waker)) {
-                Poll::Pending => Polled::Waiting(future),
-                Poll::Ready(result) => Polled::Done(result),
-            }
-        };
-        let polled = catch_unwind(AssertUnwindSafe(poll))
-            .unwrap_or_else(|panic| Polled::Done(Err(Panic::from(panic).into())));
-        (task, polled)
-    }
-}
-
-impl State {
-    pub fn schedule(&mut self, id: SlotId) {
-        let slot = &mut self.slots[id];
-        let (priority, rank) = slot.place_in_line();
-        match &mut slot.run {
-            Some(run) if run.polling => run.woken_while_polling = true,
-            Some(_) => self.ready.join(id, priority, rank),
-            None => {}
-        }
-    }
-
-    pub fn next_turn(&mut self) -> Option<Turn> {
-        let (id, _) = self.ready.first()?;
-        self.ready.leave(id);
-        let run = self.slots[id].run.as_mut()?;
-        run.polling = true;
-        Some(Turn { task: run.task.clone(), future: run.future.take() })
-    }
-
-    pub fn end_turn(&mut self, task: &Arc<Task>, polled: Polled) {
-        let slot = self.slots.get_mut(task.id).filter(|_| !task.is_cancelled());
-        let Some(run) = slot.and_then(|slot| slot.run.as_mut()) else {
-            self.garbage.push(Box::new(polled));
-            return;
-        };
-        match polled {
-            // `polling` stays set, so a stray wake can't run a finished future's task again.
-            Polled::Done(result) => self.finish(task, result),
-            Polled::Waiting(future) => {
-                run.future = Some(future);
-                run.polling = false;
-                if std::mem::take(&mut run.woken_while_polling) {
-                    self.schedule(task.id);
-                }
-            }
         }
     }
 }

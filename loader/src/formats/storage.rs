@@ -4,6 +4,8 @@ use std::ops::{Deref, DerefMut};
 
 use memmap2::{MmapMut, MmapOptions};
 
+use crate::Bytes;
+
 /// From this size on, memory comes straight from the system.
 const LARGE: usize = 256 << 10;
 
@@ -21,6 +23,14 @@ impl Storage {
         match mapped {
             Some(Ok(memory)) => Self::Mapped(memory),
             _ => Self::Heap(vec![0; length]),
+        }
+    }
+
+    /// Its first `length` bytes, to be shared and no longer changed.
+    pub fn into_bytes(self, length: usize) -> Bytes {
+        match self {
+            Self::Heap(bytes) => Bytes::of(bytes, length),
+            Self::Mapped(bytes) => Bytes::of(bytes, length),
         }
     }
 }
@@ -44,19 +54,3 @@ impl DerefMut for Storage {
         }
     }
 }
-
-impl Clone for Storage {
-    fn clone(&self) -> Self {
-        let mut copy = Self::zeroed(self.len());
-        copy.copy_from_slice(self);
-        copy
-    }
-}
-
-impl PartialEq for Storage {
-    fn eq(&self, other: &Self) -> bool {
-        **self == **other
-    }
-}
-
-impl Eq for Storage {}

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use parking_lot::RwLock;
 
-use crate::{AssetPath, Bytes, ReadContext, Source};
+use crate::cache::FileId;
+use crate::{AssetPath, Bytes, ReadContext, Source, Stat};
 
 /// Files held in memory, such as those from `include_bytes!`. Clones share the files.
 #[derive(Debug, Clone, Default)]
@@ -49,8 +50,10 @@ impl Memory {
 }
 
 impl Source for Memory {
-    async fn size(&self, path: &AssetPath, _: &ReadContext) -> io::Result<u64> {
-        Ok(self.file(path)?.len() as u64)
+    async fn stat(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Stat> {
+        let file = self.file(path)?;
+        let stat = Stat::new(file.len() as u64);
+        Ok(if cx.wants_version() { stat.with_version(FileId::of_content(&file)) } else { stat })
     }
 
     async fn head(&self, path: &AssetPath, length: usize, _: &ReadContext) -> io::Result<Bytes> {

@@ -3,6 +3,7 @@
 mod folder;
 mod memory;
 mod read_context;
+mod stat;
 mod throttled;
 
 use std::io;
@@ -14,6 +15,7 @@ use futures::future::BoxFuture;
 pub use folder::Folder;
 pub use memory::Memory;
 pub use read_context::ReadContext;
+pub use stat::Stat;
 pub use throttled::{Throttle, Throttled};
 
 use crate::{AssetPath, Bytes};
@@ -23,12 +25,12 @@ use crate::{AssetPath, Bytes};
 /// Its futures run on the loader's workers, inside the loader's tokio runtime, and are dropped
 /// when their asset is cancelled. Put blocking calls in [`ReadContext::blocking`].
 pub trait Source: Send + Sync + 'static {
-    /// The file's length. It is asked of every asset before any is read, so it should be quick.
-    fn size(
+    /// The file's length and version. It is asked of every asset before any is read, so it should be quick.
+    fn stat(
         &self,
         path: &AssetPath,
         cx: &ReadContext,
-    ) -> impl Future<Output = io::Result<u64>> + Send;
+    ) -> impl Future<Output = io::Result<Stat>> + Send;
 
     /// Up to `length` bytes from the start, from which some types judge their cost better. The
     /// default gives none, which suits a source where that is no quicker than reading it all.
@@ -61,9 +63,9 @@ fn not_found(place: &str, other_spelling: Option<&str>) -> io::Error {
 pub struct AnySource(Arc<dyn Erased>);
 
 impl AnySource {
-    /// See [`Source::size`].
-    pub async fn size(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<u64> {
-        self.0.boxed_size(path, cx).await
+    /// See [`Source::stat`].
+    pub async fn stat(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Stat> {
+        self.0.boxed_stat(path, cx).await
     }
 
     /// See [`Source::head`].
@@ -102,7 +104,7 @@ folder_from!(&str, String, &Path, PathBuf, &PathBuf);
 type Answer<'a, T> = BoxFuture<'a, io::Result<T>>;
 
 trait Erased: Send + Sync {
-    fn boxed_size<'a>(&'a self, path: &'a AssetPath, cx: &'a ReadContext) -> Answer<'a, u64>;
+    fn boxed_stat<'a>(&'a self, path: &'a AssetPath, cx: &'a ReadContext) -> Answer<'a, Stat>;
     fn boxed_head<'a>(
         &'a self,
         path: &'a AssetPath,
@@ -113,8 +115,8 @@ trait Erased: Send + Sync {
 }
 
 impl<S: Source> Erased for S {
-    fn boxed_size<'a>(&'a self, path: &'a AssetPath, cx: &'a ReadContext) -> Answer<'a, u64> {
-        Box::pin(self.size(path, cx))
+    fn boxed_stat<'a>(&'a self, path: &'a AssetPath, cx: &'a ReadContext) -> Answer<'a, Stat> {
+        Box::pin(self.stat(path, cx))
     }
 
     fn boxed_head<'a>(

@@ -1,6 +1,6 @@
 use std::future::poll_fn;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
@@ -13,19 +13,46 @@ pub struct ReadContext {
     task: Arc<Task>,
     /// The bytes reported so far, where this is the read that progress follows.
     reported: Option<AtomicU64>,
+    /// Whether the loader knows of this read.
+    is_followed: AtomicBool,
 }
 
 impl ReadContext {
-    pub(crate) fn new(task: Arc<Task>, is_followed: bool) -> Self {
-        if is_followed {
-            let mut state = task.core.lock();
-            state.disk.begin_read(task.core.clock.now());
-            state.enter_stage(&task, Stage::Reading);
-            if !task.is_cancelled() {
-                state.reading.push((task.id, task.core.clock.now()));
+    pub(crate) fn unfollowed(task: Arc<Task>) -> Self {
+        Self { task, reported: None, is_followed: false.into() }
+    }
+
+    pub(crate) fn for_read(task: Arc<Task>) -> Self {
+        task.set_stage(Stage::Reading);
+        Self { task, reported: Some(0.into()), is_followed: false.into() }
+    }
+
+    pub(crate) fn task(&self) -> &Arc<Task> {
+        &self.task
+    }
+
+    /// Has the loader time the read, and notice if it goes silent.
+    pub(crate) fn follow(&self) {
+        if !self.is_followed.swap(true, Relaxed) {
+            let mut state = self.task.core.lock();
+            state.pace.disk.begin(self.now());
+            if state.slot_of(&self.task).is_some() {
+                state.reading.push((self.task.id, self.now()));
+                state.update(self.task.id, |_| {});
             }
         }
-        Self { task, reported: is_followed.then(AtomicU64::default) }
+    }
+
+    pub(crate) fn end(&self, bytes: u64) {
+        self.task.notes.lock().did_work = true;
+        if self.is_followed.load(Relaxed) {
+            self.report(bytes);
+        }
+    }
+
+    /// Whether the loader has a cache, which has a use for a [version](crate::Stat::with_version).
+    pub fn wants_version(&self) -> bool {
+        self.task.core.cache.is_some()
     }
 
     /// Says that `bytes` of the file have arrived so far. A rise moves the bar and holds off a
@@ -36,9 +63,10 @@ impl ReadContext {
         if bytes <= before {
             return;
         }
+        self.follow();
         let mut state = self.task.core.lock();
         state.note_read_advance(self.task.id, self.now());
-        state.disk.received(bytes - before, self.now());
+        state.pace.disk.advance(bytes - before, self.now());
         if state.slot_of(&self.task).is_some() {
             state.update(self.task.id, |slot| {
                 let size = slot.work.expected[Lane::Read as usize].max(1);
@@ -53,12 +81,9 @@ impl ReadContext {
     }
 
     /// Runs a call that may block on a device. If it takes more than about 10 ms, another worker
-    /// stands in until it returns.
+    /// stands in until it returns. Where small files keep waiting in it, more are read at once.
     pub fn blocking<R>(&self, call: impl FnOnce() -> R) -> R {
-        self.task.blocking_calls.fetch_add(1, Relaxed);
-        let result = call();
-        self.task.blocking_calls.fetch_add(1, Relaxed);
-        result
+        self.task.blocking(call)
     }
 
     /// The time on the loader's clock.
@@ -87,16 +112,20 @@ impl ReadContext {
     /// A context whose reports are ignored, for a source that wraps another and reports itself.
     #[must_use]
     pub fn unreported(&self) -> Self {
-        Self::new(self.task.clone(), false)
+        Self::unfollowed(self.task.clone())
     }
 }
 
 impl Drop for ReadContext {
     fn drop(&mut self) {
         if self.reported.is_some() {
+            self.task.notes.lock().unbooked[GateKind::Reads as usize] = None;
+        }
+        if *self.is_followed.get_mut() {
             let mut state = self.task.core.lock();
-            state.disk.end_read();
+            state.pace.disk.end();
             if !self.task.is_cancelled() {
+                state.reading.retain(|(id, _)| *id != self.task.id);
                 state.release(self.task.id, GateKind::Reads);
             }
         }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::{AnySource, AssetPath, Bytes, ReadContext, Source};
+use crate::{AnySource, AssetPath, Bytes, ReadContext, Source, Stat};
 
 /// The disk time that one read gets before the next has its turn.
 const TURN_SECONDS: f64 = 0.004;
@@ -66,8 +66,8 @@ impl Throttle {
 }
 
 impl Source for Throttled {
-    async fn size(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<u64> {
-        self.source.size(path, cx).await
+    async fn stat(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Stat> {
+        self.source.stat(path, cx).await
     }
 
     async fn head(&self, path: &AssetPath, length: usize, cx: &ReadContext) -> io::Result<Bytes> {

@@ -18,8 +18,8 @@ struct Flaky {
 }
 
 impl Source for Flaky {
-    async fn size(&self, _: &AssetPath, _: &ReadContext) -> io::Result<u64> {
-        Ok(0)
+    async fn stat(&self, _: &AssetPath, _: &ReadContext) -> io::Result<Stat> {
+        Ok(Stat::new(0))
     }
 
     async fn read(&self, _: &AssetPath, cx: &ReadContext) -> io::Result<Bytes> {

@@ -63,8 +63,8 @@ struct Hanging {
 }
 
 impl Source for Hanging {
-    async fn size(&self, _: &AssetPath, _: &ReadContext) -> io::Result<u64> {
-        Ok(0)
+    async fn stat(&self, _: &AssetPath, _: &ReadContext) -> io::Result<Stat> {
+        Ok(Stat::new(0))
     }
 
     async fn read(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Bytes> {

@@ -1,7 +1,7 @@
 use std::io::{self, Cursor};
 use std::time::Duration;
 
-use greenroom::loader::{AssetPath, ReadContext, Services, Source, Swap};
+use greenroom::loader::{AssetPath, ReadContext, Services, Source, Stat, Swap};
 use greenroom::{Asset, BoxError, Bytes, Load, LoadContext};
 use serde_json::json;
 
@@ -10,15 +10,17 @@ use serde_json::json;
 pub struct AnyFile;
 
 impl Source for AnyFile {
-    async fn size(&self, path: &AssetPath, _: &ReadContext) -> io::Result<u64> {
+    async fn stat(&self, path: &AssetPath, _: &ReadContext) -> io::Result<Stat> {
         if path.as_str().starts_with("missing") {
             return Err(io::ErrorKind::NotFound.into());
         }
-        Ok(path.as_str().rsplit_once('@').and_then(|(_, size)| size.parse().ok()).unwrap_or(1000))
+        Ok(Stat::new(
+            path.as_str().rsplit_once('@').and_then(|(_, size)| size.parse().ok()).unwrap_or(1000),
+        ))
     }
 
     async fn read(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Bytes> {
-        Ok(vec![0; self.size(path, cx).await? as usize].into())
+        Ok(vec![0; self.stat(path, cx).await?.size() as usize].into())
     }
 }
 

@@ -3,7 +3,7 @@
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
 
 use super::decode::Decoder;
-use super::{Image, Layout, PixelFormat};
+use super::{Draft, Layout, PixelFormat};
 use crate::{BoxError, Job};
 
 pub(super) struct Basis<'a> {
@@ -17,7 +17,7 @@ impl Decoder for Basis<'_> {
         self.layout
     }
 
-    fn fill(self: Box<Self>, image: &mut Image, job: &Job) -> Result<(), BoxError> {
+    fn fill(self: Box<Self>, image: &mut Draft, job: &Job) -> Result<(), BoxError> {
         let explain = |error| format!("damaged Basis texture: {error:?}");
         let transcoder = Transcoder::new(self.file).map_err(explain)?;
         let target = if image.format() == PixelFormat::Bc7 {

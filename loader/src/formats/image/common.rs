@@ -7,7 +7,7 @@ use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
 
 use super::decode::{Decoder, upright_size};
 use super::encoding::to_half;
-use super::{Image, Layout, PixelFormat};
+use super::{Draft, Layout, PixelFormat};
 use crate::formats::TRUNCATED;
 use crate::{BoxError, Job};
 
@@ -50,7 +50,7 @@ impl Decoder for Common<'_> {
             <= self.file.len() as u64 * most_pixels_per_byte
     }
 
-    fn fill(self: Box<Self>, image: &mut Image, job: &Job) -> Result<(), BoxError> {
+    fn fill(self: Box<Self>, image: &mut Draft, job: &Job) -> Result<(), BoxError> {
         let mut decoder = decoder(self.file, self.format)?;
         // A GIF's frame can be larger than the picture that its header states.
         let mut limits = image::Limits::no_limits();

@@ -3,7 +3,7 @@ use ddsfile::{Caps2, DxgiFormat, FourCC, Header, Header10, MiscFlag, PixelFormat
 use super::PixelFormat::{Bc1, Bc2, Bc3, Bc4, Bc5, Bc6h, Bc7, Rgba8, Rgba16Float};
 use super::decode::Decoder;
 use super::encoding::Encoding::{self, Float, Half, Masked, Plain, Signed, Unorm16};
-use super::{Image, Layout};
+use super::{Draft, Layout};
 use crate::formats::TRUNCATED;
 use crate::{BoxError, Job};
 
@@ -61,7 +61,7 @@ impl Decoder for Dds<'_> {
         layer * self.layout.layers as usize <= self.data.len()
     }
 
-    fn fill(self: Box<Self>, image: &mut Image, job: &Job) -> Result<(), BoxError> {
+    fn fill(self: Box<Self>, image: &mut Draft, job: &Job) -> Result<(), BoxError> {
         let (mut rest, format) = (self.data, image.format());
         for (layer, level) in self.layout.parts() {
             let size = self.layout.size_at(level);

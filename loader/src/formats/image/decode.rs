@@ -5,9 +5,10 @@ use std::time::Duration;
 use image::ImageFormat;
 use image::metadata::Orientation;
 
-use super::{Image, ImageOptions, Layout, common, dds, jpeg, ktx2, png};
+use super::{Draft, Image, ImageOptions, Layout, common, dds, jpeg, ktx2, png};
+use crate::cache::{Decode, cost_of_hit, fetch};
 use crate::formats::TRUNCATED;
-use crate::{BoxError, Cost, FileInfo, FileKind, Job, Limits, Load, LoadContext, Services};
+use crate::{BoxError, Bytes, Cost, FileInfo, FileKind, Job, Limits, Load, LoadContext, Services};
 
 /// A file whose header has been read.
 pub(super) trait Decoder: Send {
@@ -19,8 +20,13 @@ pub(super) trait Decoder: Send {
         true
     }
 
+    /// The room that it needs to work in, where that is more than the pixels take.
+    fn buffer_bytes(&self) -> usize {
+        0
+    }
+
     /// Writes the levels that the file stores, in the image's format.
-    fn fill(self: Box<Self>, image: &mut Image, job: &Job) -> Result<(), BoxError>;
+    fn fill(self: Box<Self>, image: &mut Draft, job: &Job) -> Result<(), BoxError>;
 }
 
 #[derive(Clone, Copy)]
@@ -102,13 +108,13 @@ impl<'a> Opened<'a> {
 
     fn decode(self, job: &Job) -> Result<Image, BoxError> {
         let makes_mips = self.layout.levels > self.decoder.layout().levels;
-        let mut image = Image::blank(self.layout);
+        let mut image = Draft::with_room(self.layout, self.decoder.buffer_bytes());
         self.decoder.fill(&mut image, &job.part(0.0..if makes_mips { 0.8 } else { 1.0 }))?;
         if makes_mips {
+            job.report(0.8)?;
             image.fill_mips();
         }
-        job.report(1.0)?;
-        Ok(image)
+        Ok(image.finish())
     }
 }
 
@@ -122,8 +128,23 @@ impl Image {
     /// guess from its size.
     pub fn expected_bytes(file: &FileInfo) -> u64 {
         let stated = png::stated_pixels(file.head).map(|pixels| pixels.saturating_mul(4));
-        let guessed = file.size.saturating_mul(rates(file).1);
+        let guessed = file.cached.unwrap_or(file.size.saturating_mul(rates(file).1));
         stated.filter(|bytes| *bytes <= Limits::default().decoded_bytes).unwrap_or(guessed)
+    }
+}
+
+impl Decode for Image {
+    type Options = ImageOptions;
+    const NAME: &str = "image";
+
+    async fn decode(
+        cx: &LoadContext,
+        file: Bytes,
+        options: ImageOptions,
+    ) -> Result<Self, BoxError> {
+        let opened = Opened::new(&file, options, &cx.limits())?;
+        cx.reserve(opened.layout.byte_count()).await;
+        cx.compute(|job| opened.decode(job)).await
     }
 }
 
@@ -132,17 +153,15 @@ impl Load for Image {
     const COST_NEEDS_HEAD: bool = true;
 
     async fn load(cx: &LoadContext, options: &ImageOptions) -> Result<Self, BoxError> {
-        let file = cx.read().await?;
-        let opened = Opened::new(&file, *options, &cx.limits())?;
-        cx.reserve(opened.layout.byte_count()).await;
-        cx.compute(|job| opened.decode(job)).await
+        fetch(cx, *options).await
     }
 
     fn cost(file: &FileInfo, options: &ImageOptions) -> Cost {
         // A flat picture packs into a tiny file, and still has every pixel to write.
         let writing = Self::expected_bytes(file) as f64 * if options.mips { 1.6 } else { 0.9 };
         let reading = file.size.saturating_mul(rates(file).0);
-        Cost::decode(Duration::from_nanos(reading.saturating_add(writing as u64)))
+        let decoding = Duration::from_nanos(reading.saturating_add(writing as u64));
+        cost_of_hit(file).unwrap_or(Cost::decode(decoding))
     }
 
     fn size(&self) -> u64 {

@@ -9,7 +9,7 @@ use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
 use super::decode::{Decoder, upright_size};
-use super::{Image, Layout, PixelFormat};
+use super::{Draft, Layout, PixelFormat};
 use crate::formats::TRUNCATED;
 use crate::{BoxError, Job};
 
@@ -83,7 +83,7 @@ impl Decoder for Jpeg<'_> {
             <= self.file_size * MOST_PIXELS_PER_BYTE
     }
 
-    fn fill(mut self: Box<Self>, image: &mut Image, job: &Job) -> Result<(), BoxError> {
+    fn fill(mut self: Box<Self>, image: &mut Draft, job: &Job) -> Result<(), BoxError> {
         let out = image.level_mut(0, 0);
         self.report_to(job.clone());
         if self.orientation == Orientation::NoTransforms {

@@ -9,7 +9,7 @@ use ktx2::{
 use super::PixelFormat::{Bc1, Bc2, Bc3, Bc4, Bc5, Bc6h, Bc7, Rgba8, Rgba16Float};
 use super::decode::Decoder;
 use super::encoding::Encoding::{self, Float, Half, Masked, Plain, Signed, Unorm16};
-use super::{Image, Layout};
+use super::{Draft, Layout};
 use crate::formats::TRUNCATED;
 use crate::{BoxError, Job};
 
@@ -122,7 +122,7 @@ impl Decoder for Ktx2<'_> {
         })
     }
 
-    fn fill(self: Box<Self>, image: &mut Image, job: &Job) -> Result<(), BoxError> {
+    fn fill(self: Box<Self>, image: &mut Draft, job: &Job) -> Result<(), BoxError> {
         let (layers, format) = (self.layout.layers, image.format());
         for (level, stored) in (0..self.layout.levels).zip(self.reader.levels()) {
             let size = self.layout.size_at(level);

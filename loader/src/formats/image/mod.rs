@@ -3,6 +3,7 @@ mod basis;
 mod common;
 mod dds;
 mod decode;
+mod draft;
 mod encoding;
 mod jpeg;
 mod ktx2;
@@ -16,22 +17,24 @@ use std::fmt;
 use half::f16;
 
 pub(crate) use decode::Container;
+use draft::Draft;
 use encoding::Encoding;
 use layout::Layout;
 pub use options::{ImageOptions, PixelFormat};
 
-use super::storage::Storage;
-use crate::{BoxError, Limits};
+use crate::cache::{stored_fields, stored_variants};
+use crate::{BoxError, Bytes, Limits};
 
 /// A picture in memory, top row first. It reads PNG, JPEG, WebP, TGA, BMP, GIF, QOI, Radiance HDR,
 /// DDS and KTX2; the content decides which.
 ///
 /// Its [format](Self::format) is 8-bit RGBA, unless the file has high dynamic range or the options
-/// [keep its blocks](ImageOptions::blocks). Its placeholder is a magenta checker.
+/// [keep its blocks](ImageOptions::blocks). Its placeholder is a magenta checker. Clones share
+/// the pixels.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Image {
     layout: Layout,
-    bytes: Storage,
+    bytes: Bytes,
 }
 
 /// One mip level of one layer of an [`Image`].
@@ -69,7 +72,7 @@ impl Image {
         width: u32,
         height: u32,
         format: PixelFormat,
-        mut bytes: Vec<u8>,
+        bytes: Vec<u8>,
         options: ImageOptions,
     ) -> Result<Self, BoxError> {
         let layout = Layout::flat((width, height), format).loaded_with(options.blocks(true));
@@ -77,10 +80,9 @@ impl Image {
         if bytes.len() != layout.range(0, 0).len() {
             return Err(format!("{} bytes are not {width}x{height} pixels", bytes.len()).into());
         }
-        bytes.resize(layout.byte_count() as usize, 0);
-        let mut image = Self { layout, bytes: Storage::Heap(bytes) };
+        let mut image = Draft::around(layout, bytes);
         image.fill_mips();
-        Ok(image)
+        Ok(image.finish())
     }
 
     /// The magenta checker that stands in for a missing picture.
@@ -90,7 +92,7 @@ impl Image {
             0 => [255, 0, 200, 255],
             _ => [32, 24, 40, 255],
         };
-        let bytes = Storage::Heap((0..SIDE * SIDE).flat_map(colour).collect());
+        let bytes = Vec::from_iter((0..SIDE * SIDE).flat_map(colour)).into();
         Self { layout: Layout::flat((SIDE, SIDE), PixelFormat::Rgba8), bytes }
     }
 
@@ -169,7 +171,7 @@ impl Image {
     #[must_use]
     pub fn expanded(&self) -> Self {
         let format = self.format().expanded();
-        let mut image = Self::blank(Layout { format, ..self.layout });
+        let mut image = Draft::new(Layout { format, ..self.layout });
         for ImageLevel { layer, level, width, pixels, .. } in self.levels() {
             Encoding::Plain(self.format()).convert(
                 pixels,
@@ -178,7 +180,7 @@ impl Image {
                 image.level_mut(layer, level),
             );
         }
-        image
+        image.finish()
     }
 
     /// A copy of half the width and height, rounded down to no less than 1. Blocks are expanded,
@@ -189,7 +191,7 @@ impl Image {
             return self.expanded().halved();
         }
         let ((width, height), levels) = (self.layout.size_at(1), self.mip_levels().max(2) - 1);
-        let mut image = Self::blank(Layout { width, height, levels, ..self.layout });
+        let mut image = Draft::new(Layout { width, height, levels, ..self.layout });
         for from in self.levels() {
             match from.level.checked_sub(1) {
                 Some(level) => image.level_mut(from.layer, level).copy_from_slice(from.pixels),
@@ -199,25 +201,15 @@ impl Image {
                 None => {}
             }
         }
-        image
-    }
-
-    fn blank(layout: Layout) -> Self {
-        Self { layout, bytes: Storage::zeroed(layout.byte_count() as usize) }
-    }
-
-    fn level_mut(&mut self, layer: u32, level: u32) -> &mut [u8] {
-        &mut self.bytes[self.layout.range(layer, level)]
-    }
-
-    fn fill_mips(&mut self) {
-        for (layer, level) in self.layout.parts().filter(|(_, level)| *level > 0) {
-            let (from, to) = (self.layout.range(layer, level - 1), self.layout.range(layer, level));
-            let (larger, smaller) = self.bytes[from.start..to.end].split_at_mut(from.len());
-            mips::halve(&self.layout, level - 1, larger, smaller);
-        }
+        image.finish()
     }
 }
+
+stored_fields!(Image { layout, bytes });
+stored_fields!(Layout { width, height, layers, levels, is_cube, is_srgb, format });
+stored_variants!(PixelFormat {
+    0 => Rgba8, 1 => Rgba16Float, 2 => Bc1, 3 => Bc2, 4 => Bc3, 5 => Bc4, 6 => Bc5, 7 => Bc6h, 8 => Bc7,
+});
 
 impl fmt::Debug for Image {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -102,18 +102,4 @@ impl<T> Material<T> {
     pub fn texture(&self, role: TextureRole) -> Option<&TextureUse<T>> {
         self.textures.iter().find(|texture| texture.role == role)
     }
-
-    pub(super) fn plain() -> Self {
-        Self {
-            name: String::new(),
-            base_color: [1.0; 4],
-            emissive: [0.0; 3],
-            metallic: 1.0,
-            roughness: 1.0,
-            alpha: AlphaMode::Opaque,
-            double_sided: false,
-            unlit: false,
-            textures: Vec::new(),
-        }
-    }
 }

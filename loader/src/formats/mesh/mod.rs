@@ -1,3 +1,4 @@
+mod blueprint;
 mod gltf;
 mod material;
 mod obj;
@@ -8,12 +9,14 @@ use std::ops::Range;
 
 use glam::{Mat4, Vec3};
 
+use blueprint::{Blueprint, Surface};
 pub use material::{AlphaMode, Material, TextureRole, TextureUse, Wrap};
 pub use primitive::{Primitive, Topology};
 pub use rig::{Animation, Channel, Interpolation, Keyframes, MorphTarget, Skin};
 
 use super::cost_per_byte;
-use crate::{BoxError, Cost, FileInfo, FileKind, Image, ImageOptions, Load, LoadContext, Services};
+use crate::cache::{cost_of_hit, fetch};
+use crate::{BoxError, Cost, FileInfo, Image, ImageOptions, Load, LoadContext, Services};
 
 /// A model in memory: the default scene of a glTF or GLB file, or an OBJ file with its materials.
 ///
@@ -77,11 +80,20 @@ impl<T> Mesh<T> {
             }
             positions.extend(face);
         }
-        let mut primitive =
-            Primitive { indices: (0..24).collect(), positions, ..Primitive::empty() };
+        let mut primitive = Primitive {
+            indices: (0..24).collect(),
+            positions: positions.into(),
+            ..Primitive::empty()
+        };
         primitive.generate_normals();
-        let material = Material { base_color: [1.0, 0.0, 0.6, 1.0], ..Material::plain() };
-        Self::of(vec![Node::at_origin(String::new(), 0..1)], vec![primitive], vec![material])
+        let material = Surface { base_color: [1.0, 0.0, 0.6, 1.0], ..Surface::plain() };
+        Self {
+            nodes: vec![Node::at_origin(String::new(), 0..1)],
+            primitives: vec![primitive],
+            materials: vec![material.without_textures()],
+            skins: Vec::new(),
+            animations: Vec::new(),
+        }
     }
 
     /// The nodes, parents first.
@@ -132,10 +144,6 @@ impl<T> Mesh<T> {
         (self.nodes, self.materials)
     }
 
-    fn of(nodes: Vec<Node>, primitives: Vec<Primitive>, materials: Vec<Material<T>>) -> Self {
-        Self { nodes, primitives, materials, skins: Vec::new(), animations: Vec::new() }
-    }
-
     fn instances(&self) -> impl Iterator<Item = (&Node, &Primitive)> {
         self.nodes.iter().flat_map(|node| {
             self.primitives[node.primitives.clone()].iter().map(move |primitive| (node, primitive))
@@ -147,13 +155,12 @@ impl<T: Load<Options = ImageOptions>> Load for Mesh<T> {
     type Options = ();
 
     async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
-        let file = cx.read().await?;
-        FileKind::Mesh.rule_out_others(&file)?;
-        if gltf::is_gltf(&file) { gltf::load(cx, file).await } else { obj::load(cx, file).await }
+        fetch::<Blueprint>(cx, ()).await?.build(cx).await
     }
 
     fn cost(file: &FileInfo, _: &()) -> Cost {
-        cost_per_byte(file.size, if file.path.has_extension(&["obj"]) { 12 } else { 3 })
+        let nanos_per_byte = if file.path.has_extension(&["obj"]) { 12 } else { 1 };
+        cost_of_hit(file).unwrap_or(cost_per_byte(file.size, nanos_per_byte))
     }
 
     fn size(&self) -> u64 {

@@ -3,6 +3,7 @@ use std::fmt;
 use glam::Vec3;
 
 use super::MorphTarget;
+use crate::cache::Array;
 
 /// What a [`Primitive`]'s indices make. Strips, fans and loops are turned into lists.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,16 +19,16 @@ pub enum Topology {
 /// Triangles, lines or points with one material. Each attribute has a value for every vertex, or none.
 #[derive(Clone, PartialEq)]
 pub struct Primitive {
-    pub(super) positions: Vec<[f32; 3]>,
-    pub(super) normals: Vec<[f32; 3]>,
-    pub(super) tangents: Vec<[f32; 4]>,
-    pub(super) colors: Vec<[f32; 4]>,
-    pub(super) uv_sets: Vec<Vec<[f32; 2]>>,
-    pub(super) joints: Vec<[u16; 4]>,
-    pub(super) weights: Vec<[f32; 4]>,
+    pub(super) positions: Array<[f32; 3]>,
+    pub(super) normals: Array<[f32; 3]>,
+    pub(super) tangents: Array<[f32; 4]>,
+    pub(super) colors: Array<[f32; 4]>,
+    pub(super) uv_sets: Vec<Array<[f32; 2]>>,
+    pub(super) joints: Array<[u16; 4]>,
+    pub(super) weights: Array<[f32; 4]>,
     pub(super) morph_targets: Vec<MorphTarget>,
     pub(super) topology: Topology,
-    pub(super) indices: Vec<u32>,
+    pub(super) indices: Array<u32>,
     pub(super) material: usize,
 }
 
@@ -54,7 +55,7 @@ impl Primitive {
 
     /// A set of texture coordinates. Most models have only set 0.
     pub fn uvs(&self, set: usize) -> &[[f32; 2]] {
-        self.uv_sets.get(set).map_or(&[], Vec::as_slice)
+        self.uv_sets.get(set).map_or(&[], |uvs| uvs)
     }
 
     /// The first four joints that move a vertex, as places in its node's [skin](crate::Skin::joints).
@@ -94,16 +95,16 @@ impl Primitive {
 
     pub(super) fn empty() -> Self {
         Self {
-            positions: Vec::new(),
-            normals: Vec::new(),
-            tangents: Vec::new(),
-            colors: Vec::new(),
+            positions: Array::default(),
+            normals: Array::default(),
+            tangents: Array::default(),
+            colors: Array::default(),
             uv_sets: Vec::new(),
-            joints: Vec::new(),
-            weights: Vec::new(),
+            joints: Array::default(),
+            weights: Array::default(),
             morph_targets: Vec::new(),
             topology: Topology::Triangles,
-            indices: Vec::new(),
+            indices: Array::default(),
             material: 0,
         }
     }

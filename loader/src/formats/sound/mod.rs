@@ -12,6 +12,7 @@ use std::time::Duration;
 pub use stream::SoundStream;
 
 use super::cost_per_byte;
+use crate::cache::{Array, Decode, cost_of_hit, fetch, stored_fields};
 use crate::{BoxError, Bytes, Cost, FileInfo, Job, Load, LoadContext, Services, Swap};
 
 /// Progress is reported each time about this many samples have been decoded.
@@ -22,7 +23,7 @@ const REPORT_EVERY: usize = 1 << 16;
 pub struct Pcm {
     sample_rate: u32,
     channels: usize,
-    samples: Vec<i16>,
+    samples: Array<i16>,
 }
 
 impl Pcm {
@@ -71,7 +72,24 @@ impl Pcm {
         }
         stream.check_length(samples.len() as u64, &limits)?;
         samples.shrink_to_fit();
-        Ok(Self { sample_rate: stream.sample_rate(), channels: stream.channels(), samples })
+        Ok(Self {
+            sample_rate: stream.sample_rate(),
+            channels: stream.channels(),
+            samples: samples.into(),
+        })
+    }
+}
+
+stored_fields!(Pcm { sample_rate, channels, samples });
+
+impl Decode for Pcm {
+    type Options = ();
+    const NAME: &str = "sound";
+
+    async fn decode(cx: &LoadContext, file: Bytes, (): ()) -> Result<Self, BoxError> {
+        let stream = SoundStream::open(file)?;
+        cx.reserve(stream.expected_samples(&cx.limits())? as u64 * 2).await;
+        cx.compute(|job| Self::collect(stream, job)).await
     }
 }
 
@@ -99,9 +117,7 @@ impl Load for Sound {
     type Options = ();
 
     async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
-        let stream = SoundStream::open(cx.read().await?)?;
-        cx.reserve(stream.expected_samples(&cx.limits())? as u64 * 2).await;
-        Ok(Self(Swap::new(cx.compute(|job| Pcm::collect(stream, job)).await?)))
+        Ok(Self(Swap::new(fetch::<Pcm>(cx, ()).await?)))
     }
 
     fn cost(file: &FileInfo, _: &()) -> Cost {
@@ -110,7 +126,7 @@ impl Load for Sound {
             path if path.has_extension(&["flac"]) => 15,
             _ => 76,
         };
-        cost_per_byte(file.size, nanos_per_byte)
+        cost_of_hit(file).unwrap_or(cost_per_byte(file.size, nanos_per_byte))
     }
 
     fn size(&self) -> u64 {
@@ -118,7 +134,7 @@ impl Load for Sound {
     }
 
     fn placeholder(_: &Services) -> Option<Self> {
-        Some(Self(Swap::new(Pcm { sample_rate: 48_000, channels: 1, samples: Vec::new() })))
+        Some(Self(Swap::new(Pcm { sample_rate: 48_000, channels: 1, samples: Array::default() })))
     }
 
     fn adopt(&self, newer: &mut Self) -> bool {

@@ -1,13 +1,12 @@
 //! The data that a glTF file points to: its own binary chunk, data URIs and other files.
 
-use std::ops::Deref;
-
 use data_url::DataUrl;
 use gltf::json::buffer::View;
 use gltf::json::{Index, Root};
 use percent_encoding::percent_decode_str;
 
 use super::{MESHOPT_EXTENSIONS, item};
+use crate::cache::{Companion, Witness};
 use crate::{Asset, BoxError, Bytes, LoadContext};
 
 pub(super) enum Location {
@@ -31,7 +30,7 @@ impl Location {
 pub(super) struct Buffers {
     contents: Vec<Bytes>,
     /// Held so that models which share a file, and load together, read it once.
-    _files: Vec<Asset<Bytes>>,
+    _files: Vec<Asset<Companion>>,
 }
 
 impl Buffers {
@@ -39,7 +38,7 @@ impl Buffers {
         cx: &LoadContext,
         root: &Root,
         mut binary_chunk: Option<Bytes>,
-    ) -> Result<Self, BoxError> {
+    ) -> Result<(Self, Vec<Witness>), BoxError> {
         let mut contents = vec![Bytes::default(); root.buffers.len()];
         let mut handles = Vec::new();
         for (index, buffer) in root.buffers.iter().enumerate() {
@@ -59,19 +58,20 @@ impl Buffers {
             };
             match location {
                 Location::Inside(bytes) => contents[index] = bytes,
-                Location::File(path) => handles.push((index, cx.load::<Bytes>(path))),
+                Location::File(path) => handles.push((index, cx.load::<Companion>(&path), path)),
             }
         }
-        let mut files = Vec::new();
-        for (index, handle) in handles {
+        let (mut files, mut witnesses) = (Vec::new(), Vec::new());
+        for (index, handle, path) in handles {
             let file = handle.await?;
-            if (file.len() as u64) < root.buffers[index].byte_length.0 {
+            if (file.bytes.len() as u64) < root.buffers[index].byte_length.0 {
                 return Err(format!("its buffer {} is truncated", file.path()).into());
             }
-            contents[index] = file.deref().clone();
+            contents[index] = file.bytes.clone();
+            witnesses.push(file.witness(&path));
             files.push(file);
         }
-        Ok(Self { contents, _files: files })
+        Ok((Self { contents, _files: files }, witnesses))
     }
 
     /// A view's bytes as they are stored, and its stride if it has one.

@@ -83,15 +83,15 @@ impl Source<'_> {
             })
         };
         let mut primitive = Primitive {
-            positions,
-            normals: for_each_vertex(count, self.attribute(Semantic::Normals)?)?,
-            tangents: for_each_vertex(count, self.attribute(Semantic::Tangents)?)?,
-            colors: for_each_vertex(count, self.attribute(Semantic::Colors(0))?)?,
+            positions: positions.into(),
+            normals: for_each_vertex(count, self.attribute(Semantic::Normals)?)?.into(),
+            tangents: for_each_vertex(count, self.attribute(Semantic::Tangents)?)?.into(),
+            colors: for_each_vertex(count, self.attribute(Semantic::Colors(0))?)?.into(),
             uv_sets: uv_sets
-                .map(|set| for_each_vertex(count, Some(set?)))
+                .map(|set| for_each_vertex(count, Some(set?)).map(Into::into))
                 .collect::<Result<_, _>>()?,
             joints: joints.into_iter().map(|joints| joints.map(|joint| joint as u16)).collect(),
-            weights: for_each_vertex(count, self.attribute(Semantic::Weights(0))?)?,
+            weights: for_each_vertex(count, self.attribute(Semantic::Weights(0))?)?.into(),
             morph_targets: self
                 .primitive
                 .targets
@@ -100,7 +100,7 @@ impl Source<'_> {
                 .map(morph_target)
                 .collect::<Result<_, BoxError>>()?,
             topology,
-            indices,
+            indices: indices.into(),
             material: 0,
         };
         if primitive.normals.is_empty() {

@@ -1,7 +1,6 @@
-//! Materials, and the pictures that they load as dependencies.
+//! Materials, and the pictures that they name.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 
 use glam::{Affine2, Vec2};
 use gltf::json::material::AlphaMode as FileAlphaMode;
@@ -13,10 +12,8 @@ use serde_json::Value;
 use super::files::{Buffers, Location};
 use super::scene::MaterialId;
 use super::{index_in, item};
-use crate::{
-    AlphaMode, BoxError, Handle, ImageOptions, Load, LoadContext, Material, TextureRole,
-    TextureUse, Wrap,
-};
+use crate::formats::mesh::blueprint::{Mapping, Picture, Surface};
+use crate::{AlphaMode, BoxError, LoadContext, TextureRole, Wrap};
 
 /// Each gives a texture another source, which is better than its plain one.
 pub(super) const PICTURE_EXTENSIONS: [&str; 3] =
@@ -32,45 +29,39 @@ struct Reference {
     strength: f32,
 }
 
-pub(super) async fn load<T: Load<Options = ImageOptions>>(
+pub(super) async fn read(
     cx: &LoadContext,
     root: &Root,
     buffers: &Buffers,
     ids: &[MaterialId],
-) -> Result<Vec<Material<T>>, BoxError> {
-    let mut materials = Vec::new();
-    let mut images: HashMap<_, Handle<T>> = HashMap::new();
-    let mut uses = Vec::new();
+) -> Result<(Vec<Surface>, Vec<Picture>), BoxError> {
+    let (mut surfaces, mut pictures, mut places) = (Vec::new(), Vec::new(), HashMap::new());
     for id in ids {
         let source = id.map(|index| item(&root.materials, index, "material")).transpose()?;
+        let surface = surfaces.push_mut(source.map_or_else(Surface::plain, without_maps));
         for reference in source.into_iter().flat_map(references) {
             let texture = item(&root.textures, reference.texture, "texture")?;
-            let Some(picture) = picture_of(texture) else { continue };
+            let Some(index) = picture_of(texture) else { continue };
             let srgb = reference.role.is_color(&reference.slot);
-            let image = match images.entry((picture.value(), srgb)) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(request(cx, root, buffers, picture, srgb).await?),
-            };
-            uses.push((materials.len(), reference, texture, image.clone()));
+            let picture = *places.entry((index.value(), srgb)).or_insert(pictures.len());
+            if picture == pictures.len() {
+                pictures.push(locate(cx, root, buffers, index, srgb).await?);
+            }
+            let sampler =
+                texture.sampler.map(|index| item(&root.samplers, index, "sampler")).transpose()?;
+            surface.maps.push(Mapping {
+                role: reference.role,
+                slot: reference.slot,
+                picture,
+                uv_set: reference.uv_set as usize,
+                uv_transform: reference.uv_transform.to_cols_array_2d(),
+                wrap: sampler.map_or([Wrap::Repeat; 2], |s| [wrap(s.wrap_s), wrap(s.wrap_t)]),
+                pixelated: sampler.is_some_and(|s| s.mag_filter == Some(Valid(MagFilter::Nearest))),
+                strength: reference.strength,
+            });
         }
-        materials.push(source.map_or_else(Material::plain, without_textures));
     }
-
-    for (material, reference, texture, image) in uses {
-        let sampler =
-            texture.sampler.map(|index| item(&root.samplers, index, "sampler")).transpose()?;
-        materials[material].textures.push(TextureUse {
-            role: reference.role,
-            slot: reference.slot,
-            image: image.or_placeholder().await?,
-            uv_set: reference.uv_set as usize,
-            uv_transform: reference.uv_transform.to_cols_array_2d(),
-            wrap: sampler.map_or([Wrap::Repeat; 2], |s| [wrap(s.wrap_s), wrap(s.wrap_t)]),
-            pixelated: sampler.is_some_and(|s| s.mag_filter == Some(Valid(MagFilter::Nearest))),
-            strength: reference.strength,
-        });
-    }
-    Ok(materials)
+    Ok((surfaces, pictures))
 }
 
 fn picture_of(texture: &json::Texture) -> Option<Index<json::Image>> {
@@ -84,33 +75,32 @@ fn picture_of(texture: &json::Texture) -> Option<Index<json::Image>> {
         .or(plain)
 }
 
-async fn request<T: Load<Options = ImageOptions>>(
+async fn locate(
     cx: &LoadContext,
     root: &Root,
     buffers: &Buffers,
     index: Index<json::Image>,
     srgb: bool,
-) -> Result<Handle<T>, BoxError> {
+) -> Result<Picture, BoxError> {
     let image = item(&root.images, index, "image")?;
     let location = match (&image.uri, image.buffer_view) {
         (Some(uri), _) => Location::of_uri(cx, uri).await?,
         (None, Some(view)) => Location::Inside(buffers.view(root, view)?.0),
         (None, None) => return Err(format!("damaged glTF: image {index} has no data").into()),
     };
-    let options = ImageOptions::new().srgb(srgb).mips(true);
     Ok(match location {
-        Location::File(path) => cx.load_with(path, options),
+        Location::File(name) => Picture { name, inside: None, srgb },
         Location::Inside(bytes) => {
             // The extension only serves to estimate the cost.
             let extension = if bytes.starts_with(&[0xFF, 0xD8]) { ".jpg" } else { "" };
-            cx.load_part(&format!("image{index}{extension}"), bytes, options)
+            Picture { name: format!("image{index}{extension}"), inside: Some(bytes), srgb }
         }
     })
 }
 
-fn without_textures<T>(source: &json::Material) -> Material<T> {
+fn without_maps(source: &json::Material) -> Surface {
     let pbr = &source.pbr_metallic_roughness;
-    Material {
+    Surface {
         name: source.name.clone().unwrap_or_default(),
         base_color: pbr.base_color_factor.0,
         emissive: source.emissive_factor.0,
@@ -125,7 +115,7 @@ fn without_textures<T>(source: &json::Material) -> Material<T> {
         },
         double_sided: source.double_sided,
         unlit: source.extensions.as_ref().is_some_and(|extensions| extensions.unlit.is_some()),
-        textures: Vec::new(),
+        maps: Vec::new(),
     }
 }
 

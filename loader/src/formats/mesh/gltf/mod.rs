@@ -13,9 +13,9 @@ mod scene;
 
 use gltf::json::{Index, Root};
 
-use super::Mesh;
+use super::blueprint::Blueprint;
 use crate::formats::TRUNCATED;
-use crate::{BoxError, Bytes, ImageOptions, Load, LoadContext};
+use crate::{BoxError, Bytes, LoadContext};
 
 const MESHOPT_EXTENSIONS: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
 
@@ -24,23 +24,21 @@ pub(super) fn is_gltf(file: &Bytes) -> bool {
     file.starts_with(b"glTF") || head.text().trim_start().starts_with('{')
 }
 
-pub(super) async fn load<T>(cx: &LoadContext, file: Bytes) -> Result<Mesh<T>, BoxError>
-where
-    T: Load<Options = ImageOptions>,
-{
+pub(super) async fn load(cx: &LoadContext, file: Bytes) -> Result<Blueprint, BoxError> {
     let limits = cx.limits();
     let (root, binary_chunk) = cx.compute(|_| parse(&file)).await?;
     let scene = scene::Scene::new(&root, &limits)?;
     let bytes = geometry::check_size(&root, &scene.primitives, &limits)?;
 
-    let buffers = files::Buffers::load(cx, &root, binary_chunk).await?;
-    let materials = materials::load(cx, &root, &buffers, &scene.materials).await?;
+    let (buffers, witnesses) = files::Buffers::load(cx, &root, binary_chunk).await?;
+    let (surfaces, pictures) = materials::read(cx, &root, &buffers, &scene.materials).await?;
     cx.reserve(bytes).await;
     cx.compute(|job| {
         let reader = accessor::Reader::new(&root, &buffers, limits);
         let primitives = geometry::read(&reader, &scene.primitives, job)?;
         let (skins, animations) = (rig::skins(&reader, &scene)?, rig::animations(&reader, &scene)?);
-        Ok(Mesh { nodes: scene.nodes, primitives, materials, skins, animations })
+        let (nodes, witnesses) = (scene.nodes, Some(witnesses));
+        Ok(Blueprint { nodes, primitives, surfaces, pictures, skins, animations, witnesses })
     })
     .await
 }

@@ -144,13 +144,15 @@ impl Parser {
             materials.len() - 1
         });
         let positions = corners.iter().map(|corner| self.positions[corner.0]).collect();
-        let mut primitive = Primitive { positions, indices, material, ..Primitive::empty() };
+        let mut primitive =
+            Primitive { positions, indices: indices.into(), material, ..Primitive::empty() };
 
         primitive.generate_normals();
-        for (normal, corner) in primitive.normals.iter_mut().zip(&corners) {
+        let normal = |(generated, corner): (&[f32; 3], &Corner)| {
             let stated = corner.2.and_then(|index| Vec3::from(self.normals[index]).try_normalize());
-            *normal = stated.map_or(*normal, Into::into);
-        }
+            stated.map_or(*generated, Into::into)
+        };
+        primitive.normals = primitive.normals.iter().zip(&corners).map(normal).collect();
         if corners.iter().any(|corner| corner.1.is_some()) {
             primitive.uv_sets.push(
                 corners.iter().map(|corner| corner.1.map_or([0.0; 2], |i| self.uvs[i])).collect(),

@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 
 use super::statements;
-use crate::{
-    AlphaMode, BoxError, ImageOptions, Load, LoadContext, Material, TextureRole, TextureUse, Wrap,
-};
+use crate::formats::mesh::blueprint::{Mapping, Picture, Surface};
+use crate::{AlphaMode, TextureRole, Wrap};
 
 #[derive(Default)]
 pub(super) struct Definition {
@@ -42,41 +41,8 @@ pub(super) fn parse(library: &str, text: &str) -> HashMap<String, Definition> {
 }
 
 impl Definition {
-    /// Asks for its pictures now, and waits for them later.
-    pub fn request<T>(
-        &self,
-        cx: &LoadContext,
-    ) -> impl Future<Output = Result<Material<T>, BoxError>>
-    where
-        T: Load<Options = ImageOptions>,
-    {
-        let request = |map: &Map| {
-            cx.load_with::<T>(
-                &map.path,
-                ImageOptions::new().srgb(map.role.is_color(&map.keyword)).mips(true),
-            )
-        };
-        let handles: Vec<_> = self.maps.iter().map(request).collect();
-        async move {
-            let mut material = self.without_textures();
-            for (map, handle) in self.maps.iter().zip(handles) {
-                let ([across, down], [right, up]) = (map.scale, map.offset);
-                material.textures.push(TextureUse {
-                    role: map.role,
-                    slot: map.keyword.clone(),
-                    image: handle.or_placeholder().await?,
-                    uv_set: 0,
-                    uv_transform: [[across, 0.0], [0.0, down], [right, 1.0 - down - up]],
-                    wrap: [if map.is_clamped { Wrap::Clamp } else { Wrap::Repeat }; 2],
-                    pixelated: false,
-                    strength: 1.0,
-                });
-            }
-            Ok(material)
-        }
-    }
-
-    fn without_textures<T>(&self) -> Material<T> {
+    /// Adds its own to `pictures`.
+    pub fn surface(&self, pictures: &mut Vec<Picture>) -> Surface {
         let has = |role| self.maps.iter().any(|map| map.role == role);
         // In the programs that write these, a map replaces its colour instead of multiplying it.
         let color = |role, stated: Option<[f32; 3]>, default| {
@@ -86,7 +52,7 @@ impl Definition {
             (color(TextureRole::BaseColor, self.diffuse, [0.8; 3]), self.opacity.unwrap_or(1.0));
         let cut_out =
             self.maps.iter().any(|map| map.keyword == "map_d").then_some(AlphaMode::Mask(0.5));
-        Material {
+        Surface {
             base_color: [r, g, b, opacity],
             emissive: color(TextureRole::Emissive, self.emissive, [0.0; 3]),
             metallic: 0.0,
@@ -98,7 +64,8 @@ impl Definition {
             } else {
                 cut_out.unwrap_or(AlphaMode::Opaque)
             },
-            ..Material::plain()
+            maps: self.maps.iter().map(|map| map.mapping(pictures)).collect(),
+            ..Surface::plain()
         }
     }
 
@@ -125,6 +92,22 @@ impl Definition {
 }
 
 impl Map {
+    fn mapping(&self, pictures: &mut Vec<Picture>) -> Mapping {
+        let srgb = self.role.is_color(&self.keyword);
+        pictures.push(Picture { name: self.path.clone(), inside: None, srgb });
+        let ([across, down], [right, up]) = (self.scale, self.offset);
+        Mapping {
+            role: self.role,
+            slot: self.keyword.clone(),
+            picture: pictures.len() - 1,
+            uv_set: 0,
+            uv_transform: [[across, 0.0], [0.0, down], [right, 1.0 - down - up]],
+            wrap: [if self.is_clamped { Wrap::Clamp } else { Wrap::Repeat }; 2],
+            pixelated: false,
+            strength: 1.0,
+        }
+    }
+
     /// Options come first, and the rest of the line is the name.
     fn parse(role: TextureRole, keyword: &str, mut rest: &str, folder: &str) -> Option<Self> {
         let (mut scale, mut offset, mut is_clamped) = ([1.0; 2], [0.0; 2], false);

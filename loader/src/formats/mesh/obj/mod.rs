@@ -8,41 +8,37 @@ mod materials;
 
 use std::collections::HashMap;
 
-use super::Mesh;
-use crate::{BoxError, Bytes, ImageOptions, Load, LoadContext, Material};
+use super::blueprint::{Blueprint, Surface};
+use crate::cache::Companion;
+use crate::{BoxError, Bytes, LoadContext};
 
-pub(super) async fn load<T>(cx: &LoadContext, file: Bytes) -> Result<Mesh<T>, BoxError>
-where
-    T: Load<Options = ImageOptions>,
-{
+pub(super) async fn load(cx: &LoadContext, file: Bytes) -> Result<Blueprint, BoxError> {
     // Text takes more room than the numbers that it stands for.
     cx.reserve(file.len() as u64).await;
     let parsed = cx.compute(|job| geometry::parse(&file.text(), job)).await?;
 
-    let mut definitions = HashMap::new();
-    for line in &parsed.libraries {
-        for name in library_names(line) {
-            match cx.load::<Bytes>(name).await {
-                Ok(library) => definitions.extend(materials::parse(name, &library.text())),
-                Err(error) => log::warn!("{}: its materials are plain, because {error}", cx.path()),
-            }
+    let (mut definitions, mut witnesses) = (HashMap::new(), Vec::new());
+    for name in parsed.libraries.iter().flat_map(|line| library_names(line)).collect::<Vec<_>>() {
+        let library = cx.load::<Companion>(name).await;
+        witnesses.push(library.as_ref().ok().map(|library| library.witness(name)));
+        match library {
+            Ok(library) => definitions.extend(materials::parse(name, &library.bytes.text())),
+            Err(error) => log::warn!("{}: its materials are plain, because {error}", cx.path()),
         }
     }
-    // Every picture is asked for before any is awaited, so that they load side by side.
-    let requested: Vec<_> = parsed
-        .materials
-        .iter()
-        .map(|name| definitions.get(name).map(|found| found.request(cx)))
-        .collect();
-    let mut materials = Vec::new();
-    for (name, requested) in parsed.materials.into_iter().zip(requested) {
-        let material = futures::future::OptionFuture::from(requested).await.transpose()?;
-        materials.push(Material {
-            name,
-            ..material.unwrap_or(Material { metallic: 0.0, ..Material::plain() })
-        });
-    }
-    Ok(Mesh::of(parsed.nodes, parsed.primitives, materials))
+    let mut pictures = Vec::new();
+    let surface = |name: String| {
+        let defined = definitions.get(&name).map(|found| found.surface(&mut pictures));
+        Surface { name, ..defined.unwrap_or(Surface { metallic: 0.0, ..Surface::plain() }) }
+    };
+    Ok(Blueprint {
+        surfaces: parsed.materials.into_iter().map(surface).collect(),
+        pictures,
+        nodes: parsed.nodes,
+        primitives: parsed.primitives,
+        witnesses: witnesses.into_iter().collect(),
+        ..Blueprint::default()
+    })
 }
 
 /// A line can name several libraries, or one that has spaces in its name.

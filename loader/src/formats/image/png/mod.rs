@@ -1,9 +1,12 @@
+#[cfg(feature = "libdeflate")]
+mod fast;
+
 use std::io::Cursor;
 
 use png::{ColorType, DecodingError, Reader, Transformations};
 
 use super::decode::Decoder;
-use super::{Image, Layout, PixelFormat};
+use super::{Draft, Layout, PixelFormat};
 use crate::formats::TRUNCATED;
 use crate::{BoxError, Job};
 
@@ -15,6 +18,8 @@ const MOST_INFLATION: u64 = 1032;
 pub(super) struct Png<'a> {
     reader: Reader<Cursor<&'a [u8]>>,
     file_size: u64,
+    #[cfg(feature = "libdeflate")]
+    fast: Option<fast::Fast<'a>>,
 }
 
 impl<'a> Png<'a> {
@@ -23,23 +28,16 @@ impl<'a> Png<'a> {
         decoder.set_ignore_text_chunk(true);
         decoder.set_ignore_iccp_chunk(true);
         decoder.set_transformations(Transformations::ALPHA | Transformations::STRIP_16);
-        Ok(Self { reader: decoder.read_info().map_err(explain)?, file_size: bytes.len() as u64 })
-    }
-}
-
-impl Decoder for Png<'_> {
-    fn layout(&self) -> Layout {
-        Layout::flat(self.reader.info().size(), PixelFormat::Rgba8)
-    }
-
-    fn could_be_whole(&self) -> bool {
-        let info = self.reader.info();
-        u64::from(info.width) * u64::from(info.height) * info.bits_per_pixel() as u64 / 8
-            <= self.file_size * MOST_INFLATION
+        let reader = decoder.read_info().map_err(explain)?;
+        Ok(Self {
+            #[cfg(feature = "libdeflate")]
+            fast: fast::Fast::new(bytes, reader.info()),
+            reader,
+            file_size: bytes.len() as u64,
+        })
     }
 
-    fn fill(mut self: Box<Self>, image: &mut Image, job: &Job) -> Result<(), BoxError> {
-        let out = image.level_mut(0, 0);
+    fn decode_stock(&mut self, out: &mut [u8], job: &Job) -> Result<(), BoxError> {
         let is_grey = self.reader.output_color_type().0 == ColorType::GrayscaleAlpha;
         let (width, height) = self.reader.info().size();
         if self.reader.info().interlaced || out.len() < REPORT_EVERY {
@@ -63,6 +61,31 @@ impl Decoder for Png<'_> {
         // Asking for one more row checks the last chunk's checksum.
         self.reader.next_row().map_err(explain)?;
         Ok(())
+    }
+}
+
+impl Decoder for Png<'_> {
+    fn layout(&self) -> Layout {
+        Layout::flat(self.reader.info().size(), PixelFormat::Rgba8)
+    }
+
+    fn could_be_whole(&self) -> bool {
+        let info = self.reader.info();
+        u64::from(info.width) * u64::from(info.height) * info.bits_per_pixel() as u64 / 8
+            <= self.file_size * MOST_INFLATION
+    }
+
+    #[cfg(feature = "libdeflate")]
+    fn buffer_bytes(&self) -> usize {
+        self.fast.as_ref().map_or(0, fast::Fast::buffer_bytes)
+    }
+
+    fn fill(mut self: Box<Self>, image: &mut Draft, job: &Job) -> Result<(), BoxError> {
+        #[cfg(feature = "libdeflate")]
+        if self.fast.as_ref().and_then(|fast| fast.decode(&mut image.bytes)).is_some() {
+            return Ok(());
+        }
+        self.decode_stock(image.level_mut(0, 0), job)
     }
 }
 

@@ -1,0 +1,55 @@
+//! Times Greenroom's loader beside other ways to load the same files. See `scripts/compare`.
+
+mod chart;
+mod contestants;
+mod decoders;
+mod generate;
+mod race;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Parser;
+
+use contestants::Contestant;
+use race::Race;
+
+#[derive(Parser)]
+enum Command {
+    /// Writes the workloads `tiny` and `models` into a folder
+    Generate { folder: PathBuf },
+    /// Races every contestant over each folder, and prints a table
+    Race {
+        /// With a warm page cache
+        folders: Vec<PathBuf>,
+        /// With the files dropped from the page cache before each run
+        #[arg(long, value_name = "FOLDER")]
+        cold: Vec<PathBuf>,
+        /// The runs of each contestant
+        #[arg(long, default_value_t = 9, value_parser = clap::value_parser!(u32).range(1..))]
+        rounds: u32,
+        /// Where to draw the speed-ups, as SVG
+        #[arg(long, value_name = "FILE")]
+        chart: Option<PathBuf>,
+    },
+    /// Loads a folder once, and prints the result as JSON
+    Run { contestant: Contestant, folder: PathBuf, cache: PathBuf },
+}
+
+fn main() -> Result<()> {
+    match Command::parse() {
+        Command::Generate { folder } => generate::workloads(&folder),
+        Command::Run { contestant, folder, cache } => {
+            println!("{}", serde_json::to_string(&contestant.run(&folder, &cache)?)?);
+            Ok(())
+        }
+        Command::Race { folders, cold, rounds, chart } => {
+            let warm = folders.iter().map(|folder| (folder, false));
+            let mut races = Vec::new();
+            for (folder, is_cold) in warm.chain(cold.iter().map(|folder| (folder, true))) {
+                println!("{}", races.push_mut(Race::run(folder, is_cold, rounds)?));
+            }
+            chart.map_or(Ok(()), |file| chart::draw(&races, &file))
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! An asset's side of the cache: take the entry, or decode and queue one.
+
+use std::hash::Hash;
+use std::marker::PhantomData;
+use std::time::Duration;
+
+use super::queue::Wanted;
+use super::segment::Label;
+use super::stored::unpack;
+use super::{FileId, Packer, Store, Stored, fingerprint, stored_fields};
+use crate::engine::{GateKind, Owner};
+use crate::{
+    AssetPath, BoxError, Bytes, Cost, FileInfo, Handle, Load, LoadContext, ReadContext, Stage,
+};
+
+/// What is made of a file, as the cache keeps it.
+pub(crate) trait Decode: Stored + Send + Sync + 'static {
+    type Options: Copy + Default + Eq + Hash + Send + Sync + 'static;
+    const NAME: &str;
+
+    fn decode(
+        cx: &LoadContext,
+        file: Bytes,
+        options: Self::Options,
+    ) -> impl Future<Output = Result<Self, BoxError>> + Send;
+
+    /// The other files that went into it, or `None` where one of them was missing.
+    fn witnesses(&self) -> Option<&[Witness]> {
+        Some(&[])
+    }
+}
+
+/// A second file that goes into an entry, such as a model's buffer.
+pub(crate) struct Companion {
+    pub bytes: Bytes,
+    /// By what the source says and by content, where there is a cache.
+    ids: Option<[FileId; 2]>,
+}
+
+/// What a [`Companion`] was when an entry was made.
+pub(crate) struct Witness {
+    /// Relative to the entry's own file.
+    path: String,
+    ids: Option<[FileId; 2]>,
+}
+stored_fields!(Witness { path, ids });
+
+/// An entry that is decoded again, because its asset let go of the arrays before they were written.
+struct Remade<D>(Label, Packer, PhantomData<D>);
+
+/// For each byte of an entry, to map and check it.
+const HIT_NANOS_PER_BYTE: f64 = 0.15;
+
+/// What a file costs where the cache has it.
+pub(crate) fn cost_of_hit(file: &FileInfo) -> Option<Cost> {
+    Some(Cost::decode(Duration::from_nanos((file.cached? as f64 * HIT_NANOS_PER_BYTE) as u64)))
+}
+
+/// The asset's file, decoded.
+pub(crate) async fn fetch<D: Decode>(cx: &LoadContext, options: D::Options) -> Result<D, BoxError> {
+    let task = cx.task();
+    let Some(store) = &task.core.cache else {
+        return D::decode(cx, cx.read().await?, options).await;
+    };
+    if let Some(id) = stated_id(cx)
+        && let Some(value) = take(cx, store, id, recipe::<D>(cx, options)).await
+    {
+        return Ok(value);
+    }
+    // Hits are many and small, so their future leaves the rest out.
+    Box::pin(read_and_queue(cx, store, options)).await
+}
+
+async fn read_and_queue<D: Decode>(
+    cx: &LoadContext,
+    store: &Store,
+    options: D::Options,
+) -> Result<D, BoxError> {
+    let (file, label) = read::<D>(cx, options).await?;
+    // The file may be known under another name or date, as after an update that rewrote it.
+    let value = match take(cx, store, label.content, label.recipe).await {
+        Some(value) if label.file == label.content => return Ok(value),
+        Some(value) => value,
+        None => D::decode(cx, file, options).await?,
+    };
+    if value.witnesses().is_some() {
+        // A slice would keep the whole of its file.
+        let embedded = cx.task().embedded.as_ref().map(|bytes| Bytes::from(bytes.to_vec()));
+        let path = cx.path().clone();
+        let remake = Box::new(move |cx: &LoadContext| {
+            let (task, owner) = (cx.task(), Owner::Asset(cx.task().id));
+            let remade =
+                Handle::<Remade<D>>::request(&task.core, owner, Ok(path), options, embedded);
+            Box::pin(async { remade.await.ok().map(|remade| (remade.0, remade.1.clone())) }) as _
+        });
+        store.enqueue(&cx.task().core, Wanted::new(label, Packer::of(&value), remake));
+    }
+    Ok(value)
+}
+
+async fn take<D: Decode>(cx: &LoadContext, store: &Store, id: FileId, recipe: u64) -> Option<D> {
+    let task = cx.task();
+    // An older entry may be whole where the newest is not.
+    while let Some(found) = store.find(task, id, recipe) {
+        cx.reserve(found.record.length).await;
+        let value: Option<D> = cx.compute(|_| unpack(&store.check(task, &found)?)).await;
+        let witnesses = value.as_ref().and_then(D::witnesses);
+        if let Some(witnesses) = witnesses
+            && (witnesses.is_empty() || Box::pin(are_unchanged(cx, witnesses)).await)
+        {
+            let mut notes = task.notes.lock();
+            (notes.has_read, notes.is_cache_hit) = (true, true);
+            drop(notes);
+            store.hire_writer(&task.core);
+            return value;
+        }
+        store.forget(task, &found);
+        // Those who hold files wait at this gate, so it can't be held while waiting for a file.
+        cx.release(GateKind::DecodedBytes);
+    }
+    None
+}
+
+async fn are_unchanged(cx: &LoadContext, witnesses: &[Witness]) -> bool {
+    for Witness { path, ids } in witnesses {
+        let (Ok(whole), Some([stated, content])) = (cx.path().sibling(path), *ids) else {
+            return false;
+        };
+        if id_now(cx, &whole).await != Some(stated) {
+            let now = cx.load::<Companion>(path).await;
+            if now.ok().and_then(|now| now.ids).is_none_or(|[_, now]| now != content) {
+                return false;
+            }
+        }
+    }
+    cx.task().set_stage(Stage::Decoding);
+    true
+}
+
+/// Tighter limits have to refuse what looser ones let in.
+fn recipe<D: Decode>(cx: &LoadContext, options: D::Options) -> u64 {
+    fingerprint((D::NAME, options, cx.limits()))[0]
+}
+
+async fn read<D: Decode>(
+    cx: &LoadContext,
+    options: D::Options,
+) -> Result<(Bytes, Label), BoxError> {
+    let bytes = cx.read().await?;
+    let [file, content] = identify(cx, &bytes).await;
+    Ok((bytes, Label { file, content, recipe: recipe::<D>(cx, options) }))
+}
+
+/// What the source said before the read counts only if it still says so.
+async fn identify(cx: &LoadContext, bytes: &[u8]) -> [FileId; 2] {
+    match (stated_id(cx), &cx.task().embedded) {
+        (Some(content), Some(_)) => [content; 2],
+        (Some(stated), None) if id_now(cx, cx.path()).await == Some(stated) => {
+            [stated, FileId::of_content(bytes)]
+        }
+        _ => [FileId::of_content(bytes); 2],
+    }
+}
+
+fn stated_id(cx: &LoadContext) -> Option<FileId> {
+    cx.task().file.get()?.id
+}
+
+async fn id_now(cx: &LoadContext, path: &AssetPath) -> Option<FileId> {
+    let reading = ReadContext::unfollowed(cx.task().clone());
+    FileId::of(path, cx.task().core.source.stat(path, &reading).await.ok()?)
+}
+
+impl Companion {
+    pub fn witness(&self, path: &str) -> Witness {
+        Witness { path: path.into(), ids: self.ids }
+    }
+}
+
+impl Load for Companion {
+    type Options = ();
+
+    async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
+        let bytes = cx.read().await?;
+        let ids = match cx.task().core.cache {
+            Some(_) => Some(identify(cx, &bytes).await),
+            None => None,
+        };
+        Ok(Self { bytes, ids })
+    }
+
+    fn cost(_: &FileInfo, _: &()) -> Cost {
+        Cost::default()
+    }
+
+    fn size(&self) -> u64 {
+        self.bytes.len() as u64
+    }
+}
+
+impl<D: Decode> Load for Remade<D> {
+    type Options = D::Options;
+
+    async fn load(cx: &LoadContext, options: &D::Options) -> Result<Self, BoxError> {
+        let (file, label) = read::<D>(cx, *options).await?;
+        let value = D::decode(cx, file, *options).await?;
+        value.witnesses().ok_or("a file that it needs has gone")?;
+        Ok(Self(label, Packer::of(&value), PhantomData))
+    }
+}

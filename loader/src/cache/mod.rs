@@ -1,0 +1,64 @@
+//! The decoded cache.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `fetch` | An asset's side: take the entry, or decode and queue one |
+//! | `id`, `stored` | What an entry is found by, and what it holds |
+//! | `store`, `mapping` | Finding, mapping and checking entries |
+//! | `queue`, `writer` | Writing them once the loader is idle |
+//! | `segment`, `folder` | The format of a file of entries, and the folder of those |
+
+mod fetch;
+mod folder;
+mod id;
+mod mapping;
+mod queue;
+mod segment;
+mod store;
+mod stored;
+mod writer;
+
+use std::path::PathBuf;
+
+pub(crate) use fetch::{Companion, Decode, Witness, cost_of_hit, fetch};
+pub(crate) use id::{FileId, fingerprint};
+pub(crate) use store::Store;
+pub(crate) use stored::{Array, Packer, Stored, Unpacker, stored_fields, stored_variants};
+
+const DEFAULT_MAX_BYTES: u64 = 2 << 30;
+
+/// A folder of decoded pictures, sounds and models, mips included. A load maps and checks them
+/// instead of decoding. Turn it on with [`LoaderBuilder::cache`](crate::LoaderBuilder::cache).
+///
+/// It is disposable. An edited file, a damaged entry, another version's entry or a folder that can't
+/// be written all lead to a normal decode. Several processes may share the folder, and anyone may
+/// delete it at any time. Its files must not be changed in place while a game runs.
+///
+/// Entries are written by a worker while nothing else is loading. With no threads, they are written
+/// only by [`Loader::flush_cache`](crate::Loader::flush_cache).
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Cache {
+    folder: Option<PathBuf>,
+    max_bytes: u64,
+}
+
+impl Cache {
+    /// In a folder called `game`, within the user's cache folder: `~/.cache` on Linux,
+    /// `~/Library/Caches` on macOS, `%LOCALAPPDATA%` on Windows. Where there is none, nothing is cached.
+    pub fn named(game: &str) -> Self {
+        let folder = dirs::cache_dir().map(|caches| caches.join(game));
+        Self { folder, max_bytes: DEFAULT_MAX_BYTES }
+    }
+
+    /// In `folder`. It makes a folder of its own in there, and touches nothing else.
+    pub fn in_folder(folder: impl Into<PathBuf>) -> Self {
+        Self { folder: Some(folder.into()), max_bytes: DEFAULT_MAX_BYTES }
+    }
+
+    /// The most disk space that entries may take. The default is 2 GiB. To make room, those that
+    /// were used longest ago are deleted.
+    pub fn max_bytes(self, max_bytes: u64) -> Self {
+        Self { max_bytes, ..self }
+    }
+}

@@ -1,0 +1,170 @@
+//! Finds entries, and gives out their bytes once those are checked.
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock, Weak};
+
+use foldhash::HashMap;
+use parking_lot::{Mutex, RwLock};
+use smallvec::SmallVec;
+
+use super::folder::{CacheFolder, mark_as_used};
+use super::mapping::Mapping;
+use super::queue::Queue;
+use super::segment::{Record, read_records};
+use super::{Cache, FileId};
+use crate::Bytes;
+use crate::engine::{Core, Task};
+
+/// A smaller entry is likely to lie on pages that came in with its neighbours.
+const WORTH_A_CALL: usize = 32 << 10;
+
+pub(crate) struct Store {
+    pub(super) folder: CacheFolder,
+    pub(super) queue: Mutex<Queue>,
+    /// Whether a writer is on its way, or there never will be one.
+    pub(super) needs_no_writer: AtomicBool,
+    /// Read on first use, and so on a worker.
+    index: OnceLock<RwLock<Index>>,
+}
+
+/// It knows the segments that were there at the start, and those that this loader has written.
+#[derive(Default)]
+struct Index {
+    segments: Vec<Segment>,
+    /// By the short form of both of a record's ids, oldest first.
+    places: HashMap<u64, SmallVec<[Place; 2]>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Place {
+    segment: u32,
+    record: u32,
+}
+
+struct Segment {
+    path: PathBuf,
+    records: Vec<Record>,
+    /// Mapped while any of its entries is in use.
+    mapping: Mutex<Weak<Mapping>>,
+}
+
+/// An entry that has not been checked yet.
+pub(super) struct Found {
+    pub record: Record,
+    place: Place,
+}
+
+impl Store {
+    pub fn new(cache: Cache) -> Option<Self> {
+        let Some(parent) = cache.folder else {
+            log::warn!("this user has no cache folder, so nothing is cached");
+            return None;
+        };
+        Some(Self {
+            folder: CacheFolder::new(&parent, cache.max_bytes),
+            queue: Mutex::default(),
+            needs_no_writer: false.into(),
+            index: OnceLock::new(),
+        })
+    }
+
+    /// Reads the index while the game is still listing what it needs.
+    pub fn open_early(core: &Arc<Core>) {
+        if let (Some(_), Some(tokio)) = (&core.cache, &core.tokio) {
+            let core = core.clone();
+            tokio.spawn_blocking(move || core.cache.iter().for_each(|it| _ = it.index(&core)));
+        }
+    }
+
+    /// Of the newest entry for a file, whatever its recipe.
+    pub fn size_of_entry(&self, task: &Task, id: FileId) -> Option<u64> {
+        Some(self.index(&task.core).read().newest(id, |_| true)?.record.length)
+    }
+
+    pub(super) fn find(&self, task: &Task, id: FileId, recipe: u64) -> Option<Found> {
+        self.index(&task.core).read().newest(id, |record| record.label.recipe == recipe)
+    }
+
+    /// Reads every byte. `None` where the entry is damaged or gone.
+    pub(super) fn check(&self, task: &Task, found: &Found) -> Option<Bytes> {
+        let Record { offset, length, .. } = found.record;
+        let range = offset.try_into().ok()?..offset.checked_add(length)?.try_into().ok()?;
+        task.blocking(|| {
+            let mapping =
+                self.index(&task.core).read().segments[found.place.segment as usize].map()?;
+            if length as usize >= WORTH_A_CALL {
+                mapping.as_ref().as_ref().get(range.clone())?;
+                mapping.bring_in(range.clone()).ok()?;
+            }
+            Bytes::within(mapping, range).filter(|entry| found.record.vouches_for(entry))
+        })
+    }
+
+    /// So that the entry is written again.
+    pub(super) fn forget(&self, task: &Task, found: &Found) {
+        let mut index = self.index(&task.core).write();
+        for id in [found.record.label.file, found.record.label.content] {
+            index.places.entry(id.short()).or_default().retain(|place| *place != found.place);
+        }
+    }
+
+    pub(super) fn add(&self, task: &Task, path: PathBuf, records: Vec<Record>) {
+        self.index(&task.core).write().add(path, records);
+    }
+
+    /// A segment that has been mapped for hours is still in use.
+    pub(super) fn mark_mapped_as_used(&self, task: &Task) {
+        let index = self.index(&task.core).read();
+        let mapped = index.segments.iter().filter(|it| it.mapping.lock().strong_count() > 0);
+        mapped.for_each(|segment| mark_as_used(&segment.path));
+    }
+
+    fn index(&self, core: &Arc<Core>) -> &RwLock<Index> {
+        self.index.get_or_init(|| {
+            let earlier = self.folder.read_pace().unwrap_or_default();
+            core.state.lock().pace.inherit(&earlier);
+            let mut index = Index::default();
+            for path in self.folder.segments() {
+                if let Some(records) = File::open(&path).ok().as_ref().and_then(read_records) {
+                    index.add(path, records);
+                }
+            }
+            index.into()
+        })
+    }
+}
+
+impl Index {
+    fn add(&mut self, path: PathBuf, records: Vec<Record>) {
+        self.places.reserve(2 * records.len());
+        for (record, Record { label, .. }) in (0..).zip(&records) {
+            let place = Place { segment: self.segments.len() as u32, record };
+            for id in [label.file, label.content] {
+                self.places.entry(id.short()).or_default().push(place);
+            }
+        }
+        self.segments.push(Segment { path, records, mapping: Mutex::default() });
+    }
+
+    fn newest(&self, id: FileId, fits: impl Fn(&Record) -> bool) -> Option<Found> {
+        self.places.get(&id.short())?.iter().rev().find_map(|&place| {
+            let record = self.segments[place.segment as usize].records[place.record as usize];
+            let is_same_file = record.label.file == id || record.label.content == id;
+            (is_same_file && fits(&record)).then_some(Found { record, place })
+        })
+    }
+}
+
+impl Segment {
+    fn map(&self) -> Option<Arc<Mapping>> {
+        let mut known = self.mapping.lock();
+        known.upgrade().or_else(|| {
+            let mapping = Arc::new(Mapping::new(&File::open(&self.path).ok()?).ok()?);
+            mark_as_used(&self.path);
+            *known = Arc::downgrade(&mapping);
+            Some(mapping)
+        })
+    }
+}

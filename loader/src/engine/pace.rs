@@ -1,0 +1,139 @@
+//! Learns what work really costs on this machine, against what the asset types expected.
+
+use std::hash::BuildHasher;
+use std::time::Duration;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::meter::Meter;
+use crate::AssetPath;
+
+/// A read from a warm page cache.
+const ASSUMED_NS_PER_BYTE: f64 = 0.5;
+/// Until a class has done about this much, it is taken to be as far off as the others are.
+const PRIOR_NS: f64 = 5e6;
+/// Older work fades.
+const MEMORY_NS: f64 = 2e9;
+/// What an earlier run found counts for no more than this.
+const INHERITED_NS: f64 = 2e8;
+/// Assets past this many classes share the first, with those that are not weighed yet.
+const MOST_CLASSES: usize = 128;
+
+/// Assets whose estimates err alike: of one type, extension and rough cost, and cached or not.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct ClassKey(u64);
+
+/// An index into [`Pace`]'s classes.
+pub(crate) type Class = u8;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Experience {
+    key: ClassKey,
+    expected_ns: f64,
+    measured_ns: f64,
+}
+
+pub(crate) struct Pace {
+    /// In bytes.
+    pub disk: Meter,
+    /// In expected nanoseconds.
+    pub upload: Meter,
+    classes: Vec<Experience>,
+    overall: Experience,
+}
+
+impl ClassKey {
+    pub fn new(type_name: &str, path: &AssetPath, expected_ns: u64, is_cached: bool) -> Self {
+        let extension = path.file_name().rsplit_once('.').map(|(_, extension)| extension);
+        let magnitude = expected_ns.clamp(1 << 12, 1 << 24).ilog2() / 4;
+        let hash = foldhash::quality::FixedState::default();
+        Self(hash.hash_one((type_name, extension, magnitude)) << 1 | u64::from(is_cached))
+    }
+
+    pub fn is_cached(self) -> bool {
+        self.0 & 1 == 1
+    }
+}
+
+impl Experience {
+    fn add(&mut self, expected_ns: f64, measured_ns: f64) {
+        self.keep_at_most(MEMORY_NS);
+        self.expected_ns += expected_ns;
+        self.measured_ns += measured_ns;
+    }
+
+    fn keep_at_most(&mut self, nanos: f64) {
+        let factor = (nanos / self.expected_ns).min(1.0);
+        self.expected_ns *= factor;
+        self.measured_ns *= factor;
+    }
+
+    fn ratio(&self, assumed: f64) -> f64 {
+        (self.measured_ns + assumed * PRIOR_NS) / (self.expected_ns + PRIOR_NS)
+    }
+}
+
+impl Default for Pace {
+    fn default() -> Self {
+        Self {
+            disk: Meter::assuming(ASSUMED_NS_PER_BYTE),
+            upload: Meter::assuming(1.0),
+            classes: vec![Experience::zeroed()],
+            overall: Experience::zeroed(),
+        }
+    }
+}
+
+impl Pace {
+    pub fn class_of(&mut self, key: ClassKey) -> Class {
+        let known = self.classes.iter().position(|class| class.key == key);
+        let new = || {
+            (self.classes.len() < MOST_CLASSES).then(|| {
+                self.classes.push(Experience { key, ..Experience::zeroed() });
+                self.classes.len() - 1
+            })
+        };
+        known.or_else(new).unwrap_or(0) as Class
+    }
+
+    pub fn is_cached(&self, class: Class) -> bool {
+        self.classes[usize::from(class)].key.is_cached()
+    }
+
+    /// `busy` is the workers' time on one asset. A clock that stands still teaches nothing.
+    pub fn learn(&mut self, class: Class, expected_ns: u64, busy: Duration) {
+        if class > 0 && !busy.is_zero() {
+            let (expected_ns, measured_ns) = (expected_ns as f64, busy.as_nanos() as f64);
+            self.classes[usize::from(class)].add(expected_ns, measured_ns);
+            self.overall.add(expected_ns, measured_ns);
+        }
+    }
+
+    /// The nanoseconds that a unit of each lane takes, with one worker.
+    pub fn rates(&self, class: Class) -> [f64; 3] {
+        let reading = if self.is_cached(class) { 0.0 } else { self.disk.nanos_per_unit() };
+        let decoding = self.classes[usize::from(class)].ratio(self.overall.ratio(1.0));
+        [reading, decoding, self.upload.nanos_per_unit()]
+    }
+
+    /// What a later run can start from.
+    pub fn experience(&self) -> Vec<Experience> {
+        // The newest, with room left for that run's own classes.
+        let newest = &self.classes[self.classes.len().saturating_sub(MOST_CLASSES / 2)..];
+        newest.iter().filter(|class| class.measured_ns > 0.0).copied().collect()
+    }
+
+    pub fn inherit(&mut self, earlier: &[Experience]) {
+        for mut found in earlier.iter().copied() {
+            found.keep_at_most(INHERITED_NS);
+            let class = self.class_of(found.key);
+            self.learn(
+                class,
+                found.expected_ns as u64,
+                Duration::from_nanos(found.measured_ns as u64),
+            );
+        }
+    }
+}
