@@ -8,11 +8,13 @@ use greenroom_loader::{Batch, Error as AssetError, Priority, Progress};
 use super::cast::Cast;
 use super::listing::Listing;
 use crate::loading::StallClock;
-use crate::scene::{Instance, Placement, Plan, SceneError};
+use crate::scene::{Instance, Placement, Plan, SceneError, Wanted};
 use crate::time::duration;
 
 /// A log of thousands of equal failures helps nobody. The report has them all.
 const MOST_FAILURES_LOGGED: usize = 20;
+/// So that a failure doesn't make a frame walk all of a huge level.
+const SEARCHED_AT_ONCE: usize = 4096;
 
 pub(super) struct Fetch {
     pub plan: Rc<Plan>,
@@ -23,6 +25,8 @@ pub(super) struct Fetch {
     pub has_stalled: bool,
     stall: StallClock,
     failures_checked: usize,
+    /// Where in the listing the search for a fatal one goes on.
+    search: Option<usize>,
 }
 
 impl Fetch {
@@ -31,7 +35,8 @@ impl Fetch {
         let (listing, batch) = Listing::start(cast, &plan, placement, asker, priority);
         let (progress, batch) = (batch.progress(), Rc::new(batch));
         let stall = StallClock::default();
-        Self { plan, listing, batch, progress, has_stalled: false, stall, failures_checked: 0 }
+        let (has_stalled, failures_checked, search) = (false, 0, None);
+        Self { plan, listing, batch, progress, has_stalled, stall, failures_checked, search }
     }
 
     pub fn sample(&mut self) {
@@ -64,9 +69,12 @@ impl Fetch {
 
     /// Why the scenes can't be built, as soon as that is known.
     pub fn fatal_error(&mut self) -> Option<SceneError> {
-        let is_news = std::mem::replace(&mut self.failures_checked, self.progress.failed)
-            != self.progress.failed;
-        if is_news { self.listing.fatal_error() } else { None }
+        if self.search.is_none() && self.failures_checked != self.progress.failed {
+            (self.failures_checked, self.search) = (self.progress.failed, Some(0));
+        }
+        let part = self.search.map(|start| start..start + SEARCHED_AT_ONCE)?;
+        self.search = Some(part.end).filter(|end| *end < self.listing.len());
+        self.listing.first_error(part, Wanted::fatal_error)
     }
 
     /// Call this once, when every asset has finished.

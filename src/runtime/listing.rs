@@ -1,5 +1,6 @@
 //! Runs the two halves of a plan's recipes.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use greenroom_loader::{Batch, Error as AssetError, Priority};
@@ -69,15 +70,31 @@ impl Listing {
         Self { members, ready: ready.collect() }
     }
 
-    pub fn fatal_error(&self) -> Option<SceneError> {
-        self.first_error(Wanted::fatal_error)
+    /// The assets that the scenes to be built have listed.
+    pub fn len(&self) -> usize {
+        self.listed().map(|listed| listed.wanted.len()).sum()
     }
 
-    pub fn first_error(&self, error_of: fn(&Wanted) -> Option<AssetError>) -> Option<SceneError> {
-        self.members.iter().find_map(|member| {
-            let Member::Listed(Listed { def, wanted, .. }) = member else { return None };
-            let error = wanted.iter().find_map(error_of)?;
+    /// Among a `part` of those.
+    pub fn first_error(
+        &self,
+        part: Range<usize>,
+        error_of: fn(&Wanted) -> Option<AssetError>,
+    ) -> Option<SceneError> {
+        let mut passed = 0;
+        self.listed().find_map(|Listed { def, wanted, .. }| {
+            let [start, end] =
+                [part.start, part.end].map(|at| at.saturating_sub(passed).min(wanted.len()));
+            passed += wanted.len();
+            let error = wanted[start..end].iter().find_map(error_of)?;
             Some(SceneError::Asset { scene: def.name.clone(), error })
+        })
+    }
+
+    fn listed(&self) -> impl Iterator<Item = &Listed> {
+        self.members.iter().filter_map(|member| match member {
+            Member::Listed(listed) => Some(listed),
+            Member::Built(_) => None,
         })
     }
 
@@ -91,7 +108,7 @@ impl Listing {
 
     /// Call this once every asset has finished.
     pub fn build(self, cast: &mut Cast) -> Result<Vec<Rc<Instance>>, SceneError> {
-        if let Some(error) = self.fatal_error() {
+        if let Some(error) = self.first_error(0..self.len(), Wanted::fatal_error) {
             return Err(error);
         }
         let build = |member| match member {

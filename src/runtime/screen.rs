@@ -93,11 +93,12 @@ impl Runtime {
 
     pub(super) fn enter_screen_if_ready(&mut self) {
         let State::Fetching(fetch) = &mut self.screen.state else { return };
-        let built = match fetch.listing.first_error(Wanted::unexpected_error) {
-            Some(error) => Err(error),
-            None if fetch.progress.is_done() => fetch.build(&mut self.cast),
-            None => return,
-        };
+        let built =
+            match fetch.listing.first_error(0..fetch.listing.len(), Wanted::unexpected_error) {
+                Some(error) => Err(error),
+                None if fetch.progress.is_done() => fetch.build(&mut self.cast),
+                None => return,
+            };
         match (built, std::mem::take(&mut self.screen.state)) {
             (Ok(scenes), _) => self.enter_screen(scenes),
             (Err(error), state) => {

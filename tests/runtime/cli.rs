@@ -123,6 +123,56 @@ fn bench_counts_one_run() {
 }
 
 #[test]
+fn bench_fills_the_cache_and_the_next_process_uses_it() {
+    let folder = level();
+    let [first, second] =
+        [(); 2].map(|()| run(&folder, "bench . --runs 1 --mips --cache .cache").1.remove(0));
+    assert_eq!([&first["cache_hits"], &second["cache_hits"]], [0, 3]);
+    assert_eq!(first["decoded_bytes"], second["decoded_bytes"]);
+}
+
+/// A limit on the size of files stands in for a full disk. Unless its signal is ignored, it kills the
+/// process in the middle of a write.
+#[cfg(unix)]
+#[test]
+fn a_full_disk_or_a_kill_while_writing_the_cache_costs_only_a_decode() {
+    for (prelude, status, leftovers) in [("trap '' XFSZ", Some(0), 0), ("ulimit -c 0", None, 1)] {
+        let folder = level();
+        let script = format!("{prelude}; ulimit -f 4; exec \"$0\" bench . --cache .cache");
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_greenroom")]).current_dir(&folder);
+        let output = shell.env_remove("RUST_LOG").output().unwrap();
+        let has_warned = String::from_utf8_lossy(&output.stderr).contains("can't be written");
+        let unfinished = || {
+            let files = std::fs::read_dir(folder.path().join(".cache/greenroom-decoded")).unwrap();
+            files.filter(|it| format!("{it:?}").contains(".unfinished")).count()
+        };
+        assert_eq!((output.status.code(), unfinished()), (status, leftovers));
+        assert_eq!(has_warned, status.is_some());
+
+        for hits in [0, 4] {
+            let (status, lines, _) = run(&folder, "bench . --runs 1 --cache .cache");
+            assert_eq!((status, &lines[0]["cache_hits"], unfinished()), (0, &json!(hits), 0));
+        }
+    }
+}
+
+#[test]
+fn bench_on_the_gpu_counts_frames() {
+    let (status, lines, errors) = run(&level(), "bench . --gpu --runs 1");
+    let report = &lines[0];
+    assert_eq!(
+        (status, &report["files"], &report["failed"]),
+        (0, &json!(4), &json!(0)),
+        "{errors}"
+    );
+    let [frames, missed] = ["frames", "missed_frames"].map(|key| report[key].as_u64().unwrap());
+    assert!(report["adapter"].is_string() && frames > 1 && missed <= frames, "{report}");
+    let times = ["median", "p99", "max"].map(|key| report["main_thread_ms"][key].as_f64().unwrap());
+    assert!(times.is_sorted(), "{report}");
+}
+
+#[test]
 fn view_loads_what_it_can_and_saves_both_screenshots() {
     let folder = level();
     std::fs::write(folder.path().join("bad.ogg"), "").unwrap();

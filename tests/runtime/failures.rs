@@ -149,6 +149,16 @@ fn a_scene_that_cannot_be_built_leaves_the_old_stack_unharmed() {
 }
 
 #[test]
+fn a_required_asset_at_the_end_of_a_huge_level_is_noticed_before_the_timeout() {
+    let crowd: String = (0..10_000).map(|number| format!("{number} ")).collect();
+    let mut rig = towards(scene(&format!("b: hung {crowd} !missing")));
+    rig.disk.close("hung");
+    rig.scenes().load("b");
+    assert!(rig.finish_load() < 10);
+    assert_eq!(rig.last_report().outcome, LoadOutcome::Abandoned);
+}
+
+#[test]
 fn with_no_old_stack_the_error_goes_to_the_host() {
     for was_released in [false, true] {
         let mut rig =

@@ -16,7 +16,8 @@ use twox_hash::XxHash3_64;
 
 use super::{FileId, Packer, fingerprint};
 
-/// Raise this when an entry's layout changes, or a decoder's output. A test says when.
+/// Each release has its own entries. Between releases, raise this when their layout or a decoder's
+/// output changes.
 const REVISION: u32 = 1;
 
 /// What an entry is found by.
@@ -121,5 +122,43 @@ impl<W: Write> SegmentWriter<W> {
         self.out.write_all(bytemuck::bytes_of(&footer))?;
         self.out.flush()?;
         Ok((self.out, self.records))
+    }
+}
+
+#[cfg(test)]
+mod test {
+    use super::*;
+    use crate::cache::Decode;
+    use crate::{Image, ImageOptions, Job, Pcm};
+
+    fn segment_at(revision: u32) -> File {
+        let mut writer = SegmentWriter::new(tempfile::tempfile().unwrap());
+        writer.append(Label::zeroed(), &Packer::of(&7_u8)).unwrap();
+        let (mut file, records) = writer.finish().unwrap();
+        file.seek(SeekFrom::End(-8)).unwrap();
+        file.write_all(&checksum_at(revision, bytemuck::cast_slice(&records)).to_ne_bytes())
+            .unwrap();
+        file
+    }
+
+    fn digest(value: &impl Decode) -> u64 {
+        XxHash3_64::oneshot(&Packer::of(value).pieces().collect::<Vec<_>>().concat())
+    }
+
+    #[test]
+    fn only_this_revisions_segments_are_read() {
+        let is_read = |revision| read_records(&segment_at(revision)).is_some();
+        assert_eq!([REVISION - 1, REVISION, REVISION + 1].map(is_read), [false, true, false]);
+    }
+
+    #[cfg(all(target_endian = "little", target_pointer_width = "64"))]
+    #[test]
+    fn the_revision_is_raised_when_entries_change() {
+        let pixels = (0..=255).collect();
+        let picture = Image::from_pixels(8, 8, pixels, ImageOptions::new().mips(true)).unwrap();
+        let flac = include_bytes!("../../tests/fixtures/tone.flac");
+        let sound = Pcm::decode(flac[..].into(), &Job::default()).unwrap();
+        let pinned = (1, 156_981_071_280_537_493, 13_915_580_663_470_369_841);
+        assert_eq!((REVISION, digest(&picture), digest(&sound)), pinned);
     }
 }

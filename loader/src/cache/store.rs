@@ -79,8 +79,10 @@ impl Store {
     }
 
     /// Of the newest entry for a file, whatever its recipe.
-    pub fn size_of_entry(&self, task: &Task, id: FileId) -> Option<u64> {
-        Some(self.index(&task.core).read().newest(id, |_| true)?.record.length)
+    pub fn size_of_entry(&self, task: &Task, id: Option<FileId>) -> Option<u64> {
+        // Opening it also brings in what earlier runs learned, which any asset's weight needs.
+        let index = self.index(&task.core);
+        Some(index.read().newest(id?, |_| true)?.record.length)
     }
 
     pub(super) fn find(&self, task: &Task, id: FileId, recipe: u64) -> Option<Found> {

@@ -43,7 +43,7 @@ impl Task {
             },
             None => FileFacts::default(),
         };
-        let cached = cache.zip(facts.id).and_then(|(cache, id)| cache.size_of_entry(task, id));
+        let cached = cache.and_then(|cache| cache.size_of_entry(task, facts.id));
         let to_read = facts.size.unwrap_or(0);
         let (size, head) = match &task.embedded {
             Some(bytes) => (bytes.len() as u64, bytes.clone()),

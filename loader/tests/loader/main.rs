@@ -1,7 +1,9 @@
 //! The loader, through its public API.
 
+mod cache;
 mod claims;
 mod containers;
+mod crowds;
 mod damage;
 mod dependencies;
 mod errors;

@@ -100,3 +100,65 @@ fn failures_count_as_finished_and_an_empty_batch_reads_zero() {
     let end = batch.progress();
     assert_eq!((end.fraction, end.finished, end.failed), (1.0, 1, 1));
 }
+
+/// Says that it costs 100 ms, and moves the clock on by as many as its extension says.
+struct Misjudged;
+
+impl Load for Misjudged {
+    type Options = ();
+    const HAS_FILE: bool = false;
+
+    async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
+        let (_, millis) = cx.path().as_str().split_once('.').unwrap();
+        let (clock, millis) = (cx.service::<testing::SteppedClock>()?, millis.parse()?);
+        cx.compute(|_| clock.advance(Duration::from_millis(millis))).await;
+        Ok(Self)
+    }
+
+    fn cost(_: &FileInfo, _: &()) -> Cost {
+        Cost::decode(Duration::from_millis(100))
+    }
+}
+
+/// The bar's largest gap from the time, over 20 quick assets and then 20 slow ones.
+fn gap_over_misjudged_level(builder: LoaderBuilder) -> f32 {
+    let clock = testing::SteppedClock::new();
+    let loader = builder.threads(0).clock(clock.clone()).service(clock).build();
+    let batch = loader.batch(Priority::Normal);
+    let all_millis = [[10_u16; 20], [190; 20]].concat();
+    for (index, millis) in all_millis.iter().enumerate() {
+        batch.load::<Misjudged>(format!("{index}.{millis}"));
+    }
+    let mut gap = 0_f32;
+    while !batch.progress().is_done() {
+        loader.pump(BUDGET);
+        let Progress { finished, fraction, .. } = batch.progress();
+        let time_gone = f32::from(all_millis[..finished].iter().sum::<u16>()) / 4000.0;
+        gap = gap.max((fraction - time_gone).abs());
+    }
+    // What was learned is saved along with the entries.
+    loader.load::<Image>("a.png").wait().unwrap();
+    loader.flush_cache().unwrap();
+    gap
+}
+
+#[test]
+fn with_a_cache_the_bar_knows_what_an_earlier_run_learned() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let files = Memory::new().with("a.png", png(1, 1, [0; 4]));
+    let builder = || Loader::builder(files.clone()).cache(Cache::in_folder(folder.path()));
+    let [first, second] = [(); 2].map(|()| gap_over_misjudged_level(builder()));
+    assert!(first > 0.3 && second < 0.03, "{first} and then {second}");
+}
+
+#[test]
+fn the_bar_learns_real_costs_from_the_assets_that_have_finished() {
+    let rig = Rig::new(0, &[]);
+    ["a.10", "a.190"].iter().for_each(|path| drop(rig.loader.load::<Misjudged>(path).wait()));
+    let batch = rig.loader.batch(Priority::Normal);
+    ["b.10", "b.190"].iter().for_each(|path| drop(batch.load::<Misjudged>(path)));
+    while batch.progress().finished == 0 {
+        rig.loader.pump(BUDGET);
+    }
+    assert!((0.04..0.09).contains(&batch.progress().fraction), "{:?}", batch.progress());
+}

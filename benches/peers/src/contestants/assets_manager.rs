@@ -13,20 +13,21 @@ use rayon::prelude::*;
 use super::{File, Lap, Stopwatch};
 use crate::decoders::{Decoded, Kind};
 
-/// Its own source takes every dot for a slash, and tries each extension in turn.
-struct ByFileName(PathBuf);
+/// Its ids can't hold every file name, and its own source tries each extension in turn.
+struct ByNumber(Vec<PathBuf>);
 
 struct Asset<const KIND: usize>(Arc<Decoded>);
 
 pub fn run(watch: &Stopwatch) -> Result<Lap> {
-    let cache = AssetCache::without_hot_reloading(ByFileName(watch.root.into()));
-    let load = |file: &File| match file.kind {
-        Kind::Picture => cache.load::<Asset<0>>(&file.name).map(Asset::shared),
-        Kind::Sound => cache.load::<Asset<1>>(&file.name).map(Asset::shared),
-        Kind::Model => cache.load::<Asset<2>>(&file.name).map(Asset::shared),
+    let paths = watch.files.iter().map(|file| watch.root.join(&file.name));
+    let cache = AssetCache::without_hot_reloading(ByNumber(paths.collect()));
+    let load = |(number, file): (usize, &File)| match file.kind {
+        Kind::Picture => cache.load::<Asset<0>>(&number.to_string()).map(Asset::shared),
+        Kind::Sound => cache.load::<Asset<1>>(&number.to_string()).map(Asset::shared),
+        Kind::Model => cache.load::<Asset<2>>(&number.to_string()).map(Asset::shared),
     };
     let decoded: Vec<_> =
-        watch.files.par_iter().with_max_len(1).map(load).collect::<Result<_, _>>()?;
+        watch.files.par_iter().enumerate().with_max_len(1).map(load).collect::<Result<_, _>>()?;
     watch.stop(|index, visit| decoded[index].parts().into_iter().for_each(visit))
 }
 
@@ -44,9 +45,10 @@ impl<const KIND: usize> FileAsset for Asset<KIND> {
     }
 }
 
-impl Source for ByFileName {
+impl Source for ByNumber {
     fn read(&self, id: &str, _: &str) -> io::Result<FileContent<'_>> {
-        std::fs::read(self.0.join(id)).map(FileContent::Buffer)
+        std::fs::read(&self.0[id.parse::<usize>().map_err(io::Error::other)?])
+            .map(FileContent::Buffer)
     }
 
     fn read_dir(&self, _: &str, _: &mut dyn FnMut(DirEntry)) -> io::Result<()> {
@@ -54,6 +56,6 @@ impl Source for ByFileName {
     }
 
     fn exists(&self, entry: DirEntry) -> bool {
-        self.0.join(entry.id()).exists()
+        entry.id().parse().is_ok_and(|number: usize| number < self.0.len())
     }
 }

@@ -44,7 +44,9 @@ pub fn run(watch: &Stopwatch, cache: Option<&Path>) -> Result<Lap> {
         }
         Wanted::Model(mesh) => {
             for p in mesh.wait().iter().flat_map(|mesh| mesh.primitives()) {
-                vertex_parts(p.positions(), p.normals(), p.uvs(0), p.indices()).into_iter().for_each(&mut *visit);
+                vertex_parts(p.positions(), p.normals(), p.uvs(0), p.indices())
+                    .into_iter()
+                    .for_each(&mut *visit);
             }
         }
     })?;

@@ -8,6 +8,7 @@ use symphonia::core::errors::Error;
 use symphonia::core::formats::{FormatReader, Track, TrackType};
 use symphonia::core::packet::Packet;
 
+use super::interleave::interleave;
 use crate::BoxError;
 use crate::formats::TRUNCATED;
 
@@ -68,7 +69,7 @@ impl Codec {
                     (decoded.spec().rate(), decoded.spec().channels().count()),
                 )?;
                 samples.resize(start + decoded.samples_interleaved(), 0);
-                decoded.copy_to_slice_interleaved(&mut samples[start..]);
+                interleave(&decoded, &mut samples[start..]);
             }
             #[cfg(feature = "opus")]
             Decoder::Opus(opus) => opus.decode(packet, samples)?,

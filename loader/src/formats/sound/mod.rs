@@ -1,5 +1,6 @@
 mod aiff;
 mod codec;
+mod interleave;
 #[cfg(feature = "opus")]
 mod opus;
 mod stream;

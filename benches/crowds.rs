@@ -1,0 +1,100 @@
+//! The loader under very many assets: how it scales, and how long an urgent asset or a cancel waits.
+//!
+//!     cargo bench --bench crowds
+
+use std::time::{Duration, Instant};
+
+use greenroom::loader::{Batch, Loader, Memory, Priority};
+use greenroom::{BoxError, Bytes, Image};
+
+const ROUNDS: usize = 9;
+const QUEUED: usize = 10_000;
+const BUDGET: Duration = Duration::from_millis(1);
+
+fn main() -> Result<(), BoxError> {
+    let (tiny, medium) = (noise(16)?, noise(256)?);
+    println!("  files     time  per file   listing  longest frame  change of priority     drop");
+    for count in [20_000, 200_000] {
+        let files = copies(&tiny, count);
+        let [time, listing, frame, change, dropping] = medians(|| in_frames(&files, count));
+        let each = time / count as u32;
+        println!(
+            "{count:>7} {time:>8.0?} {each:>9.1?} {listing:>9.1?} {frame:>14.1?} {change:>19.1?} {dropping:>8.1?}"
+        );
+    }
+    let files = copies(&medium, QUEUED + 1);
+    let [alone, urgent, cancel, freed] = medians(|| behind_a_queue(&files));
+    println!("an asset alone: {alone:.2?}; urgent, behind {QUEUED}: {urgent:.2?}");
+    println!("after a cancel of those, the next asset: {cancel:.2?}; all is freed: {freed:.2?}");
+    Ok(())
+}
+
+fn in_frames(files: &Memory, count: usize) -> [Duration; 5] {
+    let (loader, began) = (Loader::new(files.clone()), Instant::now());
+    let batch = list(&loader, count);
+    let listing = began.elapsed();
+    let change = time(|| batch.set_priority(Priority::Normal));
+    let (mut longest, mut is_done) = (Duration::ZERO, false);
+    while !is_done {
+        std::thread::sleep(Duration::from_millis(4));
+        longest = longest.max(time(|| {
+            loader.pump(BUDGET);
+            is_done = batch.progress().is_done();
+        }));
+    }
+    [began.elapsed(), listing, longest, change, time(|| drop(batch))]
+}
+
+fn behind_a_queue(files: &Memory) -> [Duration; 4] {
+    let loader = Loader::new(files.clone());
+    let one = |priority| {
+        let batch = loader.batch(priority);
+        batch.load::<Image>(QUEUED.to_string()).wait().expect("it is a sound picture");
+    };
+    one(Priority::Urgent);
+    let alone = time(|| one(Priority::Urgent));
+    let queue = list(&loader, QUEUED);
+    queue.set_priority(Priority::Normal);
+    while queue.progress().finished < 20 {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    let urgent = time(|| one(Priority::Urgent));
+    let cancelled = Instant::now();
+    drop(queue);
+    one(Priority::High);
+    let next = cancelled.elapsed();
+    loader.settle();
+    [alone, urgent, next, cancelled.elapsed()]
+}
+
+fn list(loader: &Loader, count: usize) -> Batch {
+    let batch = loader.batch(Priority::Parked);
+    (0..count).for_each(|index| drop(batch.load::<Image>(index.to_string())));
+    batch
+}
+
+fn noise(side: u32) -> Result<Bytes, BoxError> {
+    let (mut rng, mut file) = (fastrand::Rng::with_seed(1), std::io::Cursor::new(Vec::new()));
+    image::RgbaImage::from_fn(side, side, |_, _| [rng.u8(..16), rng.u8(..16), 0, 255].into())
+        .write_to(&mut file, image::ImageFormat::Png)?;
+    Ok(file.into_inner().into())
+}
+
+fn copies(file: &Bytes, count: usize) -> Memory {
+    (0..count).fold(Memory::new(), |files, index| files.with(index.to_string(), file.clone()))
+}
+
+fn time(work: impl FnOnce()) -> Duration {
+    let began = Instant::now();
+    work();
+    began.elapsed()
+}
+
+fn medians<const N: usize>(run: impl Fn() -> [Duration; N]) -> [Duration; N] {
+    let runs = [(); ROUNDS].map(|()| run());
+    std::array::from_fn(|column| {
+        let mut times = runs.map(|run| run[column]);
+        times.sort();
+        times[ROUNDS / 2]
+    })
+}
