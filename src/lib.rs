@@ -100,6 +100,8 @@ mod manual {
     struct LoadingScreens;
     #[doc = include_str!("../docs/preloading.md")]
     struct Preloading;
+    #[doc = include_str!("../docs/cache.md")]
+    struct Cache;
     #[doc = include_str!("../docs/formats.md")]
     struct Formats;
 }

@@ -4,6 +4,8 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
+
 use crate::cache::Store;
 use crate::clock::{Clock, SteppedClock};
 use crate::engine::{Core, GateKind, Owner, PumpHook, State, start_runtime};
@@ -199,7 +201,7 @@ impl LoaderBuilder {
             after_pump,
             cache: cache.and_then(Store::new),
             tokio: runtime.as_ref().map(|runtime| runtime.handle().clone()),
-            state: State::new(threads).into(),
+            state: Mutex::new(State::new(threads)).into(),
             quiet: Default::default(),
             most_urgent: Default::default(),
         };

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock, Weak};
 
+use crossbeam_utils::CachePadded;
 use foldhash::HashMap;
 use parking_lot::{Mutex, RwLock};
 use smallvec::SmallVec;
@@ -26,7 +27,7 @@ pub(crate) struct Store {
     /// Whether a writer is on its way, or there never will be one.
     pub(super) needs_no_writer: AtomicBool,
     /// Read on first use, and so on a worker.
-    index: OnceLock<RwLock<Index>>,
+    index: OnceLock<CachePadded<RwLock<Index>>>,
 }
 
 /// It knows the segments that were there at the start, and those that this loader has written.
@@ -133,7 +134,7 @@ impl Store {
                     index.add(path, records);
                 }
             }
-            index.into()
+            RwLock::new(index).into()
         })
     }
 }

@@ -58,9 +58,10 @@ impl State {
             self.fail_as_closed(id);
             return;
         }
+        let rank = self.first_rank(self.slots[id].key.kin);
         let slot = &mut self.slots[id];
         let task = Task::new(core.clone(), id, slot.key.request.clone(), slot.embedded.clone());
-        slot.run = Some(Box::new(Run::new(Arc::new(task))));
+        slot.run = Some(Box::new(Run::new(Arc::new(task), rank)));
         self.schedule(id);
     }
 

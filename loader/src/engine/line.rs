@@ -10,7 +10,8 @@ use crate::Priority;
 /// The order among assets of one priority.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Rank {
-    /// Sizes come first, so that the bar knows its length early.
+    /// Sizes come first, so that the bar knows its length early. These are a sample of each kind.
+    Scouting,
     Weighing,
     /// Begun work holds memory, so it ends before more begins.
     Begun,

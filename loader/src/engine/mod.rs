@@ -29,6 +29,7 @@ use std::task::Waker;
 use std::thread::ThreadId;
 use std::time::Duration;
 
+use crossbeam_utils::CachePadded;
 use foldhash::HashMap;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use slotmap::SlotMap;
@@ -68,11 +69,12 @@ pub(crate) struct Core {
     pub cache: Option<Store>,
     /// `None` where there are no threads.
     pub tokio: Option<tokio::runtime::Handle>,
-    pub state: Mutex<State>,
+    /// Padded, so that writing it doesn't slow down reading the other fields.
+    pub state: CachePadded<Mutex<State>>,
     /// Signalled when no worker is active.
     pub quiet: Condvar,
     /// The priority at the head of the line when the lock was last released.
-    pub most_urgent: AtomicU8,
+    pub most_urgent: CachePadded<AtomicU8>,
 }
 
 pub(crate) struct State {
@@ -88,6 +90,8 @@ pub(crate) struct State {
     pub crew: pool::Crew,
     /// Turns that have left the line and not yet ended.
     turns_out: usize,
+    /// The kin of the asset that was started last, and how many in a row have had it.
+    streak: (u32, usize),
     chores: chores::Chores,
     pub pace: pace::Pace,
     /// The reads that hold permits, and when each last advanced.
@@ -123,6 +127,7 @@ impl State {
             gates: Default::default(),
             crew: pool::Crew::new(threads),
             turns_out: 0,
+            streak: (0, 0),
             chores: Default::default(),
             pace: Default::default(),
             reading: Vec::new(),

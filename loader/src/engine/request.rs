@@ -75,13 +75,18 @@ pub(crate) struct Key {
     pub request: Arc<dyn Request>,
     /// Taken once, outside the lock.
     hash: u64,
+    /// Equal for assets of one type, folder and extension, which tend to cost alike.
+    pub kin: u32,
 }
 
 impl Key {
     pub fn new<T: Load>(path: AssetPath, options: T::Options) -> Self {
         let hasher = foldhash::quality::FixedState::default();
         let hash = hasher.hash_one((TypeId::of::<T>(), &path, &options));
-        Self { request: Arc::new(Typed::<T> { path, options }), hash }
+        let (folder, name) = path.as_str().rsplit_once('/').unwrap_or(("", path.as_str()));
+        let extension = name.rsplit_once('.').map(|(_, extension)| extension);
+        let kin = hasher.hash_one((TypeId::of::<T>(), folder, extension)) as u32;
+        Self { request: Arc::new(Typed::<T> { path, options }), hash, kin }
     }
 }
 

@@ -150,7 +150,7 @@ impl Slot {
 }
 
 impl Run {
-    pub fn new(task: Arc<Task>) -> Self {
+    pub fn new(task: Arc<Task>, rank: Rank) -> Self {
         Self {
             task,
             step: None,
@@ -158,7 +158,7 @@ impl Run {
             is_uploading: false,
             polling: false,
             woken_while_polling: false,
-            rank: Rank::Weighing,
+            rank,
             permits: Default::default(),
             gate_waiters: Vec::new(),
             main_jobs: VecDeque::new(),

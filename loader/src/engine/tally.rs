@@ -15,15 +15,16 @@ pub(crate) enum Lane {
 
 /// What every asset costs, whatever its size.
 const OVERHEAD_NS: u64 = 10_000;
-/// A guess for an asset that has not been weighed.
-const UNWEIGHED_NS: u64 = 1_000_000;
+/// An asset that has not been weighed is guessed at by the batch's others, and by a few of this cost.
+const USUAL_ASSET_NS: f64 = 1e6;
+const USUAL_ASSETS: f64 = 4.0;
 /// Work assumed to lie ahead of any unfinished batch. Without it, a small file that turns out to
 /// list a whole level would use up the bar.
 const UNDISCOVERED_NS: f64 = 5e6;
 /// The most that a lane can hold for one asset, which keeps sums from overflowing.
 const MOST: u64 = 1 << 44;
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Work {
     pub expected: [u64; 3],
     pub done: [u64; 3],
@@ -32,17 +33,15 @@ pub(crate) struct Work {
     pub weighing: u64,
 }
 
-impl Default for Work {
-    fn default() -> Self {
-        Self { expected: [0, UNWEIGHED_NS, 0], done: [0; 3], class: 0, weighing: 0 }
-    }
-}
-
 impl Work {
     pub fn weighed(file_size: u64, cost: Cost) -> Self {
         let nanos = |time: Duration| time.as_nanos().min(MOST.into()) as u64;
         let expected = [file_size.min(MOST), nanos(cost.decode) + OVERHEAD_NS, nanos(cost.upload)];
         Self { expected, ..Self::default() }
+    }
+
+    fn is_weighed(&self) -> bool {
+        self.expected[Lane::Decode as usize] > 0
     }
 
     /// Gives the work that this adds.
@@ -66,6 +65,10 @@ pub(crate) struct Share {
 }
 
 impl Share {
+    fn is_unweighed(&self) -> bool {
+        !self.finished && !self.work.is_weighed()
+    }
+
     fn done(&self) -> [u64; 3] {
         if self.finished { self.work.expected } else { self.work.done }
     }
@@ -99,6 +102,9 @@ impl Sums {
 pub(crate) struct Tally {
     counts: Progress,
     by_class: Vec<Sums>,
+    unweighed: u64,
+    /// Those whose work is in the sums.
+    weighed: u64,
     weighing_ns: u64,
     fraction: f64,
 }
@@ -106,6 +112,7 @@ pub(crate) struct Tally {
 impl Tally {
     pub fn add(&mut self, share: &Share) {
         self.counts.total += 1;
+        self.weighed += u64::from(!share.finished && share.work.is_weighed());
         self.apply(share, u64::wrapping_add);
     }
 
@@ -113,6 +120,7 @@ impl Tally {
         self.counts.advances += u64::from(!before.finished);
         self.apply(after, u64::wrapping_add);
         self.apply(before, u64::wrapping_sub);
+        self.weighed += u64::from(!before.work.is_weighed() && after.work.is_weighed());
         self.weighing_ns += after.work.weighing.saturating_sub(before.work.weighing);
         let done = &mut self.by_class[usize::from(after.work.class)].done;
         for (lane, done) in done.iter_mut().enumerate() {
@@ -136,6 +144,8 @@ impl Tally {
             done += sums.time(sums.done, rates) - left;
             fresh += sums.time([0, 1, 2].map(|lane| sums.done[lane] - earlier[lane]), rates) - left;
         }
+        let known = done + remaining + USUAL_ASSETS * USUAL_ASSET_NS / threads;
+        remaining += self.unweighed as f64 * known / (self.weighed as f64 + USUAL_ASSETS);
 
         let time_left = if self.is_done() {
             self.fraction = if self.counts.total == 0 { 0.0 } else { 1.0 };
@@ -155,6 +165,7 @@ impl Tally {
     }
 
     fn apply(&mut self, share: &Share, op: impl Fn(u64, u64) -> u64) {
+        self.unweighed = op(self.unweighed, share.is_unweighed().into());
         let counts = &mut self.counts;
         counts.finished = op(counts.finished as u64, share.finished.into()) as usize;
         counts.failed = op(counts.failed as u64, share.failed.into()) as usize;

@@ -34,11 +34,15 @@ pub(crate) struct Turn {
     step: Option<Step>,
     pub priority: Priority,
     is_express: bool,
+    /// Whether a tiny asset goes straight on from being weighed to being loaded.
+    may_go_on: bool,
 }
 
 /// A turn on its way back.
 pub(crate) struct Played {
     pub task: Arc<Task>,
+    /// Where the turn began with weighing, and how long that took.
+    weight: Option<(Weight, Duration)>,
     outcome: Outcome,
     took: Duration,
     pub did_work: bool,
@@ -60,30 +64,39 @@ impl Turn {
         if self.task.is_cancelled() {
             return self.pass();
         }
-        let Self { task, step, priority, is_express } = self;
+        let Self { task, step, priority, is_express, may_go_on } = self;
         task.turn_is_over.store(false, Relaxed);
         let mut notes = task.notes.lock();
         (notes.priority, notes.is_express) = (priority, is_express);
         drop(notes);
 
-        let outcome = catch_unwind(AssertUnwindSafe(|| poll(&task, step)))
-            .unwrap_or_else(|panic| Outcome::Done(Err(Panic::from(panic).into())));
+        let mut timed_poll = |step| {
+            let outcome = catch_unwind(AssertUnwindSafe(|| poll(&task, step)))
+                .unwrap_or_else(|panic| Outcome::Done(Err(Panic::from(panic).into())));
+            let began = std::mem::replace(now, task.core.clock.now());
+            (outcome, now.saturating_sub(began))
+        };
+        let (weight, (outcome, took)) = match timed_poll(step) {
+            (Outcome::Weighed(weight), took) if may_go_on && weight.is_tiny() => {
+                (Some((weight, took)), timed_poll(None))
+            }
+            polled => (None, polled),
+        };
 
-        let began = std::mem::replace(now, task.core.clock.now());
         let warm_time = DISK_LATENCY + Duration::from_nanos(task.file_size().unwrap_or(0));
         let mut notes = task.notes.lock();
         let did_work = std::mem::take(&mut notes.did_work);
         let waited_for_disk = std::mem::take(&mut notes.blocked_for) > warm_time;
         let owes_read_permit = notes.unbooked[GateKind::Reads as usize].is_some();
         drop(notes);
-        let took = now.saturating_sub(began);
-        Played { task, outcome, took, did_work, waited_for_disk, owes_read_permit }
+        Played { task, weight, outcome, took, did_work, waited_for_disk, owes_read_permit }
     }
 
     /// Gives the turn back unused.
     pub fn pass(self) -> Played {
         Played {
             task: self.task,
+            weight: None,
             outcome: Outcome::Passed(self.step),
             took: Duration::ZERO,
             did_work: false,
@@ -124,15 +137,13 @@ impl State {
     /// The priority of the next turn, if that is expected to be very short.
     pub fn next_light_turn(&self) -> Option<Priority> {
         let (id, priority) = self.ready.first()?;
-        let slot = &self.slots[id];
-        let [read, decode, _] = slot.work.expected;
-        let is_light = read <= EXPRESS_BYTES && decode <= LONGEST_LIGHT_NS;
-        (is_light || slot.run.as_ref()?.rank == Rank::Weighing).then_some(priority)
+        let [read, decode, _] = self.slots[id].work.expected;
+        (read <= EXPRESS_BYTES && decode <= LONGEST_LIGHT_NS).then_some(priority)
     }
 
     pub fn next_turn(&mut self) -> Option<Turn> {
         let (id, priority) = self.ready.first()?;
-        self.ready.leave(id);
+        let rank = self.ready.leave(id);
         let is_express = self.slots[id].work.expected[Lane::Read as usize] <= EXPRESS_BYTES
             && self.gates_are_quiet(priority);
         let run = self.slots[id].run.as_mut()?;
@@ -140,13 +151,23 @@ impl State {
         let is_express = is_express && run.step.is_none();
         run.polling = true;
         self.turns_out += 1;
-        Some(Turn { task: run.task.clone(), step: run.step.take(), priority, is_express })
+        let may_go_on = is_express && rank == Some(Rank::Weighing);
+        Some(Turn {
+            task: run.task.clone(),
+            step: run.step.take(),
+            priority,
+            is_express,
+            may_go_on,
+        })
     }
 
     /// Gives the task back, to be dropped without the lock.
     pub fn end_turn(&mut self, played: Played) -> Arc<Task> {
-        let Played { task, outcome, took, did_work, .. } = played;
+        let Played { task, weight, outcome, took, did_work, .. } = played;
         self.turns_out -= 1;
+        if let Some((weight, took)) = weight.filter(|_| !task.is_cancelled()) {
+            self.take_weight(task.id, weight, took);
+        }
         let slot = self.slots.get_mut(task.id).filter(|_| !task.is_cancelled());
         let Some(run) = slot.and_then(|slot| slot.run.as_mut()) else {
             self.garbage.push(Box::new(outcome));

@@ -1,4 +1,7 @@
 //! An asset's first turn, which finds out what it will cost.
+//!
+//! All are weighed before any is loaded, except in a crowd. There a second turn would add a third to
+//! the cost of a tiny asset, so it is loaded at once, and the bar goes by a sample meanwhile.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -15,6 +18,11 @@ use crate::{Bytes, FileInfo, ReadContext};
 const HEAD_BYTES: usize = 256;
 /// For a smaller file, looking at its head would take a good part of loading it.
 const SMALLEST_PROBED: u64 = 4096;
+/// From this many assets in line on, they are a crowd.
+const CROWD: usize = 256;
+/// The sample is the first of each streak of kin, and every so many after it.
+const SAMPLE_EVERY: usize = 32;
+const LONGEST_TINY_NS: u64 = 30_000;
 
 #[derive(Default)]
 pub(crate) struct FileFacts {
@@ -26,6 +34,13 @@ pub(crate) struct FileFacts {
 pub(crate) struct Weight {
     work: Work,
     class: ClassKey,
+}
+
+impl Weight {
+    pub fn is_tiny(&self) -> bool {
+        let [read, decode, upload] = self.work.expected;
+        (read < SMALLEST_PROBED || self.class.is_cached()) && decode + upload <= LONGEST_TINY_NS
+    }
 }
 
 impl Task {
@@ -61,6 +76,14 @@ impl Task {
 }
 
 impl State {
+    pub fn first_rank(&mut self, kin: u32) -> Rank {
+        let (last_kin, length) = self.streak;
+        let before = if kin == last_kin { length } else { 0 };
+        self.streak = (kin, before + 1);
+        let is_sampled = before.is_multiple_of(SAMPLE_EVERY) || self.ready.len() < CROWD;
+        if is_sampled { Rank::Scouting } else { Rank::Weighing }
+    }
+
     pub fn take_weight(&mut self, id: SlotId, weight: Weight, took: Duration) {
         let class = self.pace.class_of(weight.class);
         let work = Work { class, weighing: took.as_nanos() as u64, ..weight.work };

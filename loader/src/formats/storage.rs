@@ -7,10 +7,13 @@ use memmap2::{MmapMut, MmapOptions};
 use crate::Bytes;
 
 /// From this size on, memory comes straight from the system.
-const LARGE: usize = 256 << 10;
+const LARGE: usize = 64 << 10;
 
 /// An allocator keeps what is freed for the thread that allocated it, so the next level, decoded on
 /// other workers, would come on top of the last one. Mapped memory goes back at once.
+/// It is also brought in with one call instead of a fault for each page.
+///
+/// Huge pages are not asked for: they halve the speed in a virtual machine that has been idle.
 pub(super) enum Storage {
     Heap(Vec<u8>),
     Mapped(MmapMut),

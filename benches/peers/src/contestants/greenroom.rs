@@ -20,14 +20,13 @@ pub fn run(watch: &Stopwatch, cache: Option<&Path>) -> Result<Lap> {
         builder = builder.cache(Cache::in_folder(folder));
     }
     let loader = builder.build();
-    let batch = loader.batch(Priority::Parked);
+    let batch = loader.batch(Priority::High);
     let list = |file: &File| match file.kind {
         Kind::Picture => Wanted::Picture(batch.load(&file.name)),
         Kind::Sound => Wanted::Sound(batch.load(&file.name)),
         Kind::Model => Wanted::Model(batch.load(&file.name)),
     };
     let wanted: Vec<_> = watch.files.iter().map(list).collect();
-    batch.set_priority(Priority::High);
     batch.wait();
 
     let progress = batch.progress();

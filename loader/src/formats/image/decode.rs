@@ -87,7 +87,7 @@ impl<'a> Opened<'a> {
     fn new(file: &'a [u8], options: ImageOptions, limits: &Limits) -> Result<Self, BoxError> {
         FileKind::Image.rule_out_others(file)?;
         let decoder: Box<dyn Decoder> = match Container::of(file) {
-            Some(Container::Png) => Box::new(png::Png::open(file)?),
+            Some(Container::Png) => png::open(file)?,
             Some(Container::Jpeg) => Box::new(jpeg::Jpeg::open(file)?),
             Some(Container::Dds) => Box::new(dds::Dds::open(file)?),
             Some(Container::Ktx2) => ktx2::open(file)?,

@@ -104,7 +104,8 @@ fn a_file_on_disk_is_known_without_a_read() {
     let disk = Gated::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures"));
     for expected_hits in [0, 1] {
         let loader = shelf.builder(disk.clone()).build();
-        assert_eq!(load_counting_hits::<Sound>(&loader, "tone.ogg", ()).1, expected_hits);
+        let (_sound, hits) = load_counting_hits::<Sound>(&loader, "tone.ogg", ());
+        assert_eq!(hits, expected_hits);
         loader.flush_cache().unwrap();
     }
     assert_eq!(disk.reads(), ["tone.ogg"]);

@@ -33,7 +33,9 @@ impl Run {
     pub fn new(files: &Files, arguments: &Arguments, gpu: Option<&Gpu>) -> Self {
         let began = Instant::now();
         let loader = loader(files, arguments, gpu);
-        let batch = loader.batch(Priority::Parked).named("the command line");
+        // A game lists a preload before it starts.
+        let priority = if gpu.is_some() { Priority::Parked } else { Priority::High };
+        let batch = loader.batch(priority).named("the command line");
         let options = ImageOptions::new().mips(arguments.mips);
         let (wall, bar, frames) = match gpu {
             Some(gpu) => {
@@ -47,7 +49,6 @@ impl Run {
             }
             None => {
                 list::<Image, Mesh>(&batch, files, options);
-                batch.set_priority(Priority::High);
                 let (wall, bar) = watch(&batch, began);
                 (wall, bar, None)
             }

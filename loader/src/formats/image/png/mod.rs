@@ -1,111 +1,22 @@
 #[cfg(feature = "libdeflate")]
 mod fast;
-
-use std::io::Cursor;
-
-use png::{ColorType, DecodingError, Reader, Transformations};
+mod stock;
 
 use super::decode::Decoder;
-use super::{Draft, Layout, PixelFormat};
-use crate::formats::TRUNCATED;
-use crate::{BoxError, Job};
+use crate::BoxError;
 
-/// Progress is reported each time about this many bytes have been decoded.
-const REPORT_EVERY: usize = 1 << 20;
 /// The most that deflate can make of a byte.
 const MOST_INFLATION: u64 = 1032;
 
-pub(super) struct Png<'a> {
-    reader: Reader<Cursor<&'a [u8]>>,
-    file_size: u64,
+pub(super) fn open(file: &[u8]) -> Result<Box<dyn Decoder + '_>, BoxError> {
     #[cfg(feature = "libdeflate")]
-    fast: Option<fast::Fast<'a>>,
-}
-
-impl<'a> Png<'a> {
-    pub fn open(bytes: &'a [u8]) -> Result<Self, BoxError> {
-        let mut decoder = png::Decoder::new(Cursor::new(bytes));
-        decoder.set_ignore_text_chunk(true);
-        decoder.set_ignore_iccp_chunk(true);
-        decoder.set_transformations(Transformations::ALPHA | Transformations::STRIP_16);
-        let reader = decoder.read_info().map_err(explain)?;
-        Ok(Self {
-            #[cfg(feature = "libdeflate")]
-            fast: fast::Fast::new(bytes, reader.info()),
-            reader,
-            file_size: bytes.len() as u64,
-        })
+    if let Some(fast) = fast::Fast::new(file) {
+        return Ok(Box::new(fast));
     }
-
-    fn decode_stock(&mut self, out: &mut [u8], job: &Job) -> Result<(), BoxError> {
-        let is_grey = self.reader.output_color_type().0 == ColorType::GrayscaleAlpha;
-        let (width, height) = self.reader.info().size();
-        if self.reader.info().interlaced || out.len() < REPORT_EVERY {
-            self.reader.next_frame(out).map_err(explain)?;
-            if is_grey {
-                widen_grey(out);
-            }
-            return Ok(());
-        }
-        let row_bytes = width as usize * 4;
-        let rows_per_report = REPORT_EVERY.div_ceil(row_bytes);
-        for (y, row) in out.chunks_exact_mut(row_bytes).enumerate() {
-            self.reader.read_row(row).map_err(explain)?.ok_or("damaged PNG: rows are missing")?;
-            if is_grey {
-                widen_grey(row);
-            }
-            if y % rows_per_report == 0 {
-                job.report(y as f32 / height as f32)?;
-            }
-        }
-        // Asking for one more row checks the last chunk's checksum.
-        self.reader.next_row().map_err(explain)?;
-        Ok(())
-    }
-}
-
-impl Decoder for Png<'_> {
-    fn layout(&self) -> Layout {
-        Layout::flat(self.reader.info().size(), PixelFormat::Rgba8)
-    }
-
-    fn could_be_whole(&self) -> bool {
-        let info = self.reader.info();
-        u64::from(info.width) * u64::from(info.height) * info.bits_per_pixel() as u64 / 8
-            <= self.file_size * MOST_INFLATION
-    }
-
-    #[cfg(feature = "libdeflate")]
-    fn buffer_bytes(&self) -> usize {
-        self.fast.as_ref().map_or(0, fast::Fast::buffer_bytes)
-    }
-
-    fn fill(mut self: Box<Self>, image: &mut Draft, job: &Job) -> Result<(), BoxError> {
-        #[cfg(feature = "libdeflate")]
-        if self.fast.as_ref().and_then(|fast| fast.decode(&mut image.bytes)).is_some() {
-            return Ok(());
-        }
-        self.decode_stock(image.level_mut(0, 0), job)
-    }
+    Ok(Box::new(stock::Stock::open(file)?))
 }
 
 pub(super) fn stated_pixels(head: &[u8]) -> Option<u64> {
-    let (width, height) = png::Decoder::new(Cursor::new(head)).read_header_info().ok()?.size();
-    Some(u64::from(width) * u64::from(height))
-}
-
-/// Spreads the grey and alpha pairs in the first half of `pixels` over all of it.
-fn widen_grey(pixels: &mut [u8]) {
-    for i in (0..pixels.len() / 4).rev() {
-        let (grey, alpha) = (pixels[2 * i], pixels[2 * i + 1]);
-        pixels[4 * i..][..4].copy_from_slice(&[grey, grey, grey, alpha]);
-    }
-}
-
-fn explain(error: DecodingError) -> BoxError {
-    match error {
-        // Reading from memory fails only at its end.
-        DecodingError::IoError(_) => TRUNCATED.into(),
-        error => format!("damaged PNG: {error}").into(),
-    }
+    let side = |at: usize| Some(u64::from(u32::from_be_bytes(*head.get(at..)?.first_chunk()?)));
+    head.starts_with(b"\x89PNG").then_some(side(16)? * side(20)?)
 }

@@ -3,59 +3,86 @@
 //! It gives the same bytes as the `png` crate, or gives up: anything unusual or damaged is left to
 //! that crate, which also words the error.
 
+mod chunks;
 #[cfg(test)]
 mod test;
 mod unfilter;
 
-use std::borrow::Cow;
+use std::cell::RefCell;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, Simd, dispatch, u8x16};
-use png::{BitDepth, ColorType, Info};
+use libdeflater::Decompressor;
+use png::ColorType;
 
+use super::MOST_INFLATION;
+use super::stock::Stock;
+use crate::formats::image::decode::Decoder;
+use crate::formats::image::{Draft, Layout, PixelFormat};
+use crate::{BoxError, Job};
+use chunks::Header;
 use unfilter::{Band, PAETH, ROWS};
 
 /// Inflating is one call that can't report or be cancelled. This many take about a tenth of a second.
 const MOST_PIXELS: usize = 4096 * 4096;
-const SIGNATURE_BYTES: usize = 8;
 const OPAQUE: u32 = u32::from_ne_bytes([0, 0, 0, 255]);
+
+thread_local! {
+    /// Making one clears more memory than a tiny picture has.
+    static INFLATER: RefCell<Decompressor> = Decompressor::new().into();
+}
 
 pub(super) struct Fast<'a> {
     file: &'a [u8],
-    width: usize,
-    height: usize,
-    color: ColorType,
-    /// Empty, or a colour for every index.
-    palette: Vec<u32>,
+    header: Header<'a>,
 }
 
 impl<'a> Fast<'a> {
-    /// `info` is what the `png` crate made of the chunks before the pixels.
-    pub fn new(file: &'a [u8], info: &Info) -> Option<Self> {
-        let (width, height) = (info.width as usize, info.height as usize);
-        let is_indexed = info.color_type == ColorType::Indexed;
-        let is_usual = info.bit_depth == BitDepth::Eight
-            && !info.interlaced
-            && info.frame_control.is_none()
-            && (is_indexed || info.trns.is_none())
-            && width.saturating_mul(height) <= MOST_PIXELS;
-        let palette = if is_indexed { palette(info)? } else { Vec::new() };
-        is_usual.then_some(Self { file, width, height, color: info.color_type, palette })
+    pub fn new(file: &'a [u8]) -> Option<Self> {
+        let header = Header::read(file)?;
+        let pixels = header.width.saturating_mul(header.height);
+        (pixels <= MOST_PIXELS).then_some(Self { file, header })
+    }
+}
+
+impl Decoder for Fast<'_> {
+    fn layout(&self) -> Layout {
+        Layout::flat((self.header.width as u32, self.header.height as u32), PixelFormat::Rgba8)
     }
 
+    fn could_be_whole(&self) -> bool {
+        self.header.filtered_bytes() as u64 <= self.file.len() as u64 * MOST_INFLATION
+    }
+
+    fn buffer_bytes(&self) -> usize {
+        self.header.buffer_bytes()
+    }
+
+    fn fill(self: Box<Self>, image: &mut Draft, job: &Job) -> Result<(), BoxError> {
+        match self.header.decode(&mut image.bytes) {
+            Some(()) => Ok(()),
+            None => Stock::open(self.file)?.decode(image.level_mut(0, 0), job),
+        }
+    }
+}
+
+impl Header<'_> {
     /// The rows are inflated into the end of the output, where each has a byte for its filter.
-    pub fn buffer_bytes(&self) -> usize {
+    fn buffer_bytes(&self) -> usize {
         (self.width * 4 + 1) * self.height
     }
 
+    fn filtered_bytes(&self) -> usize {
+        (self.width * self.color.samples() + 1) * self.height
+    }
+
     /// Leaves RGBA pixels at the start of `buffer`.
-    pub fn decode(&self, buffer: &mut [u8]) -> Option<()> {
-        let buffer = &mut buffer[..self.buffer_bytes()];
-        let filtered_bytes = (self.width * self.color.samples() + 1) * self.height;
-        let start = buffer.len() - filtered_bytes;
-        let inflated = libdeflater::Decompressor::new()
-            .zlib_decompress(&compressed_rows(self.file)?, &mut buffer[start..]);
-        (inflated == Ok(filtered_bytes)).then_some(())?;
+    fn decode(&self, buffer: &mut [u8]) -> Option<()> {
+        let (buffer, stream) = (&mut buffer[..self.buffer_bytes()], self.compressed_rows()?);
+        let start = buffer.len() - self.filtered_bytes();
+        let inflated =
+            INFLATER.with_borrow_mut(|it| it.zlib_decompress(&stream, &mut buffer[start..]));
+        (inflated == Ok(self.filtered_bytes())).then_some(())?;
         dispatch!(Level::new(), simd => self.unfilter(simd, buffer, start))
     }
 
@@ -116,37 +143,5 @@ fn spread<S: Simd, const N: usize>(simd: S, stored: &[u8], row: &mut [[u8; 4]], 
     }
     for (pixel, out) in stored.as_chunks::<N>().0[done..].iter().zip(&mut row[done..]) {
         *out = picks.map(|pick| pixel[usize::from(pick)]);
-    }
-}
-
-fn palette(info: &Info) -> Option<Vec<u32>> {
-    let (colors, rest) = info.palette.as_deref()?.as_chunks::<3>();
-    let alphas = info.trns.as_deref().unwrap_or_default();
-    let color = |index: usize| {
-        let [r, g, b] = colors.get(index).copied().unwrap_or_default();
-        u32::from_ne_bytes([r, g, b, alphas.get(index).copied().unwrap_or(255)])
-    };
-    let is_sound = rest.is_empty() && colors.len() <= 256 && alphas.len() <= colors.len();
-    is_sound.then(|| (0..256).map(color).collect())
-}
-
-/// The first run of IDAT chunks as one stream, where their checksums hold and a chunk follows.
-fn compressed_rows(file: &[u8]) -> Option<Cow<'_, [u8]>> {
-    let mut rest = file.get(SIGNATURE_BYTES..)?;
-    let mut parts = smallvec::SmallVec::<[&[u8]; 1]>::new();
-    loop {
-        let (length, after) = rest.split_first_chunk()?;
-        let length = (u32::from_be_bytes(*length) as usize).checked_add(4)?;
-        let (chunk, after) = after.split_at_checked(length)?;
-        let (checksum, after) = after.split_first_chunk()?;
-        rest = after;
-        match chunk.strip_prefix(b"IDAT") {
-            Some(_) if libdeflater::crc32(chunk) != u32::from_be_bytes(*checksum) => return None,
-            Some(data) => parts.push(data),
-            None if parts.is_empty() => {}
-            None if chunk.starts_with(b"fdAT") => return None,
-            None if parts.len() == 1 => return Some(parts[0].into()),
-            None => return Some(parts.concat().into()),
-        }
     }
 }

@@ -4,10 +4,28 @@ use fastrand::Rng;
 use fearless_simd::{Level, dispatch};
 use libdeflater::{CompressionLvl, Compressor, crc32};
 
-use super::super::Png;
+use super::{Fast, Stock};
 use crate::Job;
 
 type Chunk = ([u8; 4], Vec<u8>);
+
+/// Chunks that don't change the pixels, each with its usual length.
+const REMARKS: [(&[u8; 4], usize); 12] = [
+    (b"bKGD", 6),
+    (b"cHRM", 32),
+    (b"cICP", 4),
+    (b"eXIf", 20),
+    (b"gAMA", 4),
+    (b"iCCP", 40),
+    (b"iTXt", 9),
+    (b"pHYs", 9),
+    (b"prVt", 3),
+    (b"sBIT", 4),
+    (b"sRGB", 1),
+    (b"tEXt", 9),
+];
+const OTHER_KINDS: [&[u8; 4]; 8] =
+    [b"acTL", b"fcTL", b"fdAT", b"tRNS", b"PLTE", b"IEND", b"NEWS", b"    "];
 
 /// Any bytes make valid rows. Few distinct values make ties, where Paeth's order matters.
 fn filtered_rows(rng: &mut Rng, row_bytes: usize, height: usize) -> Vec<u8> {
@@ -31,6 +49,11 @@ fn random_chunks(rng: &mut Rng, spoil_rows: impl Fn(&mut Rng, &mut Vec<u8>)) -> 
         let colors = rng.usize(1..=256);
         chunks.push((*b"PLTE", (0..colors * 3).map(|_| rng.u8(..)).collect()));
         chunks.push((*b"tRNS", (0..rng.usize(1..=colors)).map(|_| rng.u8(..)).collect()));
+    }
+    for _ in 0..rng.u8(..3) {
+        let (kind, length) = rng.choice(REMARKS).unwrap();
+        let at = if kind == b"bKGD" { chunks.len() } else { rng.usize(1..=chunks.len()) };
+        chunks.insert(at, (*kind, (0..length).map(|_| rng.u8(..)).collect()));
     }
     let mut rows = filtered_rows(rng, width as usize * samples, height as usize);
     spoil_rows(rng, &mut rows);
@@ -65,14 +88,14 @@ fn spoil(rng: &mut Rng, bytes: &mut Vec<u8>) {
 
 /// Whether the fast path took the file. Where it did, the stock decoder has to agree.
 fn check(file: &[u8], seed: u64) -> bool {
-    let Ok(mut png) = Png::open(file) else { return false };
-    let Some(fast) = png.fast.take() else { return false };
+    let Some(Fast { header: fast, .. }) = Fast::new(file) else { return false };
     let mut buffer = vec![0xAA; fast.buffer_bytes()];
     if fast.decode(&mut buffer).is_none() {
         return false;
     }
     let mut stock = vec![0; fast.width * fast.height * 4];
-    png.decode_stock(&mut stock, &Job::default()).unwrap_or_else(|e| panic!("seed {seed}: {e}"));
+    let decoded = Stock::open(file).and_then(|mut png| png.decode(&mut stock, &Job::default()));
+    decoded.unwrap_or_else(|e| panic!("seed {seed}: {e}"));
     assert!(buffer.starts_with(&stock), "seed {seed}");
     true
 }
@@ -100,6 +123,7 @@ fn it_takes_no_damaged_file_that_the_stock_decoder_refuses_or_reads_otherwise() 
         match seed % 4 {
             1 => spoil(rng, &mut chunks[one].1),
             2 if rng.bool() => chunks.insert(one, chunks[other].clone()),
+            2 if rng.bool() => chunks[one].0 = *rng.choice(OTHER_KINDS).unwrap(),
             2 => chunks.swap(one, other),
             _ => {}
         }
@@ -117,7 +141,7 @@ fn the_plainest_instructions_give_the_same_pixels_as_the_best() {
     for seed in 0..300 {
         let rng = &mut Rng::with_seed(seed);
         let file = file_of(&random_chunks(rng, |_, _| {}));
-        let fast = Png::open(&file).unwrap().fast.unwrap();
+        let fast = Fast::new(&file).unwrap().header;
         let rows = filtered_rows(rng, fast.width * fast.color.samples(), fast.height);
         let start = fast.buffer_bytes() - rows.len();
         let [plain, best] = [Level::baseline(), Level::new()].map(|level| {
