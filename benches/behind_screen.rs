@@ -116,7 +116,7 @@ fn behind_screen(gpu: &Gpu, folder: &Path, names: Vec<String>) -> Result<Vec<Dur
             return Ok(times);
         }
         let busy = last_frame.elapsed();
-        std::thread::sleep(FRAME.saturating_sub(busy).max(runtime.rest_after(busy)));
+        runtime.rest(FRAME.saturating_sub(busy).max(runtime.rest_after(busy)));
     }
 }
 

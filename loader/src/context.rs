@@ -180,14 +180,18 @@ impl LoadContext {
         }
         let mut read = pin!(self.task.core.source.read(self.path(), &cx));
         // A small read that ends at once is never shown to the loader.
+        let mut has_waited = false;
         let result = poll_fn(|waiter| {
             let polled = read.as_mut().poll(waiter);
             if polled.is_pending() {
                 cx.follow();
+                has_waited = true;
             }
             polled
         });
         let result = result.await;
+        // Other reads go before its decode, or disk and workers would take turns to stand idle.
+        self.task.turn_is_over.fetch_or(has_waited, Relaxed);
         cx.end(result.as_ref().map_or(0, |bytes| bytes.len() as u64));
         result
     }

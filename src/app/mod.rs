@@ -17,6 +17,8 @@ use crate::{Error, Game, Runtime, Target};
 
 /// How often a window that can't be seen is updated, so that its loads go on.
 const HIDDEN_FRAME: Duration = Duration::from_millis(16);
+/// How long events may wait while the loop rests, and uploads, during a load.
+const LONGEST_DEAFNESS: Duration = Duration::from_millis(8);
 /// Where presenting doesn't wait for the display, frames are no shorter than this.
 const SHORTEST_FRAME: Duration = Duration::from_millis(4);
 
@@ -161,7 +163,10 @@ impl ApplicationHandler for Host {
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
         let Self::Running(running) = self else { return };
         let now = Instant::now();
-        if now < running.next_frame {
+        if now < running.next_frame && running.runtime.scenes().is_load_pending() {
+            running.runtime.rest((running.next_frame - now).min(LONGEST_DEAFNESS));
+            return event_loop.set_control_flow(ControlFlow::Poll);
+        } else if now < running.next_frame {
             return event_loop.set_control_flow(ControlFlow::WaitUntil(running.next_frame));
         }
         event_loop.set_control_flow(ControlFlow::WaitUntil(now + HIDDEN_FRAME));

@@ -18,7 +18,7 @@ use std::any::Any;
 use std::cell::{Ref, RefMut};
 use std::collections::VecDeque;
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use glam::{UVec2, uvec2};
 use greenroom_loader::Loader;
@@ -38,6 +38,7 @@ use crate::time::Stepper;
 
 /// The size until the host says otherwise.
 const FIRST_SIZE: UVec2 = uvec2(960, 540);
+const UPLOAD_INTERVAL: Duration = Duration::from_millis(2);
 const LONGEST_REST: Duration = Duration::from_millis(40);
 
 /// A running game, for a host that has its own window, device and loop. It stays on one thread.
@@ -195,12 +196,27 @@ impl Runtime {
         self.shared.view.times.get()
     }
 
-    /// How long the host should sleep after a frame that kept it `busy`. It is zero except while
+    /// How long the host should [rest](Self::rest) after a frame that kept it `busy`. It is zero except while
     /// assets load on a software adapter, whose drawing would otherwise take every core from the
     /// workers.
     pub fn rest_after(&self, busy: Duration) -> Duration {
         let competes = self.shared.gpu.is_software() && self.shared.loader.stats().pending > 0;
         if competes { busy.min(LONGEST_REST) } else { Duration::ZERO }
+    }
+
+    /// Sleeps for `time`, between frames. Behind a loading screen it goes on uploading meanwhile, so
+    /// the frame rate doesn't set the pace of a load.
+    pub fn rest(&self, time: Duration) {
+        let began = Instant::now();
+        while let Some(left) = time.checked_sub(began.elapsed()) {
+            if !self.is_frozen || self.shared.loader.stats().pending == 0 {
+                return std::thread::sleep(left);
+            }
+            std::thread::sleep(left.min(UPLOAD_INTERVAL));
+            if left > UPLOAD_INTERVAL {
+                self.shared.loader.pump(self.options.budget_behind_screen);
+            }
+        }
     }
 
     /// Asks the host to end the game, as [`SceneContext::quit`](crate::SceneContext::quit) does.

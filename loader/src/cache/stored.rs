@@ -67,6 +67,13 @@ impl<T: Pod> Array<T> {
     }
 }
 
+impl<T: Pod + Send + Sync> Array<T> {
+    /// It copies only where the bytes are not aligned.
+    pub fn of_bytes(bytes: Bytes) -> Self {
+        Self::view(bytes.clone()).unwrap_or_else(|| bytemuck::pod_collect_to_vec(&bytes).into())
+    }
+}
+
 impl<T> Default for Array<T> {
     fn default() -> Self {
         Self(Bytes::default(), PhantomData)

@@ -13,6 +13,8 @@ pub(crate) enum Rank {
     /// Sizes come first, so that the bar knows its length early. These are a sample of each kind.
     Scouting,
     Weighing,
+    /// A read that waits needs only a moment of a worker, and keeps the disk busy during a decode.
+    Reading,
     /// Begun work holds memory, so it ends before more begins.
     Begun,
     /// The asset that waits for a dependency holds memory too.

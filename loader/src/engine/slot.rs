@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 
-use super::gate::Permit;
+use super::gate::{GateKind, Permit};
 use super::line::Rank;
 use super::request::Key;
 use super::tally::{Lane, Share, Work};
@@ -124,9 +124,12 @@ impl Slot {
 
     /// Begun work may hold permits, so it is never parked.
     pub fn place_in_line(&self) -> (Priority, Rank) {
-        match &self.run {
-            Some(run) if run.task.stage() == Stage::Queued => (self.priority, run.rank),
-            _ => (self.priority.max(Priority::Idle), Rank::Begun),
+        let begun = self.priority.max(Priority::Idle);
+        match self.run.as_ref().map(|run| (run, run.task.stage())) {
+            Some((run, Stage::Queued)) if run.may_read() => (self.priority, Rank::Reading),
+            Some((run, Stage::Queued)) => (self.priority, run.rank),
+            Some((_, Stage::Reading)) => (begun, Rank::Reading),
+            _ => (begun, Rank::Begun),
         }
     }
 
@@ -163,6 +166,10 @@ impl Run {
             gate_waiters: Vec::new(),
             main_jobs: VecDeque::new(),
         }
+    }
+
+    fn may_read(&self) -> bool {
+        matches!(self.permits[GateKind::Reads as usize], Permit::Held(..))
     }
 }
 

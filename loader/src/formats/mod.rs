@@ -19,6 +19,6 @@ fn needs_feature(codec: &str, feature: &str) -> crate::BoxError {
 }
 
 /// The cost of a format that takes `nanos_per_byte` of its file to decode.
-fn cost_per_byte(file_size: u64, nanos_per_byte: u64) -> Cost {
-    Cost::decode(Duration::from_nanos(file_size.saturating_mul(nanos_per_byte)))
+fn cost_per_byte(file_size: u64, nanos_per_byte: f64) -> Cost {
+    Cost::decode(Duration::from_nanos((file_size as f64 * nanos_per_byte) as u64))
 }

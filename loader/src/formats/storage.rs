@@ -38,6 +38,46 @@ impl Storage {
     }
 }
 
+/// Bytes whose final length is only estimated.
+pub(super) struct Growing {
+    storage: Storage,
+    length: usize,
+}
+
+impl Growing {
+    /// The estimate may be a damaged header's, so its pages are brought in only as they are needed.
+    pub fn expecting(length: usize) -> Self {
+        let mapped = (length >= LARGE).then(|| MmapMut::map_anon(length).ok()).flatten();
+        Self { storage: mapped.map_or_else(|| Storage::zeroed(length), Storage::Mapped), length: 0 }
+    }
+
+    pub fn extend(&mut self, bytes: &[u8]) {
+        let end = self.length + bytes.len();
+        if end > self.storage.len() {
+            self.move_to(2 * end);
+        }
+        #[cfg(target_os = "linux")]
+        if let Storage::Mapped(memory) = &self.storage {
+            let _ = memory.advise_range(memmap2::Advice::PopulateWrite, self.length, bytes.len());
+        }
+        self.storage[self.length..end].copy_from_slice(bytes);
+        self.length = end;
+    }
+
+    pub fn finish(mut self) -> Bytes {
+        // Only a mapping's unused end costs nothing.
+        if matches!(&self.storage, Storage::Heap(bytes) if bytes.len() > self.length) {
+            self.move_to(self.length);
+        }
+        self.storage.into_bytes(self.length)
+    }
+
+    fn move_to(&mut self, capacity: usize) {
+        let old = std::mem::replace(self, Self::expecting(capacity));
+        self.extend(&old.storage[..old.length]);
+    }
+}
+
 impl Deref for Storage {
     type Target = [u8];
 

@@ -134,7 +134,7 @@ fn run_headless(
         runtime.render_to(&target);
         gpu.wait_until_idle();
         let busy = last_frame.elapsed();
-        thread::sleep(FRAME.saturating_sub(busy).max(runtime.rest_after(busy)));
+        runtime.rest(FRAME.saturating_sub(busy).max(runtime.rest_after(busy)));
     }
     Ok(())
 }

@@ -158,9 +158,8 @@ impl Load for Image {
 
     fn cost(file: &FileInfo, options: &ImageOptions) -> Cost {
         // A flat picture packs into a tiny file, and still has every pixel to write.
-        let writing = Self::expected_bytes(file) as f64 * if options.mips { 1.6 } else { 0.9 };
-        let reading = file.size.saturating_mul(rates(file).0);
-        let decoding = Duration::from_nanos(reading.saturating_add(writing as u64));
+        let writing = Self::expected_bytes(file) as f64 * if options.mips { 1.25 } else { 0.75 };
+        let decoding = Duration::from_nanos((file.size as f64 * rates(file).0 + writing) as u64);
         cost_of_hit(file).unwrap_or(Cost::decode(decoding))
     }
 
@@ -174,17 +173,17 @@ impl Load for Image {
 }
 
 /// For each byte of the file, the usual nanoseconds to decode it and the bytes that it becomes.
-fn rates(file: &FileInfo) -> (u64, u64) {
+fn rates(file: &FileInfo) -> (f64, u64) {
     match Container::of(file.head) {
-        Some(Container::Jpeg) => (26, 12),
-        None if file.path.has_extension(&["jpg", "jpeg"]) => (26, 12),
-        Some(Container::Common(ImageFormat::WebP)) => (60, 16),
+        Some(Container::Jpeg) => (16.0, 14),
+        None if file.path.has_extension(&["jpg", "jpeg"]) => (16.0, 14),
+        Some(Container::Common(ImageFormat::WebP)) => (60.0, 16),
         Some(
             Container::Dds
             | Container::Ktx2
             | Container::Common(ImageFormat::Bmp | ImageFormat::Tga),
-        ) => (1, 1),
-        _ => (6, 6),
+        ) => (0.5, 1),
+        _ => (3.5, 6),
     }
 }
 

@@ -11,6 +11,8 @@ const LINEAR_MAX: u32 = (1 << 14) - 1;
 
 struct Tables {
     to_linear: [u32; 256],
+    /// For each channel, its linear value in its own 16 bits of a word, so that one sum adds all three.
+    to_word: [[u64; 256]; 3],
     to_srgb: Box<[u8; LINEAR_MAX as usize + 1]>,
 }
 
@@ -19,8 +21,10 @@ static TABLES: LazyLock<Tables> = LazyLock::new(|| {
     let encode =
         |c: f32| if c <= 0.003_130_8 { c * 12.92 } else { 1.055 * c.powf(1.0 / 2.4) - 0.055 };
     let max = LINEAR_MAX as f32;
+    let to_linear: [u32; 256] = std::array::from_fn(|i| (decode(i as f32 / 255.0) * max).round() as u32);
     Tables {
-        to_linear: std::array::from_fn(|i| (decode(i as f32 / 255.0) * max).round() as u32),
+        to_linear,
+        to_word: [0, 16, 32].map(|shift| to_linear.map(|value| u64::from(value) << shift)),
         to_srgb: Box::new(std::array::from_fn(|i| (encode(i as f32 / max) * 255.0).round() as u8)),
     }
 });
@@ -34,7 +38,7 @@ pub(super) fn halve(layout: &Layout, level: u32, pixels: &[u8], out: &mut [u8]) 
         let tables = &*TABLES;
         filter(pixels, size, out, |block| average_colour(block, tables));
     } else {
-        filter(pixels, size, out, |block| std::array::from_fn(|c| average(block, c)));
+        filter(pixels, size, out, average_values);
     }
 }
 
@@ -51,8 +55,12 @@ fn filter<const BYTES: usize>(
     let row = |y: usize| &pixels[y.min(height - 1) * width..][..width];
     for (y, out_row) in out.as_chunks_mut::<BYTES>().0.chunks_mut((width / 2).max(1)).enumerate() {
         let (upper, lower) = (row(2 * y), row(2 * y + 1));
-        for ((out, upper), lower) in out_row.iter_mut().zip(upper.chunks(2)).zip(lower.chunks(2)) {
-            *out = mix([&upper[0], &upper[upper.len() - 1], &lower[0], &lower[lower.len() - 1]]);
+        if let ([upper], [lower]) = (upper, lower) {
+            out_row[0] = mix([upper, upper, lower, lower]);
+        }
+        let pairs = upper.as_chunks().0.iter().zip(lower.as_chunks().0);
+        for (out, ([a, b], [c, d])) in out_row.iter_mut().zip(pairs) {
+            *out = mix([a, b, c, d]);
         }
     }
 }
@@ -66,22 +74,34 @@ fn average_halves(block: Block<8>) -> [u8; 8] {
     bytemuck::cast([0, 1, 2, 3].map(mean))
 }
 
-fn average(block: Block, channel: usize) -> u8 {
-    ((block.iter().map(|pixel| u32::from(pixel[channel])).sum::<u32>() + 2) / 4) as u8
+/// Two channels at a time, each with 16 bits to add up in.
+#[inline(always)]
+fn average_values(block: Block) -> [u8; 4] {
+    let mean = |shift: u32| {
+        let pairs = block.map(|pixel| u32::from_le_bytes(*pixel) >> shift & 0x00FF_00FF);
+        ((pairs.iter().sum::<u32>() + 0x0002_0002) >> 2 & 0x00FF_00FF) << shift
+    };
+    (mean(0) | mean(8)).to_le_bytes()
+}
+
+#[inline(always)]
+fn average_colour(block: Block, tables: &Tables) -> [u8; 4] {
+    let [a, b, c, d] = block.map(|pixel| pixel[3]);
+    if (a ^ b) | (a ^ c) | (a ^ d) != 0 {
+        return average_by_alpha(block, tables);
+    }
+    let word = |pixel: &[u8; 4]| (0..3).map(|c| tables.to_word[c][usize::from(pixel[c])]).sum::<u64>();
+    let sums = block.into_iter().map(word).sum::<u64>() + 0x0002_0002_0002;
+    let channel = |c: u32| tables.to_srgb[(sums >> (16 * c + 2)) as usize & LINEAR_MAX as usize];
+    [channel(0), channel(1), channel(2), a]
 }
 
 /// Weighting by alpha keeps the hidden colour of clear pixels from darkening a sprite's edge.
-fn average_colour(block: Block, tables: &Tables) -> [u8; 4] {
-    let alphas = block.map(|pixel| u32::from(pixel[3]));
-    let is_even = alphas == [alphas[0]; 4];
+fn average_by_alpha(block: Block, tables: &Tables) -> [u8; 4] {
+    let total: u32 = block.iter().map(|pixel| u32::from(pixel[3])).sum();
     let channel = |c: usize| {
-        let light = block.map(|pixel| tables.to_linear[usize::from(pixel[c])]);
-        let mean = if is_even {
-            (light.iter().sum::<u32>() + 2) / 4
-        } else {
-            (0..4).map(|i| light[i] * alphas[i]).sum::<u32>() / alphas.iter().sum::<u32>()
-        };
-        tables.to_srgb[(mean & LINEAR_MAX) as usize]
+        let light = |pixel: &[u8; 4]| tables.to_linear[usize::from(pixel[c])] * u32::from(pixel[3]);
+        tables.to_srgb[(block.into_iter().map(light).sum::<u32>() / total & LINEAR_MAX) as usize]
     };
-    [channel(0), channel(1), channel(2), average(block, 3)]
+    [channel(0), channel(1), channel(2), ((total + 2) / 4) as u8]
 }

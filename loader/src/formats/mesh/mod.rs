@@ -159,7 +159,7 @@ impl<T: Load<Options = ImageOptions>> Load for Mesh<T> {
     }
 
     fn cost(file: &FileInfo, _: &()) -> Cost {
-        let nanos_per_byte = if file.path.has_extension(&["obj"]) { 12 } else { 1 };
+        let nanos_per_byte = if file.path.has_extension(&["obj"]) { 12.0 } else { 1.0 };
         cost_of_hit(file).unwrap_or(cost_per_byte(file.size, nanos_per_byte))
     }
 

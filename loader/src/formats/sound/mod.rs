@@ -13,6 +13,7 @@ use std::time::Duration;
 pub use stream::SoundStream;
 
 use super::cost_per_byte;
+use super::storage::Growing;
 use crate::cache::{Array, Decode, cost_of_hit, fetch, stored_fields};
 use crate::{BoxError, Bytes, Cost, FileInfo, Job, Load, LoadContext, Services, Swap};
 
@@ -61,22 +62,25 @@ impl Pcm {
     fn collect(mut stream: SoundStream, job: &Job) -> Result<Self, BoxError> {
         let limits = job.limits();
         let expected = stream.expected_samples(&limits)?;
-        let mut samples = Vec::with_capacity(expected);
-        let mut reported = 0;
-        while stream.read_into(&mut samples)? {
-            if samples.len() - reported >= REPORT_EVERY {
-                reported = samples.len();
-                stream.check_length(reported as u64, &limits)?;
+        let (mut all, mut fresh) = (Growing::expecting(2 * expected), Vec::new());
+        let (mut count, mut has_more) = (0, true);
+        while has_more {
+            while has_more && fresh.len() < REPORT_EVERY {
+                has_more = stream.read_into(&mut fresh)?;
+            }
+            count += fresh.len();
+            stream.check_length(count as u64, &limits)?;
+            all.extend(bytemuck::cast_slice(&fresh));
+            fresh.clear();
+            if has_more {
                 // Where the estimate was too low, the fraction still has to rise.
-                job.report(reported as f32 / expected.max(reported + REPORT_EVERY) as f32)?;
+                job.report(count as f32 / expected.max(count + REPORT_EVERY) as f32)?;
             }
         }
-        stream.check_length(samples.len() as u64, &limits)?;
-        samples.shrink_to_fit();
         Ok(Self {
             sample_rate: stream.sample_rate(),
             channels: stream.channels(),
-            samples: samples.into(),
+            samples: Array::of_bytes(all.finish()),
         })
     }
 }
@@ -123,9 +127,9 @@ impl Load for Sound {
 
     fn cost(file: &FileInfo, _: &()) -> Cost {
         let nanos_per_byte = match file.path {
-            path if path.has_extension(&["wav", "aif", "aiff", "aifc"]) => 2,
-            path if path.has_extension(&["flac"]) => 15,
-            _ => 76,
+            path if path.has_extension(&["wav", "aif", "aiff", "aifc"]) => 2.0,
+            path if path.has_extension(&["flac"]) => 15.0,
+            _ => 60.0,
         };
         cost_of_hit(file).unwrap_or(cost_per_byte(file.size, nanos_per_byte))
     }
