@@ -21,7 +21,8 @@ static TABLES: LazyLock<Tables> = LazyLock::new(|| {
     let encode =
         |c: f32| if c <= 0.003_130_8 { c * 12.92 } else { 1.055 * c.powf(1.0 / 2.4) - 0.055 };
     let max = LINEAR_MAX as f32;
-    let to_linear: [u32; 256] = std::array::from_fn(|i| (decode(i as f32 / 255.0) * max).round() as u32);
+    let to_linear: [u32; 256] =
+        std::array::from_fn(|i| (decode(i as f32 / 255.0) * max).round() as u32);
     Tables {
         to_linear,
         to_word: [0, 16, 32].map(|shift| to_linear.map(|value| u64::from(value) << shift)),
@@ -90,7 +91,8 @@ fn average_colour(block: Block, tables: &Tables) -> [u8; 4] {
     if (a ^ b) | (a ^ c) | (a ^ d) != 0 {
         return average_by_alpha(block, tables);
     }
-    let word = |pixel: &[u8; 4]| (0..3).map(|c| tables.to_word[c][usize::from(pixel[c])]).sum::<u64>();
+    let word =
+        |pixel: &[u8; 4]| (0..3).map(|c| tables.to_word[c][usize::from(pixel[c])]).sum::<u64>();
     let sums = block.into_iter().map(word).sum::<u64>() + 0x0002_0002_0002;
     let channel = |c: u32| tables.to_srgb[(sums >> (16 * c + 2)) as usize & LINEAR_MAX as usize];
     [channel(0), channel(1), channel(2), a]
