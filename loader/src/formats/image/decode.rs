@@ -158,7 +158,7 @@ impl Load for Image {
 
     fn cost(file: &FileInfo, options: &ImageOptions) -> Cost {
         // A flat picture packs into a tiny file, and still has every pixel to write.
-        let writing = Self::expected_bytes(file) as f64 * if options.mips { 1.25 } else { 0.75 };
+        let writing = Self::expected_bytes(file) as f64 * if options.mips { 1.65 } else { 0.75 };
         let decoding = Duration::from_nanos((file.size as f64 * rates(file).0 + writing) as u64);
         cost_of_hit(file).unwrap_or(Cost::decode(decoding))
     }

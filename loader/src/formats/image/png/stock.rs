@@ -1,6 +1,7 @@
 //! Any PNG, through the `png` crate.
 
 use std::io::Cursor;
+use std::io::ErrorKind::UnexpectedEof;
 
 use png::{ColorType, DecodingError, Reader, Transformations};
 
@@ -81,8 +82,7 @@ fn widen_grey(pixels: &mut [u8]) {
 
 fn explain(error: DecodingError) -> BoxError {
     match error {
-        // Reading from memory fails only at its end.
-        DecodingError::IoError(_) => TRUNCATED.into(),
+        DecodingError::IoError(error) if error.kind() == UnexpectedEof => TRUNCATED.into(),
         error => format!("damaged PNG: {error}").into(),
     }
 }

@@ -66,6 +66,8 @@ impl<'a> Header<'a> {
                 b"tRNS" if colors.is_some() && alphas.is_none() => {
                     alphas = Some(chunk.checked_data()?);
                 }
+                // The `png` crate passes over a mistake in any other remark, and refuses these two.
+                b"cICP" if !matches!(chunk.checked_data()?, [_, _, 0, 0 | 1]) => return None,
                 b"bKGD" if color == ColorType::Indexed && colors.is_none() => return None,
                 b"tRNS" | b"acTL" | b"fcTL" | b"fdAT" => return None,
                 [b'a'..=b'z', ..] if file.len() - rest.len() <= LONGEST_PREAMBLE => {}

@@ -53,7 +53,12 @@ fn random_chunks(rng: &mut Rng, spoil_rows: impl Fn(&mut Rng, &mut Vec<u8>)) -> 
     for _ in 0..rng.u8(..3) {
         let (kind, length) = rng.choice(REMARKS).unwrap();
         let at = if kind == b"bKGD" { chunks.len() } else { rng.usize(1..=chunks.len()) };
-        chunks.insert(at, (*kind, (0..length).map(|_| rng.u8(..)).collect()));
+        let mut data: Vec<_> = (0..length).map(|_| rng.u8(..)).collect();
+        if kind == b"cICP" {
+            // The format allows no other matrix or range.
+            (data[2], data[3]) = (0, data[3] % 2);
+        }
+        chunks.insert(at, (*kind, data));
     }
     let mut rows = filtered_rows(rng, width as usize * samples, height as usize);
     spoil_rows(rng, &mut rows);
