@@ -33,6 +33,7 @@
 //! | load, preload, push and pop | [`Scenes`], [`Exit`], [`Transition`] |
 //! | write a loading screen | [`LoadStatus`], [`Hold`], [`LoadSettings`] |
 //! | script a sequence | [`Context::spawn`], [`Context::tween`] |
+//! | list a level in a file, or ship a zip | [`Manifest`], [`loader::Pack`] |
 //! | add an asset type | [`Load`] |
 //! | use your own window and device | [`Runtime`] |
 //! | test a game | [`testing`] |
@@ -63,7 +64,7 @@ pub use {glam, greenroom_loader as loader, wgpu};
 
 pub use greenroom_loader::{
     Asset, BoxError, Bytes, Cache, Error as AssetError, Font, Handle, Image, ImageOptions, Load,
-    LoadContext, LoadState, Music, Sound,
+    LoadContext, LoadState, Manifest, Music, Sound,
 };
 
 #[cfg(feature = "window")]
@@ -104,4 +105,8 @@ mod manual {
     struct Cache;
     #[doc = include_str!("../docs/formats.md")]
     struct Formats;
+    #[doc = include_str!("../docs/manifests.md")]
+    struct Manifests;
+    #[doc = include_str!("../docs/shipping.md")]
+    struct Shipping;
 }

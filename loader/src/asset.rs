@@ -71,9 +71,9 @@ pub trait Load: Send + Sync + Sized + 'static {
         None
     }
 
-    /// Lets a placeholder that is in use take over the inside of `newer`, the real value, and
+    /// Lets a value that is in use take over the inside of `newer`, a late or reloaded one, and
     /// returns whether it did. [`Swap`](crate::Swap) does the exchange. Otherwise holders keep the
-    /// placeholder until they [refresh](crate::Asset::refresh).
+    /// old value until they [refresh](crate::Asset::refresh).
     ///
     /// It is called inside [`Loader::pump`](crate::Loader::pump), so between frames, or on a worker
     /// where nobody pumps.

@@ -2,7 +2,7 @@ use std::future::poll_fn;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use crate::engine::{BatchId, Core, Owner, SlotId, register};
+use crate::engine::{BatchId, Core, Extras, Owner, SlotId, register};
 use crate::{AssetPath, Error, Handle, Load, Pending, Priority, Progress};
 
 /// Assets that load together, with one priority and one progress bar. Made by
@@ -42,7 +42,7 @@ impl Batch {
     pub fn load_with<T: Load>(&self, path: impl AsRef<str>, options: T::Options) -> Handle<T> {
         let path = path.as_ref();
         let normal = AssetPath::new(path).map_err(|error| (path, error));
-        Handle::request(&self.core, Owner::Batch(self.id), normal, options, None)
+        Handle::request(&self.core, Owner::Batch(self.id), normal, options, Extras::default())
     }
 
     /// Adds an asset that was asked for elsewhere. One from another loader is ignored.

@@ -9,8 +9,10 @@ use std::time::Duration;
 
 use futures::channel::oneshot;
 
-use crate::engine::{EXPRESS_BYTES, GateKind, Lane, Owner, Task};
-use crate::{AssetPath, BoxError, Bytes, Handle, Job, Limits, Load, Priority, ReadContext, Stage};
+use crate::engine::{Consulted, EXPRESS_BYTES, Extras, GateKind, Lane, Owner, Task};
+use crate::{
+    AssetPath, BoxError, Bytes, Handle, Job, Limits, Load, Priority, ReadContext, Stage, trace,
+};
 
 const RETRY_DELAYS_MS: [u64; 4] = [10, 40, 160, 640];
 
@@ -77,7 +79,7 @@ impl LoadContext {
         if is_outranked || task.is_cancelled() || task.turn_is_over.load(Relaxed) {
             task.yield_turn().await;
         }
-        let result = work(&Job::new(task.clone(), Lane::Decode));
+        let result = trace::decode(task).in_scope(|| work(&Job::new(task.clone(), Lane::Decode)));
         task.turn_is_over.store(true, Relaxed);
 
         let mut notes = task.notes.lock();
@@ -102,7 +104,8 @@ impl LoadContext {
     {
         let (sender, receiver) = oneshot::channel();
         let job = Job::new(self.task.clone(), Lane::Upload);
-        let run = move || match catch_unwind(AssertUnwindSafe(|| work(&job))) {
+        let span = trace::upload(&self.task);
+        let run = move || match catch_unwind(AssertUnwindSafe(|| span.in_scope(|| work(&job)))) {
             Ok(result) => drop(sender.send(result)),
             Err(panic) => job.fail_with(panic),
         };
@@ -128,7 +131,13 @@ impl LoadContext {
     pub fn load_with<T: Load>(&self, path: impl AsRef<str>, options: T::Options) -> Handle<T> {
         let path = path.as_ref();
         let resolved = self.path().sibling(path).map_err(|error| (path, error));
-        Handle::request(&self.task.core, Owner::Asset(self.task.id), resolved, options, None)
+        Handle::request(
+            &self.task.core,
+            Owner::Asset(self.task.id),
+            resolved,
+            options,
+            Extras::default(),
+        )
     }
 
     /// Makes a dependency of something inside this asset's file, such as a picture in a model, so
@@ -137,7 +146,24 @@ impl LoadContext {
     #[track_caller]
     pub fn load_part<T: Load>(&self, name: &str, bytes: Bytes, options: T::Options) -> Handle<T> {
         let path = AssetPath::label(&format!("{}#{name}", self.path()));
-        Handle::request(&self.task.core, Owner::Asset(self.task.id), Ok(path), options, Some(bytes))
+        let extras = Extras { embedded: Some(bytes), ..Extras::default() };
+        Handle::request(&self.task.core, Owner::Asset(self.task.id), Ok(path), options, extras)
+    }
+
+    /// `path` is from the root. Errors say that `citation` asked for it.
+    pub(crate) fn load_cited<T: Load>(
+        &self,
+        path: AssetPath,
+        options: T::Options,
+        citation: String,
+    ) -> Handle<T> {
+        let extras = Extras { citation: Some(citation), ..Extras::default() };
+        Handle::request(&self.task.core, Owner::Asset(self.task.id), Ok(path), options, extras)
+    }
+
+    /// Has this asset reloaded when that changes.
+    pub(crate) fn consult(&self, consulted: Consulted) {
+        self.task.core.lock().consult(self.task.id, [consulted]);
     }
 
     /// The loader's service of type `T`, or an error that names the type.
@@ -180,9 +206,9 @@ impl LoadContext {
         }
         let mut read = pin!(self.task.core.source.read(self.path(), &cx));
         // A small read that ends at once is never shown to the loader.
-        let mut has_waited = false;
+        let (mut has_waited, span) = (false, trace::read(&self.task));
         let result = poll_fn(|waiter| {
-            let polled = read.as_mut().poll(waiter);
+            let polled = span.in_scope(|| read.as_mut().poll(waiter));
             if polled.is_pending() {
                 cx.follow();
                 has_waited = true;

@@ -6,8 +6,8 @@ use std::pin::Pin;
 use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, Waker};
 
-use crate::engine::{Ask, Core, Key, Outcome, Owner, SlotId, Value, register};
-use crate::{AssetPath, Bytes, Error, ErrorKind, Load, PathError, Priority, Stage};
+use crate::engine::{Ask, Core, Extras, Key, Outcome, Owner, SlotId, Value, register};
+use crate::{AssetPath, Error, ErrorKind, Load, PathError, Priority, Stage, trace};
 
 /// A claim on an asset that may still be loading. Poll it with [`get`](Self::get), block on it
 /// with [`wait`](Self::wait), or `.await` it on any executor.
@@ -65,7 +65,7 @@ impl<T: Load> Handle<T> {
         owner: Owner,
         path: Result<AssetPath, (&str, PathError)>,
         options: T::Options,
-        embedded: Option<Bytes>,
+        extras: Extras,
     ) -> Self {
         let (path, refusal) = match path {
             Ok(path) => (path, None),
@@ -74,7 +74,7 @@ impl<T: Load> Handle<T> {
             }
         };
         let key = Key::new::<T>(path.clone(), options);
-        let ask = Ask { key: key.clone(), owner, origin: Location::caller(), embedded, refusal };
+        let ask = Ask { key: key.clone(), owner, origin: Location::caller(), extras, refusal };
         let mut state = core.lock();
         let id = state.request(core, ask);
         if let Owner::Batch(batch) = owner {
@@ -82,6 +82,7 @@ impl<T: Load> Handle<T> {
             state.batches[batch].listed.push(id);
         }
         drop(state);
+        trace::requested(id, &path, owner);
         Self { claim: Arc::new(Claim { core: core.clone(), id, owner, path }), _type: PhantomData }
     }
 
@@ -137,7 +138,10 @@ impl<T: Load> Handle<T> {
         let Claim { core, id, owner, .. } = &*self.claim;
         let mut state = core.lock();
         let slot = &mut state.slots[*id];
+        let is_awaited_by_asset = waker.is_some() && matches!(owner, Owner::Asset(_));
         let stage = match (&slot.outcome, &slot.value) {
+            // What is made now should be made of the new value.
+            _ if is_awaited_by_asset && slot.is_reloading() => slot.stage(),
             (Outcome::Ready, Some(value)) => return LoadState::Ready(self.asset(value.clone())),
             (Outcome::Failed { error, .. }, _) => return LoadState::Failed(error.clone()),
             _ => slot.stage(),
@@ -193,8 +197,8 @@ impl<T: Load> Asset<T> {
         !matches!(self.claim.core.lock().slots[self.claim.id].outcome, Outcome::Ready)
     }
 
-    /// Takes the real value if it has arrived since this placeholder was handed out, and returns
-    /// whether it had. Types that [adopt](Load::adopt) a late value need no refresh.
+    /// Takes a late or [reloaded](crate::Loader::reload) value, and returns whether there was one.
+    /// Types that [adopt](Load::adopt) it need no refresh.
     pub fn refresh(&mut self) -> bool {
         let latest = self.claim.core.lock().slots[self.claim.id].value.clone();
         let latest = latest.and_then(|value| value.downcast().ok());

@@ -28,7 +28,9 @@
 //! | skip decoding the second time | [`Cache`] |
 //! | refuse files that are too large | [`Limits`] |
 //! | add an asset type | [`Load`] |
-//! | read from somewhere else | [`Source`] |
+//! | list a level in a file | [`Manifest`] |
+//! | read from a zip, a patch or somewhere else | [`Pack`], [`Stacked`], [`Source`] |
+//! | pick up saved files | `LoaderBuilder::hot_reload`, [`Loader::reload`] |
 //! | upload to a GPU under a time budget | [`LoadContext::on_main`], [`Loader::pump`] |
 //! | test code that loads | [`testing`] |
 
@@ -45,12 +47,16 @@ mod handle;
 mod job;
 mod limits;
 mod loader;
+mod manifest;
 mod path;
 mod priority;
 mod progress;
 mod source;
 mod swap;
 pub mod testing;
+mod trace;
+#[cfg(feature = "hot-reload")]
+mod watch;
 
 pub use asset::{Cost, FileInfo, Load, Services};
 pub use batch::Batch;
@@ -70,8 +76,11 @@ pub use handle::{Asset, Handle, LoadState, WeakHandle};
 pub use job::Job;
 pub use limits::Limits;
 pub use loader::{Loader, LoaderBuilder, Stats};
+pub use manifest::{Manifest, ManifestEntry, ManifestListing, MemberType};
 pub use path::{AssetPath, PathError};
 pub use priority::Priority;
 pub use progress::{Pending, Progress, Stage};
-pub use source::{AnySource, Folder, Memory, ReadContext, Source, Stat, Throttle, Throttled};
+pub use source::{
+    AnySource, Folder, Memory, Pack, ReadContext, Source, Stacked, Stat, Throttle, Throttled,
+};
 pub use swap::Swap;

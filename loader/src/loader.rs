@@ -8,8 +8,11 @@ use parking_lot::Mutex;
 
 use crate::cache::Store;
 use crate::clock::{Clock, SteppedClock};
-use crate::engine::{Core, GateKind, Owner, PumpHook, State, start_runtime};
-use crate::{AnySource, AssetPath, Batch, Cache, Handle, Limits, Load, Priority, Services};
+use crate::engine::{Core, Extras, GateKind, Owner, PumpHook, State, start_runtime};
+use crate::manifest::MemberTypes;
+use crate::{
+    AnySource, AssetPath, Batch, Cache, Handle, Limits, Load, MemberType, Priority, Services,
+};
 
 /// Loads assets from one [source](crate::Source). Clones share everything, and any thread may use
 /// one, with or without a tokio runtime of its own.
@@ -22,6 +25,8 @@ pub struct Loader(Arc<Pool>);
 struct Pool {
     core: Arc<Core>,
     runtime: Option<tokio::runtime::Runtime>,
+    #[cfg(feature = "hot-reload")]
+    _watch: Option<crate::watch::Watch>,
 }
 
 /// Sets up a [`Loader`].
@@ -34,6 +39,9 @@ pub struct LoaderBuilder {
     limits: Limits,
     cache: Option<Cache>,
     after_pump: Vec<PumpHook>,
+    member_types: MemberTypes,
+    #[cfg(feature = "hot-reload")]
+    hot_reload: bool,
 }
 
 /// What a [`Loader`] holds and has still to do.
@@ -67,6 +75,9 @@ impl Loader {
             limits: Limits::default(),
             cache: None,
             after_pump: Vec::new(),
+            member_types: MemberTypes::default(),
+            #[cfg(feature = "hot-reload")]
+            hot_reload: false,
         }
     }
 
@@ -82,7 +93,29 @@ impl Loader {
     pub fn load_with<T: Load>(&self, path: impl AsRef<str>, options: T::Options) -> Handle<T> {
         let path = path.as_ref();
         let normal = AssetPath::new(path).map_err(|error| (path, error));
-        Handle::request(&self.0.core, Owner::Caller(Priority::Normal), normal, options, None)
+        Handle::request(
+            &self.0.core,
+            Owner::Caller(Priority::Normal),
+            normal,
+            options,
+            Extras::default(),
+        )
+    }
+
+    /// Loads again whatever was made from these files, or from any under these folders, and whatever
+    /// depends on that. Failed assets are retried. It returns after one walk over all assets.
+    ///
+    /// A loaded asset keeps its value until the new one is there, and also if that fails. Holders
+    /// then see the change where its type [adopts](Load::adopt) it, and otherwise once they
+    /// [refresh](crate::Asset::refresh).
+    pub fn reload(&self, paths: impl IntoIterator<Item = impl AsRef<str>>) {
+        let normal = |path: &str| match AssetPath::new(path) {
+            Err(crate::PathError::Empty) => Some(AssetPath::label("")),
+            other => other.ok(),
+        };
+        let paths: Vec<_> = paths.into_iter().filter_map(|path| normal(path.as_ref())).collect();
+        let paths: Vec<_> = paths.iter().map(AssetPath::as_str).collect();
+        self.0.core.lock().reload(&self.0.core, &paths);
     }
 
     /// Starts an empty batch.
@@ -167,6 +200,30 @@ impl LoaderBuilder {
         self
     }
 
+    /// Whether to watch the source's [folders](crate::Source::folders), and [reload](Loader::reload)
+    /// each file that is saved. It takes two threads of its own, and [`build`](Self::build) blocks
+    /// while it walks the folders. Where they can't be watched, it warns.
+    #[cfg(feature = "hot-reload")]
+    pub fn hot_reload(mut self, hot_reload: bool) -> Self {
+        self.hot_reload = hot_reload;
+        self
+    }
+
+    /// Has [manifests](crate::Manifest) load entries of `member_type` as `T`, such as an engine's own
+    /// texture. It gets the entry's `srgb` and `mips` if its options are
+    /// [`ImageOptions`](crate::ImageOptions).
+    pub fn manifest_type<T: Load>(mut self, member_type: MemberType) -> Self {
+        self.member_types.set::<T>(member_type);
+        self
+    }
+
+    /// Has [manifests](crate::Manifest) load files with this extension as `T`, unless the entry states
+    /// a type. It may have several parts, as `room.json` does, and the longest match wins.
+    pub fn manifest_extension<T: Load>(mut self, extension: &str) -> Self {
+        self.member_types.set_for_extension::<T>(extension);
+        self
+    }
+
     /// Makes `service` available to asset code, by its type.
     pub fn service<T: Any + Send + Sync>(mut self, service: T) -> Self {
         self.services.insert(service);
@@ -191,7 +248,9 @@ impl LoaderBuilder {
     /// # Panics
     /// Where the system can't start a thread, as [`std::thread::spawn`] does.
     pub fn build(self) -> Loader {
-        let Self { source, threads, clock, services, limits, cache, after_pump } = self;
+        let Self {
+            source, threads, clock, services, limits, cache, after_pump, member_types, ..
+        } = self;
         let runtime = (threads > 0).then(|| start_runtime().expect("could not start the loader"));
         let core = Core {
             source,
@@ -199,6 +258,7 @@ impl LoaderBuilder {
             services,
             limits,
             after_pump,
+            member_types,
             cache: cache.and_then(Store::new),
             tokio: runtime.as_ref().map(|runtime| runtime.handle().clone()),
             state: Mutex::new(State::new(threads)).into(),
@@ -207,7 +267,12 @@ impl LoaderBuilder {
         };
         let core = Arc::new(core);
         Store::open_early(&core);
-        Loader(Arc::new(Pool { core, runtime }))
+        Loader(Arc::new(Pool {
+            #[cfg(feature = "hot-reload")]
+            _watch: self.hot_reload.then(|| crate::watch::Watch::start(&core)).flatten(),
+            core,
+            runtime,
+        }))
     }
 }
 

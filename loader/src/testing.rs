@@ -20,6 +20,7 @@
 use std::collections::HashMap;
 use std::future::poll_fn;
 use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
@@ -124,5 +125,18 @@ impl Source for Gated {
         };
         poll_fn(pass).await?;
         self.source.read(path, cx).await
+    }
+
+    async fn list(
+        &self,
+        folder: &str,
+        depth: usize,
+        cx: &ReadContext,
+    ) -> io::Result<Vec<AssetPath>> {
+        self.source.list(folder, depth, cx).await
+    }
+
+    fn folders(&self) -> Vec<PathBuf> {
+        self.source.folders()
     }
 }

@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use glam::UVec2;
-use greenroom_loader::{Image, LoaderBuilder, Mesh};
+use greenroom_loader::{Image, LoaderBuilder, MemberType, Mesh};
 
 pub(crate) use layouts::Layouts;
 pub use model::{Model, ModelData, ModelPart};
@@ -133,11 +133,16 @@ impl Gpu {
         &self.0.queue
     }
 
-    /// Lets a loader load [`Texture`], [`Model`] and [`Sky`]. A [`Runtime`](crate::Runtime) does
+    /// Lets a loader load [`Texture`], [`Model`] and [`Sky`], in manifests too. A [`Runtime`](crate::Runtime) does
     /// this for its own.
     pub fn serve(&self, loader: LoaderBuilder) -> LoaderBuilder {
         let staging = self.0.staging.clone();
-        loader.service(self.clone()).after_pump(move |budget: Duration| staging.submit(budget))
+        loader
+            .manifest_type::<Texture>(MemberType::Texture)
+            .manifest_type::<Sky>(MemberType::Sky)
+            .manifest_type::<Model>(MemberType::Model)
+            .service(self.clone())
+            .after_pump(move |budget: Duration| staging.submit(budget))
     }
 
     /// A texture to [render](crate::Runtime::render) to in place of a window.

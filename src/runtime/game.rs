@@ -135,6 +135,13 @@ impl Game {
         self.loader(|loader| loader.cache(cache))
     }
 
+    /// Whether saved files show up in the running game: `game.hot_reload(cfg!(debug_assertions))`.
+    /// See [`LoaderBuilder::hot_reload`].
+    #[cfg(feature = "hot-reload")]
+    pub fn hot_reload(self, hot_reload: bool) -> Self {
+        self.loader(|loader| loader.hot_reload(hot_reload))
+    }
+
     /// Keeps preloads from taking the resident assets past `bytes`. The least urgent gives way, and
     /// one that can't fit says so and waits. Loads and live scenes are never limited.
     pub fn memory_budget(mut self, bytes: u64) -> Self {

@@ -8,7 +8,7 @@ use super::queue::Wanted;
 use super::segment::Label;
 use super::stored::unpack;
 use super::{FileId, Packer, Store, Stored, fingerprint, stored_fields};
-use crate::engine::{GateKind, Owner};
+use crate::engine::{Consulted, Extras, GateKind, Owner};
 use crate::{
     AssetPath, BoxError, Bytes, Cost, FileInfo, Handle, Load, LoadContext, ReadContext, Stage,
 };
@@ -89,8 +89,8 @@ async fn read_and_queue<D: Decode>(
         let path = cx.path().clone();
         let remake = Box::new(move |cx: &LoadContext| {
             let (task, owner) = (cx.task(), Owner::Asset(cx.task().id));
-            let remade =
-                Handle::<Remade<D>>::request(&task.core, owner, Ok(path), options, embedded);
+            let extras = Extras { embedded, ..Extras::default() };
+            let remade = Handle::<Remade<D>>::request(&task.core, owner, Ok(path), options, extras);
             Box::pin(async { remade.await.ok().map(|remade| (remade.0, remade.1.clone())) }) as _
         });
         store.enqueue(&cx.task().core, Wanted::new(label, Packer::of(&value), remake));
@@ -126,6 +126,7 @@ async fn are_unchanged(cx: &LoadContext, witnesses: &[Witness]) -> bool {
         let (Ok(whole), Some([stated, content])) = (cx.path().sibling(path), *ids) else {
             return false;
         };
+        cx.consult(Consulted::File(whole.clone()));
         if id_now(cx, &whole).await != Some(stated) {
             let now = cx.load::<Companion>(path).await;
             if now.ok().and_then(|now| now.ids).is_none_or(|[_, now]| now != content) {

@@ -14,7 +14,7 @@ use super::segment::{Label, size_alone};
 use super::writer::Writer;
 use super::{Packer, Store};
 use crate::bytes::WeakBytes;
-use crate::engine::{Core, Owner, register};
+use crate::engine::{Core, Extras, Owner, register};
 use crate::{AssetPath, Handle, LoadContext, Priority};
 
 pub(super) type Remake =
@@ -80,7 +80,8 @@ impl Store {
             queue.shift += 1;
             let (path, owner) =
                 (AssetPath::label("the decoded cache"), Owner::Caller(Priority::Idle));
-            queue.writer = Some(Handle::request(core, owner, Ok(path), queue.shift, None));
+            let extras = Extras { runs_once: true, ..Extras::default() };
+            queue.writer = Some(Handle::request(core, owner, Ok(path), queue.shift, extras));
         }
     }
 

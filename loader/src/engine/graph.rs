@@ -9,22 +9,32 @@ use super::request::Key;
 use super::slot::{Outcome, Owner, Slot};
 use super::tally::Share;
 use super::{Core, SlotId, State};
-use crate::{BoxError, Bytes, ErrorKind, Priority};
+use crate::{BoxError, Bytes, ErrorKind, Priority, trace};
 
 /// A request on its way in.
 pub(crate) struct Ask {
     pub key: Key,
     pub owner: Owner,
     pub origin: &'static Location<'static>,
-    pub embedded: Option<Bytes>,
+    pub extras: Extras,
     /// Why it can't be served, where that is plain already.
     pub refusal: Option<(ErrorKind, BoxError)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Extras {
+    /// The bytes of an asset that lies inside another's file.
+    pub embedded: Option<Bytes>,
+    /// What errors call the asset that asks.
+    pub citation: Option<String>,
+    /// Whether it is a job of the loader's own, which is never retried or reloaded.
+    pub runs_once: bool,
 }
 
 impl State {
     /// Finds or starts the asset, and adds one claim on it.
     pub fn request(&mut self, core: &Arc<Core>, ask: Ask) -> SlotId {
-        let Ask { key, owner, origin, embedded, mut refusal } = ask;
+        let Ask { key, owner, origin, extras, mut refusal } = ask;
         let mut known = self.by_key.get(&key).copied().filter(|_| refusal.is_none());
         if let (Some(id), Owner::Asset(parent)) = (known, owner)
             && let Some(cycle) = self.cycle(parent, id)
@@ -43,7 +53,13 @@ impl State {
 
         let id = known.unwrap_or_else(|| {
             self.pending += 1;
-            self.slots.insert(Slot { depth, ..Slot::new(key, origin, embedded) })
+            let citation = extras.citation.map(|text| Box::new((owner, text)));
+            self.slots.insert(Slot {
+                depth,
+                citation,
+                can_retry: !extras.runs_once,
+                ..Slot::new(key, origin, extras.embedded)
+            })
         });
         self.claim(id, owner);
         if let Some((kind, cause)) = refusal {
@@ -93,9 +109,10 @@ impl State {
         claims.remove(index);
         let unclaimed = claims.is_empty();
         if let Owner::Asset(parent) = owner
-            && let Some(parent) = self.slots.get_mut(parent)
+            && let Some(slot) = self.slots.get_mut(parent)
         {
-            parent.dependencies.remove(&id);
+            slot.dependencies.remove(&id);
+            self.remember_dependency(parent, id);
         }
         if unclaimed { self.remove(id) } else { self.refresh_priority(id) }
     }
@@ -134,7 +151,10 @@ impl State {
                 .max_by_key(|owner| self.priority_of(**owner));
             match owner {
                 Some(&Owner::Asset(parent)) if self.slots.contains_key(parent) => {
-                    askers.push(self.slots[parent].path().to_string());
+                    askers.push(match slot.citation.as_deref() {
+                        Some((by, text)) if *by == Owner::Asset(parent) => text.clone(),
+                        _ => self.slots[parent].path().to_string(),
+                    });
                     id = parent;
                     continue;
                 }
@@ -163,6 +183,7 @@ impl State {
         if self.by_key.get(&slot.key) == Some(&id) {
             self.by_key.remove(&slot.key);
         }
+        self.consulted.remove(&id);
         self.resident_bytes -= slot.size;
         self.pending -= usize::from(slot.is_pending());
         // A dependency that was let go is no longer awaited, and its failure no longer matters.
@@ -171,7 +192,7 @@ impl State {
         for &batch in &slot.batches {
             self.batches[batch].change(&before, &after, &mut self.wakers);
         }
-        self.garbage.push(Box::new(slot));
+        self.garbage.push(Box::new((trace::Released(id), slot)));
     }
 
     /// Asks again for whatever has failed, of `id` and its dependencies.
@@ -202,7 +223,7 @@ impl State {
     }
 
     /// `root` and all that it needs, each with the asset that it was reached from.
-    fn reachable_from(&self, root: SlotId) -> HashMap<SlotId, Option<SlotId>> {
+    pub fn reachable_from(&self, root: SlotId) -> HashMap<SlotId, Option<SlotId>> {
         let mut reached = HashMap::from([(root, None)]);
         let mut open = vec![root];
         while let Some(id) = open.pop() {

@@ -10,13 +10,22 @@ use super::slot::{Outcome, Run, Slot, Value};
 use super::tally::{Lane, Work};
 use super::task::Task;
 use super::{Core, SlotId, State};
-use crate::{BoxError, Error, ErrorKind, Stage};
+use crate::{AssetPath, BoxError, Error, ErrorKind, Stage};
 
-/// A real value whose placeholder is in use, and which so waits for a frame boundary.
+/// A value whose placeholder or older self is in use, and which so waits for a frame boundary.
 pub(crate) struct Arrival {
     task: Arc<Task>,
     placeholder: Value,
     loaded: Loaded,
+}
+
+/// Warns when it is dropped, which is outside the lock.
+struct FailedReload(AssetPath, BoxError);
+
+impl Drop for FailedReload {
+    fn drop(&mut self) {
+        log::warn!("{} keeps its last good value: {}", self.0, self.1);
+    }
 }
 
 /// A panic in asset code, as an error.
@@ -113,7 +122,9 @@ impl State {
     }
 
     pub fn fail_as_closed(&mut self, id: SlotId) {
-        self.fail(id, ErrorKind::Closed, "the loader was dropped".into());
+        if !self.slots[id].is_reloading() {
+            self.fail(id, ErrorKind::Closed, "the loader was dropped".into());
+        }
         self.stop(id);
     }
 
@@ -129,6 +140,11 @@ impl State {
         self.update(id, |slot| slot.take_notes(&notes));
         drop(notes);
         match (result, self.slots[id].value.clone()) {
+            // The `update` above has woken whoever waits for this attempt.
+            (Err(cause), _) if self.slots[id].is_reloading() => {
+                self.garbage.push(Box::new(FailedReload(task.request.path().clone(), cause)));
+                self.stop(id);
+            }
             (Err(cause), _) => {
                 self.fail(id, kind_of(&cause, self.slots[id].stage()), cause);
                 self.stop(id);
@@ -142,10 +158,11 @@ impl State {
 
     /// `value` is `None` where the placeholder has adopted it.
     fn make_ready(&mut self, id: SlotId, value: Option<Value>, size: u64) {
-        let mut spent = None;
+        let (mut spent, mut oldest) = (None, None);
         self.update(id, |slot| {
             if value.is_some() {
-                slot.superseded = std::mem::replace(&mut slot.value, value);
+                let older = std::mem::replace(&mut slot.value, value);
+                oldest = std::mem::replace(&mut slot.superseded, older);
             }
             slot.size = size;
             spent =
@@ -154,6 +171,7 @@ impl State {
         if let Some(spent @ ((Outcome::Failed { .. }, _) | (_, Some(_)))) = spent {
             self.garbage.push(Box::new(spent));
         }
+        self.garbage.extend(oldest.map(|value| Box::new(value) as _));
         self.stop(id);
     }
 }
@@ -161,7 +179,7 @@ impl State {
 impl Arrival {
     pub fn deliver(self, core: &Arc<Core>) {
         let Self { task, placeholder, mut loaded } = self;
-        let newer = Arc::get_mut(&mut loaded.value);
+        let newer = Arc::get_mut(&mut loaded.value).filter(|_| !task.is_cancelled());
         let adopt = || newer.is_some_and(|newer| task.request.adopt(&*placeholder, newer));
         let adopted = catch_unwind(AssertUnwindSafe(adopt)).unwrap_or(false);
         let mut state = core.lock();

@@ -14,6 +14,7 @@ mod meter;
 mod pace;
 mod pool;
 mod pump;
+mod reload;
 mod request;
 mod slot;
 mod tally;
@@ -30,16 +31,17 @@ use std::thread::ThreadId;
 use std::time::Duration;
 
 use crossbeam_utils::CachePadded;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use slotmap::SlotMap;
 
 pub(crate) use gate::{EXPRESS_BYTES, GateKind};
-pub(crate) use graph::Ask;
+pub(crate) use graph::{Ask, Extras};
 pub(crate) use lifecycle::Panic;
 use line::Line;
 pub(crate) use pace::Experience;
 pub(crate) use pool::start_runtime;
+pub(crate) use reload::Consulted;
 pub(crate) use request::Key;
 pub(crate) use slot::{Outcome, Owner, Value, register};
 pub(crate) use tally::Lane;
@@ -47,6 +49,7 @@ pub(crate) use task::Task;
 
 use crate::cache::Store;
 use crate::clock::Clock;
+use crate::manifest::MemberTypes;
 use crate::{AnySource, Limits, Priority, Services, Stage};
 
 slotmap::new_key_type! {
@@ -65,6 +68,7 @@ pub(crate) struct Core {
     pub clock: Clock,
     pub services: Services,
     pub limits: Limits,
+    pub member_types: MemberTypes,
     pub after_pump: Vec<PumpHook>,
     pub cache: Option<Store>,
     /// `None` where there are no threads.
@@ -80,6 +84,7 @@ pub(crate) struct Core {
 pub(crate) struct State {
     pub slots: SlotMap<SlotId, slot::Slot>,
     by_key: HashMap<Key, SlotId>,
+    consulted: HashMap<SlotId, HashSet<Consulted>>,
     pub batches: SlotMap<BatchId, group::Group>,
     /// Counts the batches made, to order them against failures.
     epoch: u64,
@@ -120,6 +125,7 @@ impl State {
         Self {
             slots: SlotMap::default(),
             by_key: HashMap::default(),
+            consulted: HashMap::default(),
             batches: SlotMap::default(),
             epoch: 0,
             ready: Line::default(),

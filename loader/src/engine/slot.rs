@@ -44,7 +44,10 @@ pub(crate) struct Slot {
     pub origin: &'static Location<'static>,
     /// The bytes of an asset that lies inside another's file, until it has loaded.
     pub embedded: Option<Bytes>,
-    /// False where the request itself was wrong, so that another try can't help.
+    pub is_part: bool,
+    /// The asset that first asked for it, and what errors call that one in place of its path.
+    pub citation: Option<Box<(Owner, String)>>,
+    /// False where another try can't help, as when the request itself was wrong.
     pub can_retry: bool,
     /// How many assets lay between it and the caller when it was first asked for.
     pub depth: usize,
@@ -56,14 +59,14 @@ pub(crate) struct Slot {
     pub priority: Priority,
 
     pub outcome: Outcome,
-    /// Present while loading, which a stalled asset still is.
+    /// Present while loading, which a stalled asset still is, and while reloading.
     pub run: Option<Box<Run>>,
     pub work: Work,
     pub waiters: Vec<Waker>,
 
     /// The real value once ready; before that, a placeholder if one was asked for.
     pub value: Option<Value>,
-    /// A placeholder that some holder may still have. Kept so that no holder is the one to free it.
+    /// A placeholder or older value that some holder may still have. Kept so that no holder is the one to free it.
     pub superseded: Option<Value>,
     pub size: u64,
     pub is_cache_hit: bool,
@@ -92,7 +95,9 @@ impl Slot {
         Self {
             key,
             origin,
+            is_part: embedded.is_some(),
             embedded,
+            citation: None,
             can_retry: true,
             depth: 0,
             claims: SmallVec::new(),
@@ -116,6 +121,10 @@ impl Slot {
 
     pub fn is_pending(&self) -> bool {
         matches!(self.outcome, Outcome::Pending)
+    }
+
+    pub fn is_reloading(&self) -> bool {
+        self.run.is_some() && matches!(self.outcome, Outcome::Ready)
     }
 
     pub fn stage(&self) -> Stage {

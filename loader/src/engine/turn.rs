@@ -15,7 +15,7 @@ use super::request::Loaded;
 use super::tally::Lane;
 use super::weigh::Weight;
 use super::{GateKind, SlotId, State, Task};
-use crate::{BoxError, LoadContext, Priority};
+use crate::{BoxError, LoadContext, Priority, trace};
 
 /// Up to this expected time, the loader's lock would be a good part of a turn's cost.
 const LONGEST_LIGHT_NS: u64 = 100_000;
@@ -83,6 +83,10 @@ impl Turn {
             polled => (None, polled),
         };
 
+        if let Outcome::Done(result) = &outcome {
+            trace::finished(&task, result.as_ref().map(|loaded| loaded.size));
+        }
+
         let warm_time = DISK_LATENCY + Duration::from_nanos(task.file_size().unwrap_or(0));
         let mut notes = task.notes.lock();
         let did_work = std::mem::take(&mut notes.did_work);
@@ -114,7 +118,9 @@ fn poll(task: &Arc<Task>, step: Option<Step>) -> Outcome {
     let waker = Waker::from(task.clone());
     let cx = &mut Context::from_waker(&waker);
     let polled = match &mut step {
-        Step::Weigh(future) => future.as_mut().poll(cx).map(Outcome::Weighed),
+        Step::Weigh(future) => {
+            trace::weigh(task).in_scope(|| future.as_mut().poll(cx)).map(Outcome::Weighed)
+        }
         Step::Load(future) => future.as_mut().poll(cx).map(Outcome::Done),
     };
     match polled {

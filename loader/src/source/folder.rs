@@ -1,14 +1,16 @@
 use std::fs::{self, File, Metadata};
 use std::hash::Hash;
-use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use walkdir::{DirEntry, WalkDir};
+
+use super::spelling::Spellings;
+use super::{PIECE, is_missing};
 use crate::{AssetPath, Bytes, ReadContext, Source, Stat};
 
-/// A large file is read in pieces, to report progress and notice a cancel.
-const PIECE: u64 = 256 << 10;
 const SMALL: u64 = 16 << 10;
 /// How long a file system's clock can stand still: one that counts fractions of a second, and FAT's.
 const FINE_TICK: Duration = Duration::from_millis(20);
@@ -18,12 +20,22 @@ const COARSE_TICK: Duration = Duration::from_secs(2);
 #[derive(Debug, Clone)]
 pub struct Folder {
     root: PathBuf,
+    checks_case: bool,
+    spellings: Arc<Spellings>,
 }
 
 impl Folder {
     /// A relative `root` is relative to the working directory.
     pub fn new(root: impl Into<PathBuf>) -> Self {
-        Self { root: root.into() }
+        let checks_case = cfg!(any(windows, target_os = "macos"));
+        Self { root: root.into(), checks_case, spellings: Arc::default() }
+    }
+
+    /// Whether a name in the wrong letter case fails even where the file system would let it pass,
+    /// so that a game can't come to rely on that. The default is yes on Windows and macOS.
+    #[must_use]
+    pub fn check_case(self, checks_case: bool) -> Self {
+        Self { checks_case, ..self }
     }
 
     fn read_file(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Vec<u8>> {
@@ -44,10 +56,7 @@ impl Folder {
             }
         }
         while (&file).take(PIECE).read_to_end(&mut bytes)? as u64 == PIECE {
-            if cx.is_cancelled() {
-                return Err(io::ErrorKind::Interrupted.into());
-            }
-            cx.report(bytes.len() as u64);
+            cx.report_or_stop(bytes.len() as u64)?;
         }
         Ok(bytes)
     }
@@ -60,34 +69,49 @@ impl Folder {
         whole
     }
 
-    fn not_found(&self, path: &AssetPath) -> io::Error {
+    fn not_found(&self, other_spelling: Option<String>) -> io::Error {
         let root = std::path::absolute(&self.root).unwrap_or_else(|_| self.root.clone());
-        super::not_found(
-            &format!(" under {}", root.display()),
-            self.other_spelling(path).as_deref(),
-        )
+        super::not_found(&format!(" under {}", root.display()), other_spelling.as_deref())
     }
 
-    /// The path of a file that differs from `path` in letter case alone, unless that one is there.
-    fn other_spelling(&self, path: &AssetPath) -> Option<String> {
-        let mut found = Vec::new();
-        for wanted in path.as_str().split('/') {
-            let entries = fs::read_dir(self.root.join(".").join(found.join("/"))).ok()?;
-            let names = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
-            let lower = wanted.to_lowercase();
-            found.push(
-                names
-                    .filter(|name| name.to_lowercase() == lower)
-                    .max_by_key(|name| name == wanted)?,
-            );
+    fn check_spelling(&self, path: &AssetPath) -> io::Result<()> {
+        let other = self.checks_case.then(|| self.spellings.other(&self.root, path)).flatten();
+        if other.is_some() { Err(self.not_found(other)) } else { Ok(()) }
+    }
+
+    fn walk(&self, folder: &str, depth: usize) -> io::Result<Vec<AssetPath>> {
+        let root = self.root.join(".");
+        let is_visible = |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
+        let walk = WalkDir::new(root.join(folder)).follow_links(true).min_depth(1).max_depth(depth);
+        let mut paths = Vec::new();
+        for entry in walk.into_iter().filter_entry(is_visible) {
+            match entry {
+                Ok(entry) if entry.file_type().is_file() => {
+                    let name = entry.path().strip_prefix(&root).ok().and_then(Path::to_str);
+                    match name.and_then(|name| AssetPath::new(name).ok()) {
+                        Some(path) => paths.push(path),
+                        None => log::warn!("skipped: {:?} can't be an asset's path", entry.path()),
+                    }
+                }
+                Ok(_) => {}
+                // A link in a circle or to nowhere, or no folder at all.
+                Err(error) if error.io_error().is_none_or(is_missing) => {
+                    if error.depth() > 0 {
+                        log::warn!("skipped: {error}");
+                    }
+                }
+                Err(error) => return Err(error.into()),
+            }
         }
-        Some(found.join("/")).filter(|spelling| spelling != path.as_str())
+        Ok(paths)
     }
 }
 
 impl Source for Folder {
     async fn stat(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Stat> {
-        let file = cx.blocking(|| plain_file(&self.join(path)))?;
+        let file = cx.blocking(|| {
+            plain_file(&self.join(path)).and_then(|file| self.check_spelling(path).map(|()| file))
+        })?;
         let (stat, version) =
             (Stat::new(file.len()), cx.wants_version().then(|| version(&self.root, &file)));
         Ok(version.flatten().map_or(stat, |version| stat.with_version(version)))
@@ -101,25 +125,30 @@ impl Source for Folder {
     }
 
     async fn read(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Bytes> {
-        let read = || match self.read_file(path, cx) {
-            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => {
-                Err(self.not_found(path))
-            }
-            // These systems ignore case, and a game that relied on that would break on the others.
-            Ok(_)
-                if cfg!(any(windows, target_os = "macos"))
-                    && self.other_spelling(path).is_some() =>
-            {
-                Err(self.not_found(path))
+        cx.blocking(|| match self.check_spelling(path).and_then(|()| self.read_file(path, cx)) {
+            Err(error) if is_missing(&error) => {
+                Err(self.not_found(self.spellings.other(&self.root, path)))
             }
             result => result.map(Bytes::from),
-        };
-        cx.blocking(read)
+        })
+    }
+
+    async fn list(
+        &self,
+        folder: &str,
+        depth: usize,
+        cx: &ReadContext,
+    ) -> io::Result<Vec<AssetPath>> {
+        cx.blocking(|| self.walk(folder, depth))
+    }
+
+    fn folders(&self) -> Vec<PathBuf> {
+        vec![self.root.clone()]
     }
 }
 
 /// Opening a pipe would block, and a device may never end.
-fn plain_file(path: &Path) -> io::Result<Metadata> {
+pub(super) fn plain_file(path: &Path) -> io::Result<Metadata> {
     match fs::metadata(path)? {
         metadata if metadata.is_file() => Ok(metadata),
         metadata if metadata.is_dir() => Err(io::Error::other("it is a folder, not a file")),
@@ -128,7 +157,7 @@ fn plain_file(path: &Path) -> io::Result<Metadata> {
 }
 
 /// None for a file so new that another write could leave its times as they are.
-fn version(root: &Path, file: &Metadata) -> Option<impl Hash> {
+pub(super) fn version(root: &Path, file: &Metadata) -> Option<impl Hash> {
     let modified = file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
     // The time of the last change to an inode can't be set back, and a replaced file has a new inode.
     #[cfg(unix)]

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::RwLock;
 
+use super::{is_listed, not_found, other_spelling};
 use crate::cache::FileId;
 use crate::{AssetPath, Bytes, ReadContext, Source, Stat};
 
@@ -35,17 +36,7 @@ impl Memory {
     }
 
     fn file(&self, path: &AssetPath) -> io::Result<Bytes> {
-        let files = self.0.read();
-        files.get(path).cloned().ok_or_else(|| {
-            let lower = path.as_str().to_lowercase();
-            let mut paths = files.keys().map(AssetPath::as_str);
-            super::not_found(
-                "",
-                paths.find(|other| {
-                    other.len() == path.as_str().len() && other.to_lowercase() == lower
-                }),
-            )
-        })
+        self.0.read().get(path).cloned().ok_or(io::ErrorKind::NotFound.into())
     }
 }
 
@@ -62,6 +53,15 @@ impl Source for Memory {
     }
 
     async fn read(&self, path: &AssetPath, _: &ReadContext) -> io::Result<Bytes> {
-        self.file(path)
+        self.file(path).map_err(|_| not_found("", other_spelling(path, self.0.read().keys())))
+    }
+
+    async fn list(
+        &self,
+        folder: &str,
+        depth: usize,
+        _: &ReadContext,
+    ) -> io::Result<Vec<AssetPath>> {
+        Ok(self.0.read().keys().filter(|path| is_listed(path, folder, depth)).cloned().collect())
     }
 }

@@ -2,7 +2,10 @@
 
 mod folder;
 mod memory;
+mod pack;
 mod read_context;
+mod spelling;
+mod stacked;
 mod stat;
 mod throttled;
 
@@ -14,11 +17,16 @@ use futures::future::BoxFuture;
 
 pub use folder::Folder;
 pub use memory::Memory;
+pub use pack::Pack;
 pub use read_context::ReadContext;
+pub use stacked::Stacked;
 pub use stat::Stat;
 pub use throttled::{Throttle, Throttled};
 
 use crate::{AssetPath, Bytes};
+
+/// A large file is read in pieces, to report progress and notice a cancel.
+const PIECE: u64 = 256 << 10;
 
 /// A place that holds files.
 ///
@@ -26,6 +34,7 @@ use crate::{AssetPath, Bytes};
 /// when their asset is cancelled. Put blocking calls in [`ReadContext::blocking`].
 pub trait Source: Send + Sync + 'static {
     /// The file's length and version. It is asked of every asset before any is read, so it should be quick.
+    /// A missing file is [`NotFound`](io::ErrorKind::NotFound), and needs no message here.
     fn stat(
         &self,
         path: &AssetPath,
@@ -50,6 +59,49 @@ pub trait Source: Send + Sync + 'static {
         path: &AssetPath,
         cx: &ReadContext,
     ) -> impl Future<Output = io::Result<Bytes>> + Send;
+
+    /// The files under `folder`, in any order, for a [`Manifest`](crate::Manifest)'s globs. The root
+    /// is `""`, a `depth` of 1 leaves out subfolders, and a missing folder has no files. Leave out
+    /// names that begin with a dot. The default is an error.
+    fn list(
+        &self,
+        folder: &str,
+        depth: usize,
+        cx: &ReadContext,
+    ) -> impl Future<Output = io::Result<Vec<AssetPath>>> + Send {
+        let _ = (folder, depth, cx);
+        async {
+            Err(io::Error::new(io::ErrorKind::Unsupported, "this source can't list its files"))
+        }
+    }
+
+    /// The folders on disk that hot reload should watch, each laid out as the source's root.
+    fn folders(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+}
+
+fn is_missing(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+/// Whether [`Source::list`] gives `path`.
+fn is_listed(path: &AssetPath, folder: &str, depth: usize) -> bool {
+    let inside = path.as_str().strip_prefix(folder);
+    let inside =
+        inside.and_then(|rest| rest.strip_prefix(if folder.is_empty() { "" } else { "/" }));
+    inside.is_some_and(|rest| {
+        rest.split('/').count() <= depth && !rest.split('/').any(|name| name.starts_with('.'))
+    })
+}
+
+fn other_spelling<'a>(
+    path: &AssetPath,
+    known: impl Iterator<Item = &'a AssetPath>,
+) -> Option<&'a str> {
+    let lower = path.as_str().to_lowercase();
+    let alike = |other: &&str| other.len() == path.as_str().len() && other.to_lowercase() == lower;
+    known.map(AssetPath::as_str).filter(alike).min()
 }
 
 fn not_found(place: &str, other_spelling: Option<&str>) -> io::Error {
@@ -82,6 +134,21 @@ impl AnySource {
     pub async fn read(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Bytes> {
         self.0.boxed_read(path, cx).await
     }
+
+    /// See [`Source::list`].
+    pub async fn list(
+        &self,
+        folder: &str,
+        depth: usize,
+        cx: &ReadContext,
+    ) -> io::Result<Vec<AssetPath>> {
+        self.0.boxed_list(folder, depth, cx).await
+    }
+
+    /// See [`Source::folders`].
+    pub fn folders(&self) -> Vec<PathBuf> {
+        self.0.own_folders()
+    }
 }
 
 impl<S: Source> From<S> for AnySource {
@@ -112,6 +179,13 @@ trait Erased: Send + Sync {
         cx: &'a ReadContext,
     ) -> Answer<'a, Bytes>;
     fn boxed_read<'a>(&'a self, path: &'a AssetPath, cx: &'a ReadContext) -> Answer<'a, Bytes>;
+    fn boxed_list<'a>(
+        &'a self,
+        folder: &'a str,
+        depth: usize,
+        cx: &'a ReadContext,
+    ) -> Answer<'a, Vec<AssetPath>>;
+    fn own_folders(&self) -> Vec<PathBuf>;
 }
 
 impl<S: Source> Erased for S {
@@ -130,5 +204,18 @@ impl<S: Source> Erased for S {
 
     fn boxed_read<'a>(&'a self, path: &'a AssetPath, cx: &'a ReadContext) -> Answer<'a, Bytes> {
         Box::pin(self.read(path, cx))
+    }
+
+    fn boxed_list<'a>(
+        &'a self,
+        folder: &'a str,
+        depth: usize,
+        cx: &'a ReadContext,
+    ) -> Answer<'a, Vec<AssetPath>> {
+        Box::pin(self.list(folder, depth, cx))
+    }
+
+    fn own_folders(&self) -> Vec<PathBuf> {
+        self.folders()
     }
 }

@@ -1,4 +1,5 @@
 use std::future::poll_fn;
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::task::{Context, Poll};
@@ -73,6 +74,11 @@ impl ReadContext {
                 slot.work.reach(Lane::Read, bytes as f64 / size as f64);
             });
         }
+    }
+
+    pub(crate) fn report_or_stop(&self, bytes: u64) -> io::Result<()> {
+        self.report(bytes);
+        if self.is_cancelled() { Err(io::ErrorKind::Interrupted.into()) } else { Ok(()) }
     }
 
     /// Whether the file is no longer wanted. A long blocking read should look now and then.

@@ -1,4 +1,5 @@
 use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -93,5 +94,18 @@ impl Source for Throttled {
             cx.report(arrived as u64);
         }
         Ok(file)
+    }
+
+    async fn list(
+        &self,
+        folder: &str,
+        depth: usize,
+        cx: &ReadContext,
+    ) -> io::Result<Vec<AssetPath>> {
+        self.source.list(folder, depth, cx).await
+    }
+
+    fn folders(&self) -> Vec<PathBuf> {
+        self.source.folders()
     }
 }

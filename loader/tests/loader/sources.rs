@@ -93,9 +93,13 @@ fn a_name_in_the_wrong_case_fails_with_the_right_spelling() {
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir(folder.path().join("Maps")).unwrap();
     fs::write(folder.path().join("Maps/Höhle.PNG"), "").unwrap();
-    for source in [AnySource::from(folder.path()), Memory::new().with("Maps/Höhle.PNG", "").into()]
+    let (strict, memory) = (Folder::new(folder.path()).check_case(true), Memory::new());
+    for source in
+        [AnySource::from(folder.path()), strict.into(), memory.with("Maps/Höhle.PNG", "").into()]
     {
-        let error = Loader::new(source).load::<Bytes>("maps/HÖHLE.png").wait().unwrap_err();
+        let loader = Loader::new(source);
+        loader.load::<Bytes>("Maps/Höhle.PNG").wait().unwrap();
+        let error = loader.load::<Bytes>("maps/HÖHLE.png").wait().unwrap_err();
         assert_eq!(error.kind(), ErrorKind::NotFound);
         assert!(error.to_string().contains("did you mean Maps/Höhle.PNG?"), "{error}");
     }

@@ -127,3 +127,13 @@ pub fn encode(image: impl Into<image::DynamicImage>, format: image::ImageFormat)
 pub fn png(width: u32, height: u32, colour: [u8; 4]) -> Vec<u8> {
     encode(image::RgbaImage::from_pixel(width, height, colour.into()), image::ImageFormat::Png)
 }
+
+pub fn folder_of(contents: &[(&str, &str)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (path, text) in contents {
+        let file = folder.path().join(path);
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(file, text).unwrap();
+    }
+    folder
+}

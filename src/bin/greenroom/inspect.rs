@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use greenroom::loader::{FileKind, Loader, Mesh, Pcm, Priority};
+use greenroom::loader::{FileKind, Folder, Loader, Mesh, Pcm, Priority};
 use greenroom::{BoxError, Font, Image, Sound};
 use serde_json::{Value, json};
 
@@ -42,15 +42,15 @@ pub fn run(arguments: &Arguments, output: Output) -> Verdict {
 }
 
 fn describe(file: &Path) -> Result<Description, BoxError> {
-    let Files { root, assets } =
-        Files::lone(file).map_err(|error| format!("{}: {error}", file.display()))?;
-    let loader = Loader::new(root);
+    let Files { source, assets } = Files::lone(file, |root| Folder::new(root))
+        .map_err(|error| format!("{}: {error}", file.display()))?;
+    let loader = Loader::new(source);
     let batch = loader.batch(Priority::Normal).named("the command line");
-    let (kind, path) = &assets[0];
+    let (kind, path) = (assets[0].kind(), &assets[0].path);
     let description = match kind {
-        FileKind::Image => texture(&*batch.load::<Image>(path).wait()?),
-        FileKind::Sound => sound(&batch.load::<Sound>(path).wait()?.pcm()),
-        FileKind::Mesh => mesh(&*batch.load::<Mesh>(path).wait()?),
+        Some(FileKind::Image) => texture(&*batch.load::<Image>(path).wait()?),
+        Some(FileKind::Sound) => sound(&batch.load::<Sound>(path).wait()?.pcm()),
+        Some(FileKind::Mesh) => mesh(&*batch.load::<Mesh>(path).wait()?),
         _ => font(&*batch.load::<Font>(path).wait()?),
     };
     // A game would go on with a placeholder for a model's texture, but here it is a finding.

@@ -1,11 +1,14 @@
 //! The `greenroom` command. It uses only the library's public API.
 
 mod bench;
+mod check;
 mod demo;
 mod files;
 mod inspect;
 mod output;
+mod pack;
 mod play;
+mod profile;
 mod view;
 
 use std::process::ExitCode;
@@ -36,6 +39,10 @@ enum Command {
     Inspect(inspect::Arguments),
     /// Measure load throughput
     Bench(bench::Arguments),
+    /// Rehearse a load, and fail on a bad asset or a broken budget
+    Check(check::Arguments),
+    /// Write a folder as a zip pack
+    Pack(pack::Arguments),
 }
 
 /// A mistake in how the command was called, which exits with status 2.
@@ -62,6 +69,8 @@ fn main() -> ExitCode {
         Command::View(arguments) => view::run(&arguments, output),
         Command::Inspect(arguments) => inspect::run(&arguments, output),
         Command::Bench(arguments) => bench::run(&arguments, output),
+        Command::Check(arguments) => check::run(&arguments, output),
+        Command::Pack(arguments) => pack::run(&arguments, output),
     };
     match verdict {
         Ok(all_is_well) => ExitCode::from(u8::from(!all_is_well)),

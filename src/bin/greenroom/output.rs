@@ -1,9 +1,15 @@
-//! Standard output, for a person or for a script.
+//! Standard output, for a person or for a script, and the files that a command writes.
 
-use std::io::{ErrorKind, Write};
+use std::fs::File;
+use std::io::{BufWriter, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use greenroom::{LoadOutcome, LoadReport};
+use atomic_write_file::AtomicWriteFile;
+use greenroom::{BoxError, LoadOutcome, LoadReport};
 use serde_json::{Value, json};
+
+use crate::WrongCall;
 
 #[derive(Clone, Copy)]
 pub struct Output {
@@ -63,6 +69,50 @@ impl Output {
             report.frames,
         );
         self.print(&for_script, &for_person);
+    }
+}
+
+/// A file that appears whole or not at all. An earlier one stays until then.
+pub struct OutputFile {
+    path: PathBuf,
+    file: AtomicWriteFile,
+}
+
+impl OutputFile {
+    pub fn open(path: &Path) -> Result<Self, WrongCall> {
+        let wrong =
+            |cause: &str| WrongCall(format!("{} can't be written: {cause}", path.display()));
+        if path.metadata().is_ok_and(|there| !there.is_file()) {
+            return Err(wrong("it is there, and is no plain file"));
+        }
+        let file = AtomicWriteFile::open(path).map_err(|error| wrong(&error.to_string()))?;
+        Ok(Self { path: path.into(), file })
+    }
+
+    pub fn write<R>(
+        self,
+        write: impl FnOnce(&mut BufWriter<&File>) -> Result<R, BoxError>,
+    ) -> Result<R, BoxError> {
+        let Self { path, file } = self;
+        let write_and_commit = || -> Result<R, BoxError> {
+            let mut buffered = BufWriter::new(file.as_file());
+            let result = write(&mut buffered)?;
+            buffered.flush()?;
+            drop(buffered);
+            file.commit()?;
+            Ok(result)
+        };
+        Ok(write_and_commit()
+            .map_err(|error| format!("{} was not written: {error}", path.display()))?)
+    }
+}
+
+pub fn time(time: Duration) -> String {
+    match time.as_micros() {
+        0 => "0".into(),
+        micros @ ..1_000 => format!("{micros} µs"),
+        micros @ 1_000..1_000_000 => format!("{:.1} ms", micros as f64 / 1e3),
+        _ => format!("{:.2} s", time.as_secs_f64()),
     }
 }
 

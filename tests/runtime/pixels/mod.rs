@@ -4,6 +4,7 @@
 mod drawing;
 mod formats;
 mod loading;
+mod reload;
 mod transitions;
 
 use std::sync::LazyLock;

@@ -3,19 +3,21 @@
 mod frames;
 mod run;
 
+use std::io::Write;
 use std::path::PathBuf;
 
 use greenroom::Gpu;
 use serde_json::json;
 
 use crate::files::Files;
-use crate::output::{Output, size};
+use crate::output::{Output, OutputFile, size};
+use crate::profile::{Recorder, chrome, report};
 use crate::{Verdict, positive_number};
 use run::Run;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A file, or a folder to search
+    /// A file, a folder to search, a pack or a manifest
     path: PathBuf,
     /// How many times to load it; the median run counts
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
@@ -35,15 +37,25 @@ pub struct Arguments {
     /// Simulate a disk of this speed
     #[arg(long, value_name = "MB_PER_S", value_parser = positive_number)]
     throttle: Option<f64>,
+    /// Write the median run as Chrome trace JSON, for Perfetto
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Write the median run as an HTML page
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
 }
 
 pub fn run(arguments: &Arguments, output: Output) -> Verdict {
     let files = Files::find(&arguments.path)?;
     let gpu = arguments.gpu.then(Gpu::headless).transpose()?;
-    let mut runs: Vec<_> =
-        (0..arguments.runs).map(|_| Run::new(&files, arguments, gpu.as_ref())).collect();
+    let trace = arguments.trace.as_deref().map(OutputFile::open).transpose()?;
+    let report = arguments.report.as_deref().map(OutputFile::open).transpose()?;
+    let recorder = (trace.is_some() || report.is_some()).then(Recorder::install).transpose()?;
+    let run = |_| Run::new(&files, arguments, gpu.as_ref(), recorder.as_deref());
+    let mut runs: Vec<_> = (0..arguments.runs).map(run).collect();
     runs.sort_by_key(|run| run.wall);
-    let Run { wall, totals, failures, progress_error, frames } = &runs[runs.len() / 2];
+    let Run { wall, totals, failures, progress_error, frames, bar, profile } =
+        &runs[runs.len() / 2];
     failures.iter().for_each(|error| log::error!("{error}"));
 
     let (seconds, peak) = (wall.as_secs_f64(), peak_resident_bytes());
@@ -88,6 +100,13 @@ pub fn run(arguments: &Arguments, output: Output) -> Verdict {
     }
     let lines: Vec<_> = rows.iter().map(|(label, value)| format!("{label:<13}{value}")).collect();
     output.print(&for_script, &lines.join("\n"));
+    if let Some(file) = trace {
+        file.write(|out| Ok(chrome::write(out, profile, bar)?))?;
+    }
+    if let Some(file) = report {
+        let page = report::page(&arguments.path.to_string_lossy(), profile, *wall, bar);
+        file.write(|out| Ok(out.write_all(page.as_bytes())?))?;
+    }
     Ok(runs.iter().all(|run| run.failures.is_empty()))
 }
 

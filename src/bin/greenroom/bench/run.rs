@@ -7,14 +7,15 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use greenroom::loader::{
-    Batch, Cache, FileKind, Loader, Mesh, Priority, Progress, Throttle, Throttled,
+use greenroom::loader::{Batch, Cache, Loader, MemberType, Mesh, Priority, Progress};
+use greenroom::{
+    AssetError, Bytes, Font, Gpu, Image, ImageOptions, Load, Model, Music, Sky, Sound, Texture,
 };
-use greenroom::{AssetError, Font, Gpu, Image, ImageOptions, Load, Model, Sound, Texture};
 
 use super::Arguments;
 use super::frames::{Frames, play_beside};
-use crate::files::Files;
+use crate::files::{Entry, Files};
+use crate::profile::{Profile, Recorder};
 
 const SAMPLE_EVERY: Duration = Duration::from_millis(8);
 
@@ -27,20 +28,28 @@ pub struct Run {
     pub failures: Vec<AssetError>,
     pub progress_error: f64,
     pub frames: Option<Frames>,
+    pub bar: Bar,
+    /// Empty where nothing was recorded.
+    pub profile: Profile,
 }
 
 impl Run {
-    pub fn new(files: &Files, arguments: &Arguments, gpu: Option<&Gpu>) -> Self {
+    pub fn new(
+        files: &Files,
+        arguments: &Arguments,
+        gpu: Option<&Gpu>,
+        recorder: Option<&Recorder>,
+    ) -> Self {
         let began = Instant::now();
+        recorder.inspect(|recorder| recorder.start(began));
         let loader = loader(files, arguments, gpu);
         // A game lists a preload before it starts.
         let priority = if gpu.is_some() { Priority::Parked } else { Priority::High };
         let batch = loader.batch(priority).named("the command line");
-        let options = ImageOptions::new().mips(arguments.mips);
         let (wall, bar, frames) = match gpu {
             Some(gpu) => {
                 let start = || {
-                    list::<Texture, Model>(&batch, files, options);
+                    list::<Texture, Sky, Model>(&batch, files, arguments.mips);
                     batch.set_priority(Priority::Background);
                 };
                 let (bar, frames) = play_beside(&loader, &batch, began, start);
@@ -48,7 +57,7 @@ impl Run {
                 (began.elapsed(), bar, Some(frames))
             }
             None => {
-                list::<Image, Mesh>(&batch, files, options);
+                list::<Image, Image, Mesh>(&batch, files, arguments.mips);
                 let (wall, bar) = watch(&batch, began);
                 (wall, bar, None)
             }
@@ -58,21 +67,19 @@ impl Run {
         };
         let progress_error = bar.iter().map(gap).fold(0.0, f64::max);
         let (totals, failures) = (batch.progress(), batch.failures());
+        let profile = recorder.map(Recorder::stop).unwrap_or_default();
 
         // The loader warns of a cache that can't be written, and the run counts all the same.
         let _ = loader.flush_cache();
         // The next run starts only when this one's memory is free.
         drop(batch);
         loader.settle();
-        Self { wall, totals, failures, progress_error, frames }
+        Self { wall, totals, failures, progress_error, frames, bar, profile }
     }
 }
 
 fn loader(files: &Files, arguments: &Arguments, gpu: Option<&Gpu>) -> Loader {
-    let mut builder = match arguments.throttle {
-        Some(speed) => Loader::builder(Throttled::new(&files.root, Throttle::new(Some(speed)))),
-        None => Loader::builder(&files.root),
-    };
+    let mut builder = Loader::builder(files.at_speed(arguments.throttle));
     if let Some(threads) = arguments.threads {
         builder = builder.threads(threads.into());
     }
@@ -85,17 +92,24 @@ fn loader(files: &Files, arguments: &Arguments, gpu: Option<&Gpu>) -> Loader {
     builder.build()
 }
 
-fn list<Picture, Shape>(batch: &Batch, files: &Files, options: ImageOptions)
+fn list<Picture, Panorama, Shape>(batch: &Batch, files: &Files, adds_mips: bool)
 where
     Picture: Load<Options = ImageOptions>,
+    Panorama: Load,
     Shape: Load,
 {
-    for (kind, path) in &files.assets {
-        match kind {
-            FileKind::Image => _ = batch.load_with::<Picture>(path, options),
-            FileKind::Sound => _ = batch.load::<Sound>(path),
-            FileKind::Mesh => _ = batch.load::<Shape>(path),
-            _ => _ = batch.load::<Font>(path),
+    for Entry { path, member_type, options, .. } in &files.assets {
+        let options = options.mips(adds_mips || options.has_mips());
+        match member_type {
+            MemberType::Texture => _ = batch.load_with::<Picture>(path, options),
+            MemberType::Image => _ = batch.load_with::<Image>(path, options),
+            MemberType::Sky => _ = batch.load::<Panorama>(path),
+            MemberType::Model => _ = batch.load::<Shape>(path),
+            MemberType::Mesh => _ = batch.load::<Mesh>(path),
+            MemberType::Sound => _ = batch.load::<Sound>(path),
+            MemberType::Music => _ = batch.load::<Music>(path),
+            MemberType::Font => _ = batch.load::<Font>(path),
+            _ => _ = batch.load::<Bytes>(path),
         }
     }
 }

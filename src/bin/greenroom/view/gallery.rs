@@ -27,7 +27,7 @@ struct Playing {
 impl Gallery {
     pub fn recipe(need: &mut Need, page: Page) -> Recipe<Self> {
         let listed: Vec<_> =
-            page.files.assets.iter().map(|(kind, path)| Exhibit::list(need, *kind, path)).collect();
+            page.files.iter().map(|(kind, path)| Exhibit::list(need, *kind, path)).collect();
         need.build(|got| {
             let exhibits = listed.into_iter().map(|take| take(got)).collect();
             Ok(Self {

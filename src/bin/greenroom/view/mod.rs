@@ -8,7 +8,6 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use greenroom::glam::uvec2;
-use greenroom::loader::{Throttle, Throttled};
 use greenroom::{BoxError, Canvas, Context, Game, Runtime, Scene, Show};
 
 use crate::files::Files;
@@ -23,7 +22,7 @@ const FADED_IN: f32 = 0.25;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A file, or a folder to search
+    /// A file, a folder to search, a pack or a manifest
     path: PathBuf,
     /// Stop waiting after this many seconds with no progress
     #[arg(long, value_name = "S", default_value_t = 5.0, value_parser = positive_number)]
@@ -53,18 +52,15 @@ impl Scene for Lobby {
 }
 
 pub fn run(arguments: &Arguments, output: Output) -> Verdict {
-    let files = Rc::new(Files::find(&arguments.path)?);
-    let title = arguments
-        .path
-        .canonicalize()?
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned();
+    let files = Files::find(&arguments.path)?;
+    let shown = files.assets.iter().filter_map(|entry| Some((entry.kind()?, entry.path.clone())));
+    let shown: Rc<[_]> = shown.collect();
+    let whole = arguments.path.canonicalize().unwrap_or_else(|_| arguments.path.clone());
+    let title = whole.file_name().unwrap_or_default().to_string_lossy().into_owned();
     play::run(&arguments.play, output, |headless| {
-        let page = Page::new(title.clone(), files.clone());
+        let page = Page::new(title.clone(), shown.clone());
         let (lobby_page, gallery_page) = (page.clone(), page);
-        let game = Game::new(Throttled::new(&files.root, Throttle::new(arguments.play.throttle)))
+        let game = Game::new(files.at_speed(arguments.play.throttle))
             .scene("lobby", move |need| {
                 let page = lobby_page.clone();
                 need.build(|_| Ok(Lobby(page)))

@@ -3,10 +3,9 @@
 use std::rc::Rc;
 
 use greenroom::glam::{Vec2, vec2};
-use greenroom::loader::FileKind;
+use greenroom::loader::{AssetPath, FileKind};
 use greenroom::{Anchor, Canvas, Color, Rect, TextStyle};
 
-use crate::files::Files;
 use crate::output::count;
 
 pub const ACCENT: Color = Color::hex(0x5fe3a1);
@@ -21,7 +20,7 @@ const SMALLEST_CARD: Vec2 = vec2(164.0, 150.0);
 pub struct Page {
     title: String,
     summary: String,
-    pub files: Rc<Files>,
+    pub files: Rc<[(FileKind, AssetPath)]>,
     pub scroll: f32,
 }
 
@@ -33,16 +32,15 @@ pub struct Grid {
 }
 
 impl Page {
-    pub fn new(title: String, files: Rc<Files>) -> Self {
+    pub fn new(title: String, files: Rc<[(FileKind, AssetPath)]>) -> Self {
         let kinds = [
             (FileKind::Mesh, "model"),
             (FileKind::Image, "texture"),
             (FileKind::Sound, "sound"),
             (FileKind::Font, "font"),
         ];
-        let counts = kinds.map(|(kind, noun)| {
-            (files.assets.iter().filter(|asset| asset.0 == kind).count(), noun)
-        });
+        let counts =
+            kinds.map(|(kind, noun)| (files.iter().filter(|asset| asset.0 == kind).count(), noun));
         let present: Vec<_> =
             counts.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(*n, noun)).collect();
         Self { title, summary: present.join("  ·  "), files, scroll: 0.0 }
@@ -51,7 +49,7 @@ impl Page {
     /// Cards are as large as lets all of them show, or else the page scrolls.
     pub fn grid(&self, window: Vec2) -> Grid {
         let room = Self::body(window).size.max(SMALLEST_CARD) + GAP;
-        let cards = self.files.assets.len();
+        let cards = self.files.len();
         let pitch = |columns: usize| room / vec2(columns as f32, cards.div_ceil(columns) as f32);
         let most = ((room.x / (SMALLEST_CARD.x + GAP)) as usize).clamp(1, cards);
         let by_size =
@@ -70,7 +68,7 @@ impl Page {
     pub fn visible_cards(&self, window: Vec2) -> Vec<(usize, Rect)> {
         let Grid { columns, pitch, .. } = self.grid(window);
         let first = (self.scroll / pitch.y) as usize * columns;
-        let cards = (first..self.files.assets.len()).map(|index| {
+        let cards = (first..self.files.len()).map(|index| {
             let cell = vec2((index % columns) as f32, (index / columns) as f32);
             let min = Self::body(window).min + cell * pitch - Vec2::Y * self.scroll;
             (index, Rect { min: min.round(), size: (pitch - GAP).round() })
@@ -89,7 +87,7 @@ impl Page {
 
     pub fn draw_card(&self, canvas: &mut Canvas, index: usize, card: Rect, detail: &str) {
         canvas.rect(card, Color::hex(0x39455f)).gradient(Color::hex(0x232b3d)).rounded(10.0);
-        let path = self.files.assets[index].1.as_str();
+        let path = self.files[index].1.as_str();
         let (corner, width) =
             (vec2(card.min.x + 10.0, card.max().y - CAPTION + 2.0), card.size.x - 20.0);
         let name = path.rsplit('/').next().unwrap_or(path);

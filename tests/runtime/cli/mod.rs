@@ -1,3 +1,6 @@
+mod profile;
+mod shipping;
+
 use std::path::Path;
 use std::process::Command;
 

@@ -1,0 +1,107 @@
+//! A game with its own winit loop, device and pipeline. It builds with `--no-default-features`.
+
+mod plasma;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use greenroom::glam::uvec2;
+use greenroom::{BoxError, Event, Game, Gpu, Runtime, wgpu};
+use winit::application::ApplicationHandler;
+use winit::event::WindowEvent;
+use winit::event_loop::{ActiveEventLoop, EventLoop};
+use winit::window::{Window, WindowId};
+
+struct Running {
+    runtime: Runtime,
+    surface: wgpu::Surface<'static>,
+    config: wgpu::SurfaceConfiguration,
+    window: Arc<Window>,
+    last_frame: Instant,
+}
+
+impl Running {
+    fn new(event_loop: &ActiveEventLoop) -> Result<Self, BoxError> {
+        let window = Arc::new(event_loop.create_window(Window::default_attributes())?);
+        let display = Box::new(event_loop.owned_display_handle());
+        let instance = wgpu::Instance::new(
+            wgpu::InstanceDescriptor::new_with_display_handle_from_env(display),
+        );
+        let surface = instance.create_surface(window.clone())?;
+        let wanted = wgpu::RequestAdapterOptions {
+            compatible_surface: Some(&surface),
+            ..Default::default()
+        };
+        let adapter = futures::executor::block_on(instance.request_adapter(&wanted))?;
+        let (device, queue) =
+            futures::executor::block_on(adapter.request_device(&Default::default()))?;
+        let size = window.inner_size();
+        let config = surface.get_default_config(&adapter, size.width.max(1), size.height.max(1));
+        let config = config.ok_or("the adapter can't draw to the window")?;
+        surface.configure(&device, &config);
+
+        let format = config.format;
+        let game =
+            Game::new("assets").scene("level", move |need| plasma::Level::recipe(need, format));
+        let mut runtime = Runtime::new(game, Gpu::new(device, queue), format)?;
+        runtime.handle_event(Event::Resized(uvec2(size.width, size.height)));
+        runtime.scenes().load("level");
+        Ok(Self { runtime, surface, config, window, last_frame: Instant::now() })
+    }
+
+    fn frame(&mut self) -> Result<(), BoxError> {
+        let previous = std::mem::replace(&mut self.last_frame, Instant::now());
+        self.runtime.update(self.last_frame - previous)?;
+        let gpu = self.runtime.gpu().clone();
+        if let wgpu::CurrentSurfaceTexture::Success(frame) = self.surface.get_current_texture() {
+            let mut encoder = gpu.device().create_command_encoder(&Default::default());
+            self.runtime.render(&mut encoder, &frame.texture.create_view(&Default::default()));
+            gpu.queue().submit([encoder.finish()]);
+            gpu.queue().present(frame);
+            return Ok(());
+        }
+        self.surface.configure(gpu.device(), &self.config);
+        Ok(())
+    }
+
+    fn resize(&mut self, width: u32, height: u32) {
+        (self.config.width, self.config.height) = (width.max(1), height.max(1));
+        self.surface.configure(self.runtime.gpu().device(), &self.config);
+        self.runtime.handle_event(Event::Resized(uvec2(width, height)));
+    }
+}
+
+struct Host(Result<Option<Running>, BoxError>);
+
+impl ApplicationHandler for Host {
+    fn resumed(&mut self, event_loop: &ActiveEventLoop) {
+        self.0 = Running::new(event_loop).map(Some);
+    }
+
+    fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        let Ok(Some(running)) = &mut self.0 else { return };
+        match event {
+            WindowEvent::CloseRequested => event_loop.exit(),
+            WindowEvent::Resized(size) => running.resize(size.width, size.height),
+            WindowEvent::RedrawRequested => {
+                if let Err(error) = running.frame() {
+                    self.0 = Err(error);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
+        match &self.0 {
+            Ok(running) => running.iter().for_each(|running| running.window.request_redraw()),
+            Err(_) => event_loop.exit(),
+        }
+    }
+}
+
+fn main() -> Result<(), BoxError> {
+    let mut host = Host(Ok(None));
+    EventLoop::new()?.run_app(&mut host)?;
+    host.0.map(drop)
+}

@@ -1,0 +1,24 @@
+//! The smallest game: one level, behind the built-in loading screen.
+
+use greenroom::{Asset, Canvas, Game, Need, Recipe, Rect, Scene, Texture};
+
+struct Level {
+    forest: Asset<Texture>,
+}
+
+impl Level {
+    fn recipe(need: &mut Need) -> Recipe<Self> {
+        let forest = need.load("title.png");
+        need.build(|got| Ok(Level { forest: got.take(forest) }))
+    }
+}
+
+impl Scene for Level {
+    fn draw(&mut self, canvas: &mut Canvas) {
+        canvas.sprite(&self.forest, Rect::of_size(canvas.size()));
+    }
+}
+
+fn main() -> Result<(), greenroom::Error> {
+    Game::new("assets").scene("level", Level::recipe).run("level")
+}

@@ -1,0 +1,67 @@
+//! The files that a path or glob in a manifest stands for.
+
+use glob::{MatchOptions, Pattern};
+
+use crate::engine::Consulted;
+use crate::{AssetPath, BoxError, LoadContext, ReadContext};
+
+const WILDCARDS: [char; 3] = ['*', '?', '['];
+const EXACT: MatchOptions = MatchOptions {
+    case_sensitive: true,
+    require_literal_separator: true,
+    require_literal_leading_dot: false,
+};
+
+pub(super) fn is_glob(written: &str) -> bool {
+    written.contains(WILDCARDS)
+}
+
+/// In order of name. `written` is relative to the file `manifest`.
+pub(super) async fn expand(
+    cx: &LoadContext,
+    manifest: &AssetPath,
+    written: &str,
+) -> Result<Vec<AssetPath>, BoxError> {
+    let whole = manifest.sibling(written).map_err(|error| format!("{written}: {error}"))?;
+    if !is_glob(written) {
+        return Ok(vec![whole]);
+    }
+    let reading = ReadContext::unfollowed(cx.task().clone());
+    let source = &cx.task().core.source;
+    // Artists do name files `tile[1].png`.
+    if !written.contains(['*', '?']) && source.stat(&whole, &reading).await.is_ok() {
+        return Ok(vec![whole]);
+    }
+
+    // The manifest's own folder is no pattern, whatever is in its name.
+    let parts: Vec<_> = whole.as_str().split('/').collect();
+    let own_folder = manifest.as_str().split('/').take(manifest.as_str().matches('/').count());
+    let inherited = own_folder.zip(&parts).take_while(|(own, part)| own == *part).count();
+    let fixed = inherited + parts[inherited..].iter().take_while(|part| !is_glob(part)).count();
+    let fixed = fixed.min(parts.len() - 1);
+    let (folder, rest) = (parts[..fixed].join("/"), parts[fixed..].join("/"));
+    let depth = if rest.contains("**") { usize::MAX } else { parts.len() - fixed };
+    let slash = if folder.is_empty() { "" } else { "/" };
+    let pattern = Pattern::new(&format!("{}{slash}{rest}", Pattern::escape(&folder)))
+        .map_err(|error| format!("{written} is no valid glob: {}", error.msg))?;
+
+    cx.consult(Consulted::Listing(folder.clone()));
+    let listed = source.list(&folder, depth, &reading).await;
+    let mut paths = listed.map_err(|error| format!("{written}: {error}"))?;
+    paths.retain(|path| pattern.matches_with(path.as_str(), EXACT));
+    paths.sort();
+    if !paths.is_empty() {
+        return Ok(paths);
+    }
+
+    let depth = depth.saturating_add(fixed - inherited.min(fixed));
+    let nearby = source.list(&parts[..inherited.min(fixed)].join("/"), depth, &reading).await;
+    let any_case = MatchOptions { case_sensitive: false, ..EXACT };
+    let alike = nearby.into_iter().flatten().filter(|p| pattern.matches_with(p.as_str(), any_case));
+    let hint = match alike.min() {
+        Some(path) => format!("; letter case matters, and there is {path}"),
+        None if written.contains('{') => "; braces have no meaning in a glob".into(),
+        None => String::new(),
+    };
+    Err(format!("{written} matches no file{hint}").into())
+}
