@@ -45,7 +45,8 @@ impl Scene for Level {
     fn draw(&mut self, canvas: &mut Canvas) {
         canvas.fit(vec2(960.0, 540.0));
         for layer in &self.layers {
-            canvas.sprite(layer, Rect::of_size(canvas.size()));
+            let size = layer.size() * 960.0 / layer.size().x;
+            canvas.sprite(layer, Rect::new(0.0, 540.0 - size.y, size.x, size.y));
         }
         canvas.rect(Rect::new(DOOR, 400.0, 50.0, 100.0), Color::BLACK);
         canvas.rect(Rect::new(DOOR, 380.0, 50.0 * self.preloaded, 8.0), Color::WHITE);

@@ -3,19 +3,19 @@
 use greenroom::{Asset, Canvas, Game, Need, Recipe, Rect, Scene, Texture};
 
 struct Level {
-    forest: Asset<Texture>,
+    backdrop: Asset<Texture>,
 }
 
 impl Level {
     fn recipe(need: &mut Need) -> Recipe<Self> {
-        let forest = need.load("title.png");
-        need.build(|got| Ok(Level { forest: got.take(forest) }))
+        let backdrop = need.load("title.png");
+        need.build(|got| Ok(Level { backdrop: got.take(backdrop) }))
     }
 }
 
 impl Scene for Level {
     fn draw(&mut self, canvas: &mut Canvas) {
-        canvas.sprite(&self.forest, Rect::of_size(canvas.size()));
+        canvas.sprite(&self.backdrop, Rect::of_size(canvas.size()));
     }
 }
 

@@ -74,7 +74,10 @@ pub fn run(arguments: &Arguments, output: Output) -> Verdict {
         number => format!("failed, with {}", count(number, "problem")),
     };
     let (files, bytes, wall) = (count(rehearsal.listed, "file"), size(bytes), time(rehearsal.wall));
-    let summary = format!("{name} {verdict}: {files}, {bytes} decoded, {wall}");
+    let summary = match rehearsal.listed {
+        0 => format!("{name} {verdict}"),
+        _ => format!("{name} {verdict}: {files}, {bytes} decoded, {wall}"),
+    };
     output.print(&for_script, &(lines.collect::<String>() + &summary));
     Ok(problems.is_empty())
 }

@@ -35,7 +35,7 @@ impl Rehearsal {
         let (recorder, began) = (Recorder::install()?, Instant::now());
         recorder.start(began);
         let loader = Loader::new(files.at_speed(speed));
-        let batch = loader.batch(Priority::Parked);
+        let batch = loader.batch(Priority::Parked).named("the command line");
         let (mut pictures, mut meshes, mut tracks) = (Vec::new(), Vec::new(), Vec::new());
         for entry in &files.assets {
             let path = &entry.path;

@@ -86,8 +86,18 @@ impl Axis {
         }
         let name = encode_text(&costliest.path);
         if height >= NAMED_ROW {
-            body +=
-                &format!(r#"<text class="name" x="{}" y="{}">{name}</text>"#, LEFT + 4.0, y + 11.0);
+            // On the side of its work that has more room.
+            let (start, end) = (self.x(costliest.began()), self.x(costliest.finished));
+            let is_after = LEFT + WIDTH - end > start - LEFT;
+            let (x, anchor) = match (end - start > 0.7 * WIDTH, is_after) {
+                (true, _) => (start + 4.0, "start"),
+                (false, true) => (end + 5.0, "start"),
+                (false, false) => (start - 5.0, "end"),
+            };
+            let y = y + 11.0;
+            body += &format!(
+                r#"<text class="name" x="{x:.1}" y="{y}" text-anchor="{anchor}">{name}</text>"#
+            );
         }
         let others = match assets.len() - 1 {
             0 => String::new(),
