@@ -41,7 +41,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// A game under test. It derefs to its [`Runtime`], and mixes sound offline.
 ///
 /// The workers stand still during a step, and finish all that they can between steps. So a test
-/// never sleeps, and goes the same way every time.
+/// never sleeps, and goes the same way every time. Warnings go to the `log` crate, so install a
+/// logger to see them.
 pub struct Harness {
     runtime: Runtime,
     clock: SteppedClock,
@@ -89,7 +90,7 @@ impl Harness {
     /// Runs a frame of exactly one step, and settles before and after.
     pub fn try_step(&mut self) -> Result<(), Error> {
         self.settle();
-        self.loader().hold_workers();
+        greenroom_loader::testing::hold_workers(self.loader());
         let result = self.frame(self.step_length());
         self.settle();
         result
@@ -139,7 +140,7 @@ impl Harness {
         ticket.result().transpose().expect("the load failed");
     }
 
-    /// Steps until no load is under way.
+    /// Steps until no load is under way. Its [transition](crate::Scenes::is_transitioning) may still be opening.
     #[track_caller]
     pub fn finish_load(&mut self) -> u32 {
         self.run_until(|game| !game.scenes().is_loading())

@@ -47,20 +47,21 @@ pub trait Load: Send + Sync + Sized + 'static {
     const COST_NEEDS_HEAD: bool = false;
 
     /// Makes the asset, on a worker. The future is dropped when the asset is cancelled.
-    /// A panic fails this asset alone.
+    /// A panic fails this asset alone. Put what is slow or blocks in [`LoadContext::compute`].
     fn load(
         cx: &LoadContext,
         options: &Self::Options,
     ) -> impl Future<Output = Result<Self, BoxError>> + Send;
 
     /// The time that loading is expected to take, reading and dependencies aside. It sets the
-    /// asset's share of a progress bar, and is corrected by what assets like it really took.
+    /// asset's share of a progress bar, and is corrected by what assets like it really took. A worker
+    /// calls this, before any asset is loaded, so it must be quick.
     fn cost(file: &FileInfo, options: &Self::Options) -> Cost {
         let _ = options;
         Cost::decode(Duration::from_nanos(file.size.saturating_mul(10)))
     }
 
-    /// The bytes that the value keeps in memory, without its dependencies.
+    /// The bytes that the value keeps in memory, without its dependencies. A worker asks once.
     fn size(&self) -> u64 {
         size_of::<Self>() as u64
     }
@@ -128,7 +129,13 @@ impl Services {
     /// The service of type `T`, or an error that names the type.
     pub fn get<T: Any>(&self) -> Result<&T, BoxError> {
         let service = self.0.get(&TypeId::of::<T>()).and_then(|service| service.downcast_ref());
-        service.ok_or_else(|| format!("the loader has no `{}` service", type_name::<T>()).into())
+        service.ok_or_else(|| {
+            format!(
+                "the loader has no `{}` service; add it with `LoaderBuilder::service`",
+                type_name::<T>()
+            )
+            .into()
+        })
     }
 
     pub(crate) fn insert<T: Any + Send + Sync>(&mut self, service: T) {

@@ -116,6 +116,12 @@ impl From<&'static [u8]> for Bytes {
     }
 }
 
+impl<const N: usize> From<&'static [u8; N]> for Bytes {
+    fn from(bytes: &'static [u8; N]) -> Self {
+        bytes[..].into()
+    }
+}
+
 impl From<&'static str> for Bytes {
     fn from(text: &'static str) -> Self {
         text.as_bytes().into()

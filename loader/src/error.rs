@@ -15,6 +15,8 @@ struct Details {
     stage: Stage,
     kind: ErrorKind,
     asked_by: Vec<String>,
+    /// The line of a manifest.
+    listed_at: Option<String>,
     cause: BoxError,
 }
 
@@ -48,9 +50,10 @@ impl Error {
         stage: Stage,
         kind: ErrorKind,
         asked_by: Vec<String>,
+        listed_at: Option<String>,
         cause: BoxError,
     ) -> Self {
-        Self(Arc::new(Details { path, stage, kind, asked_by, cause }))
+        Self(Arc::new(Details { path, stage, kind, asked_by, listed_at, cause }))
     }
 
     /// The asset that failed.
@@ -83,7 +86,10 @@ impl Error {
         write!(f, "{}: ", self.path())?;
         match self.0.cause.downcast_ref::<Self>() {
             Some(dependency) => {
-                f.write_str("needs ")?;
+                match &dependency.0.listed_at {
+                    Some(place) => write!(f, "{place} needs ")?,
+                    None => f.write_str("needs ")?,
+                }
                 dependency.write_path_and_cause(f)
             }
             None => write!(f, "{}", self.0.cause),

@@ -21,7 +21,8 @@ pub struct Handle<T> {
 
 /// A loaded asset. It derefs to `T`, is cheap to clone, and keeps the asset resident.
 ///
-/// Two are equal where they are the same asset.
+/// Any thread may use or drop it; once the last claim is gone, a worker frees the value. Two are equal
+/// where they are the same asset, even if one has yet to [refresh](Self::refresh).
 pub struct Asset<T> {
     // Dropped before the claim, so that the loader's copy is the last and a worker frees it.
     value: Arc<T>,

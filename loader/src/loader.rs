@@ -52,10 +52,12 @@ pub struct Stats {
     pub assets: usize,
     /// Those among them that are unfinished.
     pub pending: usize,
+    /// Loaded ones that are being [reloaded](Loader::reload).
+    pub reloading: usize,
     /// Bytes that the loaded ones keep in memory.
-    pub resident_bytes: u64,
+    pub bytes_resident: u64,
     /// Bytes that the unfinished ones have [reserved](crate::LoadContext::reserve).
-    pub reserved_bytes: u64,
+    pub bytes_reserved: u64,
 }
 
 impl Loader {
@@ -107,7 +109,8 @@ impl Loader {
     ///
     /// A loaded asset keeps its value until the new one is there, and also if that fails. Holders
     /// then see the change where its type [adopts](Load::adopt) it, and otherwise once they
-    /// [refresh](crate::Asset::refresh).
+    /// [refresh](crate::Asset::refresh). No batch or `wait` waits for that: [`Stats::reloading`] says
+    /// when it is over, and a failure is logged.
     pub fn reload(&self, paths: impl IntoIterator<Item = impl AsRef<str>>) {
         let normal = |path: &str| match AssetPath::new(path) {
             Err(crate::PathError::Empty) => Some(AssetPath::label("")),
@@ -139,10 +142,8 @@ impl Loader {
         self.0.core.settle();
     }
 
-    /// Keeps idle workers from starting until the next [`settle`](Self::settle) or `wait`. Code
-    /// under test then sees the same thing however the threads are scheduled.
-    pub fn hold_workers(&self) {
-        self.0.core.lock().crew.is_held = true;
+    pub(crate) fn core(&self) -> &Arc<Core> {
+        &self.0.core
     }
 
     /// Holds back work at [`Priority::Background`] and below that would take the resident bytes
@@ -170,8 +171,9 @@ impl Loader {
         Stats {
             assets: state.slots.len(),
             pending: state.pending,
-            resident_bytes: state.resident_bytes,
-            reserved_bytes: state.gates[GateKind::DecodedBytes as usize].in_use(),
+            reloading: state.reloading,
+            bytes_resident: state.resident_bytes,
+            bytes_reserved: state.gates[GateKind::DecodedBytes as usize].in_use(),
         }
     }
 }

@@ -27,7 +27,13 @@ use std::task::{Context, Poll, Waker};
 use parking_lot::Mutex;
 
 pub use crate::clock::SteppedClock;
-use crate::{AnySource, AssetPath, Bytes, ReadContext, Source, Stat};
+use crate::{AnySource, AssetPath, Bytes, Loader, ReadContext, Source, Stat};
+
+/// Keeps idle workers from starting until the next [`Loader::settle`] or `wait`; without one, nothing
+/// more loads. Code under test then sees the same thing however the threads are scheduled.
+pub fn hold_workers(loader: &Loader) {
+    loader.core().lock().crew.is_held = true;
+}
 
 /// Another source, whose reads a test can hold back, fail and count. Clones share the gates.
 ///
@@ -78,7 +84,7 @@ impl Gated {
         self.change(path, |gate| gate.arrived += bytes);
     }
 
-    /// The path of every read begun so far, in order.
+    /// The path of every read begun so far, in order. Workers race, so that order may vary.
     pub fn reads(&self) -> Vec<String> {
         self.state.lock().reads.clone()
     }

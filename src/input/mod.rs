@@ -98,9 +98,11 @@ impl Input<'_> {
         (state.pointer - area.min) / area.size * virtual_size
     }
 
-    /// Makes `control` press `action` for this scene, until it exits.
-    pub fn bind(&self, action: impl Into<String>, control: impl Into<Control>) {
-        self.own_bindings.borrow_mut().bind(action.into(), control.into());
+    /// Makes each of `controls` press `action` for this scene, until it exits.
+    pub fn bind(&self, action: &str, controls: impl IntoIterator<Item = impl Into<Control>>) {
+        for control in controls.into_iter().map(Into::into) {
+            self.own_bindings.borrow_mut().bind(action.into(), control);
+        }
     }
 
     /// Replaces the game-wide controls of `action`, as an options menu does.

@@ -14,7 +14,7 @@ use crate::services::Services;
 /// A game's scenes, services and settings. Run it in a window with `run`, in your own loop with
 /// [`Runtime`](crate::Runtime), or in a test with [`Harness`](crate::testing::Harness).
 ///
-/// An empty or duplicate name is reported when the game starts. An unknown layer or screen is
+/// It stays on the thread that made it. An empty or duplicate name is reported when the game starts. An unknown layer or screen is
 /// reported when it is needed, since it can be registered during play.
 #[must_use]
 pub struct Game {

@@ -80,8 +80,8 @@ pub struct Runtime {
 }
 
 impl Runtime {
-    /// Starts `game` with an empty stack, to draw on targets of `format`. It compiles the built-in
-    /// pipelines now, so that no load or frame has to.
+    /// Starts `game` with an empty stack, to draw on targets of `format`. It blocks while it compiles the
+    /// built-in pipelines, so that no load or frame has to.
     ///
     /// # Errors
     /// Where a scene's name is empty, or a name or id is there twice.
@@ -135,7 +135,7 @@ impl Runtime {
         self.shared.input.borrow_mut().push(event);
     }
 
-    /// The stack, loads and preloads. Requests are taken up by the next [`update`](Self::update).
+    /// The stack, loads and preloads. Changes happen during [`update`](Self::update).
     pub fn scenes(&self) -> Scenes<'_> {
         Scenes::new(&self.shared, None)
     }

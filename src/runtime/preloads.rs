@@ -143,7 +143,7 @@ impl Preloads {
 
     /// Evicts at most one preload. It returns whether the most urgent unfinished one can't go on.
     fn keep_budget(&mut self, cast: &Cast, budget: u64, is_loading: bool) -> bool {
-        let resident = cast.shared.loader.stats().resident_bytes;
+        let resident = cast.shared.loader.stats().bytes_resident;
         self.is_squeezed =
             (self.is_squeezed || is_loading) && resident > budget && self.evict_from(0);
         let Some(front) = self.front() else { return false };

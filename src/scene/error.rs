@@ -3,12 +3,15 @@ use std::sync::Arc;
 
 use greenroom_loader::Error as AssetError;
 
+use super::SceneId;
+
 /// Why a scene could not be registered, or a change did not happen.
 #[derive(Clone, thiserror::Error)]
 #[non_exhaustive]
 pub enum SceneError {
     /// No scene has this name.
     #[error("there is no scene `{name}`{}", suggest(nearest))]
+    #[non_exhaustive]
     UnknownName {
         /// What was asked for.
         name: String,
@@ -17,9 +20,10 @@ pub enum SceneError {
     },
     /// No scene has this id.
     #[error("there is no scene with id {0}")]
-    UnknownId(u32),
+    UnknownId(SceneId),
     /// The target's arguments are missing, or not of the type that the scene was registered with.
     #[error("scene `{scene}` takes arguments of type `{expected}`")]
+    #[non_exhaustive]
     WrongArguments {
         /// Its name.
         scene: String,
@@ -34,9 +38,10 @@ pub enum SceneError {
     DuplicateName(String),
     /// A scene has this id already.
     #[error("scene `{scene}` has id {id} already")]
+    #[non_exhaustive]
     DuplicateId {
         /// The id.
-        id: u32,
+        id: SceneId,
         /// The scene that has it.
         scene: String,
     },
@@ -54,6 +59,7 @@ pub enum SceneError {
     NothingToRestart,
     /// An asset failed that is required, or whose type has no placeholder.
     #[error("scene `{scene}` can't do without {error}")]
+    #[non_exhaustive]
     Asset {
         /// Its name.
         scene: String,
@@ -62,6 +68,7 @@ pub enum SceneError {
     },
     /// The recipe's builder returned an error.
     #[error("scene `{scene}` could not be built: {cause}")]
+    #[non_exhaustive]
     Build {
         /// Its name.
         scene: String,

@@ -1,5 +1,6 @@
 //! The verbs and questions of loading and preloading.
 
+use std::any::Any;
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use super::coroutine::until_age;
 use super::shared::LoadView;
 use super::{
     Command, LoadRequest, LoadSettings, LoadStatus, Plan, PreloadStatus, Promise, SceneError,
-    Scenes, Screen, Target, Ticket,
+    SceneKey, Scenes, Screen, Target, Ticket,
 };
 use crate::loading::{Hold, Phase};
 use crate::stack::Id;
@@ -80,10 +81,18 @@ impl Scenes<'_> {
         cancelled.inspect(|_| self.send(Command::CancelLoad)).is_some()
     }
 
-    /// The name of the scene that was last loaded, whatever has been pushed since. It changes at
-    /// the swap.
+    /// The name of the scene that was last loaded, whatever has been pushed, replaced or reset since.
+    /// It changes at the swap.
     pub fn current(&self) -> Option<String> {
         self.shared.view.current.borrow().as_ref().map(|plan| plan.name().to_owned())
+    }
+
+    /// The arguments of the [current](Self::current) scene, if it is `key`'s: which room, for a save
+    /// file.
+    pub fn current_args<A: Clone + PartialEq + 'static>(&self, key: SceneKey<A>) -> Option<A> {
+        let current = self.shared.view.current.borrow();
+        let plan = current.as_ref().filter(|plan| plan.name() == key.name())?;
+        (&*plan.args as &dyn Any).downcast_ref().cloned()
     }
 
     /// True from a load's request to its swap.

@@ -1,11 +1,11 @@
 //! A scene first lists what it needs, and is then built from it.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::cell::{Cell, Ref};
 use std::rc::Rc;
 
 use greenroom_loader::{
-    Asset, Batch, BoxError, Error as AssetError, Handle, Load, LoadState, WeakHandle,
+    Asset, Batch, BoxError, Error as AssetError, Handle, Load, LoadState, Manifest, WeakHandle,
 };
 
 use crate::gpu::Gpu;
@@ -45,7 +45,8 @@ pub struct Recipe<S>(pub(super) Box<Build<S>>);
 type Build<S> = dyn FnOnce(&mut Got) -> Result<S, BoxError>;
 
 /// An asset that a recipe has listed. If it fails, its placeholder stands in; with none, the load is
-/// abandoned. One that is never [taken](Got::take) stays resident for as long as the scene.
+/// abandoned. One that is never [taken](Got::take) stays resident for as long as the scene, as
+/// does a [`Manifest`].
 pub struct Want<T> {
     handle: Handle<T>,
     terms: Rc<Terms>,
@@ -60,13 +61,23 @@ pub struct Got<'a> {
     pub(crate) services: &'a Services,
 }
 
-/// What [`Got::take`] accepts: a [`Want`], an [`Optional`], or a `Vec`, array or `Option` of them.
-pub trait Take {
+/// What [`Got::take`] accepts: a [`Want`], an [`Optional`], or a `Vec`, array, `Option` or tuple of
+/// them. No other type can implement it.
+pub trait Take: sealed::Sealed {
     /// What it becomes.
     type Taken;
 
-    /// Use [`Got::take`].
+    #[doc(hidden)]
     fn take_from(self, got: &Got) -> Self::Taken;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl<T> Sealed for super::Want<T> {}
+    impl<T> Sealed for super::Optional<T> {}
+    impl<W> Sealed for Vec<W> {}
+    impl<W, const N: usize> Sealed for [W; N] {}
+    impl<W> Sealed for Option<W> {}
 }
 
 #[derive(Default)]
@@ -176,7 +187,8 @@ impl<T: Load> Take for Want<T> {
     type Taken = Asset<T>;
 
     fn take_from(self, _: &Got) -> Asset<T> {
-        self.terms.is_taken.set(true);
+        // A scene that keeps only some members would otherwise have to read them all again on return.
+        self.terms.is_taken.set(TypeId::of::<T>() != TypeId::of::<Manifest>());
         self.handle.get_or_placeholder().expect("this recipe did not list the asset")
     }
 }
@@ -215,6 +227,21 @@ impl<W: Take> Take for Option<W> {
         self.map(|wanted| wanted.take_from(got))
     }
 }
+
+macro_rules! take_tuples {
+    ($(($($name:ident $index:tt),*))*) => {$(
+        impl<$($name),*> sealed::Sealed for ($($name),*) {}
+
+        impl<$($name: Take),*> Take for ($($name),*) {
+            type Taken = ($($name::Taken),*);
+
+            fn take_from(self, got: &Got) -> Self::Taken {
+                ($(self.$index.take_from(got)),*)
+            }
+        }
+    )*};
+}
+take_tuples!((A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3));
 
 impl Wanted {
     /// Its error, if it has one that the scene can't be built with.

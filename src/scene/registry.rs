@@ -53,8 +53,8 @@ impl SceneDef {
     }
 
     /// Fixes its id. Otherwise it gets the lowest that is free when it is registered.
-    pub fn id(self, id: u32) -> Self {
-        Self { id: Some(id), ..self }
+    pub fn id(self, id: SceneId) -> Self {
+        Self { id: Some(id.0), ..self }
     }
 
     /// Adds a registered scene without arguments above it, such as a HUD. They enter and leave
@@ -118,7 +118,7 @@ impl Registry {
         }
         let id = SceneId(scene.id.unwrap_or_else(|| self.lowest_free_id()));
         if let Some(scene) = self.name_of(id) {
-            return Err(SceneError::DuplicateId { id: id.0, scene });
+            return Err(SceneError::DuplicateId { id, scene });
         }
         self.scenes.borrow_mut().push((id, Rc::new(scene)));
         Ok(id)
@@ -221,7 +221,7 @@ impl Registry {
     fn by_id(&self, id: u32) -> Result<Rc<SceneDef>, SceneError> {
         let scenes = self.scenes.borrow();
         let found = scenes.iter().find(|(other, _)| other.0 == id);
-        found.map(|(_, scene)| scene.clone()).ok_or(SceneError::UnknownId(id))
+        found.map(|(_, scene)| scene.clone()).ok_or(SceneError::UnknownId(SceneId(id)))
     }
 
     fn lowest_free_id(&self) -> u32 {

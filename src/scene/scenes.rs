@@ -81,8 +81,8 @@ impl<'a> Scenes<'a> {
 
     /// Takes a scene out of the stack, wherever it is, and parks it with its state and assets for
     /// [`add_layer`](Self::add_layer). The ticket says whether it was there.
-    pub fn remove_layer(&self, name: &str) -> Ticket {
-        self.change(Band::Stack, Removal::Layer(name.into()), None)
+    pub fn remove_layer(&self, name: impl AsRef<str>) -> Ticket {
+        self.change(Band::Stack, Removal::Layer(name.as_ref().into()), None)
     }
 
     /// Like [`add_layer`](Self::add_layer), for a scene that is outside the stack, such as a debug
@@ -92,8 +92,8 @@ impl<'a> Scenes<'a> {
     }
 
     /// Like [`remove_layer`](Self::remove_layer), for a detached scene.
-    pub fn remove_detached(&self, name: &str) -> Ticket {
-        self.change(Band::Detached, Removal::Layer(name.into()), None)
+    pub fn remove_detached(&self, name: impl AsRef<str>) -> Ticket {
+        self.change(Band::Detached, Removal::Layer(name.as_ref().into()), None)
     }
 
     /// The name of the scene that [`pop`](Self::pop) would remove.
@@ -115,8 +115,8 @@ impl<'a> Scenes<'a> {
     }
 
     /// Whether a scene of this name is live: in the stack, detached, or as the loading screen.
-    pub fn is_live(&self, name: &str) -> bool {
-        self.shared.view.find(|_, scene| scene.name() == name).is_some()
+    pub fn is_live(&self, name: impl AsRef<str>) -> bool {
+        self.shared.view.find(|_, scene| scene.name() == name.as_ref()).is_some()
     }
 
     /// Whether a change has been asked for and has yet to happen. Scenes go on updating while it
@@ -133,19 +133,24 @@ impl<'a> Scenes<'a> {
     }
 
     /// Calls `act` on the topmost live scene of this name and type. It gives `None` where there is
-    /// none, or where that scene is the one calling.
-    pub fn visit<S: Scene, R>(&self, name: &str, act: impl FnOnce(&mut S) -> R) -> Option<R> {
+    /// none, or where that scene is the one calling or is being visited already.
+    pub fn visit<S: Scene, R>(
+        &self,
+        name: impl AsRef<str>,
+        act: impl FnOnce(&mut S) -> R,
+    ) -> Option<R> {
         let view = &self.shared.view;
-        let found =
-            view.find(|_, scene| scene.name() == name && scene.actor.cell().is::<RefCell<S>>())?;
+        let found = view.find(|_, scene| {
+            scene.name() == name.as_ref() && scene.actor.cell().is::<RefCell<S>>()
+        })?;
         let mut scene = found.actor.cell().downcast_ref::<RefCell<S>>()?.try_borrow_mut().ok()?;
         Some(act(&mut scene))
     }
 
     /// Sets another scene's [pause flag](crate::SceneContext::set_paused), and returns whether it is
     /// live.
-    pub fn set_paused(&self, name: &str, paused: bool) -> bool {
-        let found = self.shared.view.find(|_, scene| scene.name() == name);
+    pub fn set_paused(&self, name: impl AsRef<str>, paused: bool) -> bool {
+        let found = self.shared.view.find(|_, scene| scene.name() == name.as_ref());
         found.inspect(|scene| self.set_flag(&scene.cx.own, paused)).is_some()
     }
 

@@ -53,3 +53,9 @@ impl From<&str> for Screen {
         Self::Scene(name.into())
     }
 }
+
+impl From<String> for Screen {
+    fn from(name: String) -> Self {
+        Self::Scene(name)
+    }
+}

@@ -1,6 +1,7 @@
 use std::any::{Any, type_name};
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::fmt;
 use std::marker::PhantomData;
 use std::rc::Rc;
 
@@ -29,7 +30,7 @@ pub(super) enum SceneRef {
 pub struct SceneId(pub u32);
 
 /// The name of a scene that takes arguments of type `A`. Targets with equal arguments are the same
-/// target.
+/// target. A key also serves wherever a live scene is asked for by name.
 pub struct SceneKey<A> {
     name: &'static str,
     _args: PhantomData<fn(A)>,
@@ -69,6 +70,34 @@ impl<A> Clone for SceneKey<A> {
 }
 
 impl<A> Copy for SceneKey<A> {}
+
+impl<A> AsRef<str> for SceneKey<A> {
+    fn as_ref(&self) -> &str {
+        self.name
+    }
+}
+
+impl<A> fmt::Debug for SceneKey<A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("SceneKey").field(&self.name).finish()
+    }
+}
+
+impl fmt::Display for SceneId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.scene {
+            SceneRef::Name(name) => write!(f, "Target({name:?})"),
+            SceneRef::Id(id) => write!(f, "Target({id})"),
+            SceneRef::Value(def) => write!(f, "Target({})", def.name),
+        }
+    }
+}
 
 impl Target {
     fn plain(scene: SceneRef) -> Self {

@@ -68,7 +68,7 @@ impl Overlay {
 
     fn list_rows(&self, cx: &SceneContext) -> Vec<(String, String)> {
         let (stats, scenes) = (cx.loader().stats(), cx.scenes());
-        let resident = megabytes(stats.resident_bytes);
+        let resident = megabytes(stats.bytes_resident);
         let mut rows = vec![
             (
                 "Resident".into(),

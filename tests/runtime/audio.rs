@@ -132,7 +132,7 @@ fn music_is_kept_as_its_file() {
     let music = fetch::<Music>(&mut game, "tone.ogg", ());
     game.audio().play_music_with(&music, Play::new());
     assert!(game.listen(0.1).iter().any(|sample| sample[0].abs() > 0.05));
-    assert_eq!(game.loader().stats().resident_bytes, file.len() as u64);
+    assert_eq!(game.loader().stats().bytes_resident, file.len() as u64);
     game.run_until(|game| game.audio().music().is_none());
 }
 

@@ -4,7 +4,7 @@ use crate::support::*;
 
 fn resident(game: &Runtime) -> u64 {
     game.loader().settle();
-    game.loader().stats().resident_bytes
+    game.loader().stats().bytes_resident
 }
 
 fn within(budget: u64) -> Rig {

@@ -19,7 +19,7 @@ fn frames_to_upload(in_play: Duration) -> u32 {
         game.settle();
         frames += 1;
     }
-    assert_eq!(game.loader().stats().resident_bytes, 2048 * 1024 * 4);
+    assert_eq!(game.loader().stats().bytes_resident, 2048 * 1024 * 4);
     frames
 }
 

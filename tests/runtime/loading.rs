@@ -350,7 +350,7 @@ fn releasing_first_frees_the_old_stack_before_decoding() {
     let mut peak = 0;
     let steps = rig.run_until(|game| {
         game.loader().settle();
-        peak = peak.max(game.loader().stats().resident_bytes);
+        peak = peak.max(game.loader().stats().bytes_resident);
         !game.scenes().is_loading()
     });
     assert!(steps > 0 && !rig.scenes().cancel_load());

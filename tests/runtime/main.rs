@@ -13,6 +13,7 @@ mod layout;
 #[cfg(target_os = "linux")]
 mod leaks;
 mod loading;
+mod new_user;
 mod pixels;
 mod preloading;
 mod random;

@@ -4,7 +4,8 @@ use crate::support::*;
 
 #[test]
 fn names_and_ids_find_each_other() {
-    let mut rig = Rig::with([scene("a"), scene("b")], |game| game.register(scene("c").def().id(0)));
+    let mut rig =
+        Rig::with([scene("a"), scene("b")], |game| game.register(scene("c").def().id(SceneId(0))));
     let registry = rig.registry();
     assert_eq!(
         (registry.id_of("c"), registry.name_of(SceneId(2))),
@@ -29,7 +30,7 @@ fn empty_and_duplicate_names_and_duplicate_ids_are_errors() {
     assert!(matches!(refusal(scene(" ").def()), SceneError::EmptyName));
     assert!(matches!(refusal(scene("a").def()), SceneError::DuplicateName(name) if name == "a"));
     assert!(
-        matches!(refusal(scene("b").def().id(0)), SceneError::DuplicateId { id: 0, scene } if scene == "a")
+        matches!(refusal(scene("b").def().id(SceneId(0))), SceneError::DuplicateId { id: SceneId(0), scene, .. } if scene == "a")
     );
     assert_eq!(rig.registry().len(), 1);
 

@@ -269,7 +269,7 @@ fn a_step_runs_coroutines_then_tweens_then_systems_then_update() {
 fn what_a_scene_owns_ends_when_it_exits() {
     let mut rig = Rig::new([Spec { is_lasting: true, ..scene("a") }, scene("b: b1")]).start("a");
     let tasks = rig.inside("a", |_, cx| {
-        cx.input().bind("jump", Key::J);
+        cx.input().bind("jump", [Key::J]);
         cx.add_exit(Exit::new(Vec3::ZERO, 1.0, "b"));
         let hero = cx.world().spawn((world::Transform::default(),));
         cx.world().follow(hero);

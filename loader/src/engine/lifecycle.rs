@@ -70,7 +70,9 @@ impl State {
         let rank = self.first_rank(self.slots[id].key.kin);
         let slot = &mut self.slots[id];
         let task = Task::new(core.clone(), id, slot.key.request.clone(), slot.embedded.clone());
-        slot.run = Some(Box::new(Run::new(Arc::new(task), rank)));
+        let is_reload = matches!(slot.outcome, Outcome::Ready);
+        slot.run = Some(Box::new(Run::new(Arc::new(task), rank, is_reload)));
+        self.reloading += usize::from(is_reload);
         self.schedule(id);
     }
 
@@ -98,6 +100,7 @@ impl State {
         self.release_all(id);
         let Some(run) = self.slots[id].run.take() else { return };
         run.task.cancel();
+        self.reloading -= usize::from(run.is_reload);
         self.lines().for_each(|line| _ = line.leave(id));
         if run.is_uploading {
             self.pace.upload.end();
@@ -111,7 +114,9 @@ impl State {
 
     pub fn fail(&mut self, id: SlotId, kind: ErrorKind, cause: BoxError) -> Error {
         let slot = &self.slots[id];
-        let error = Error::new(slot.path().clone(), slot.stage(), kind, self.askers(id), cause);
+        let (path, listed_at) =
+            (slot.path().clone(), slot.citation.as_ref().map(|it| it.1.clone()));
+        let error = Error::new(path, slot.stage(), kind, self.askers(id), listed_at, cause);
         let outcome = Outcome::Failed { error: error.clone(), epoch: self.epoch };
         let mut earlier = None;
         self.update(id, |slot| earlier = Some(std::mem::replace(&mut slot.outcome, outcome)));

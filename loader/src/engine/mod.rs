@@ -107,6 +107,7 @@ pub(crate) struct State {
     arrivals: Vec<lifecycle::Arrival>,
 
     pub pending: usize,
+    pub reloading: usize,
     pub resident_bytes: u64,
     pub memory_budget: Option<u64>,
     /// The thread that last called `Loader::pump`.
@@ -141,6 +142,7 @@ impl State {
             sleepers: Vec::new(),
             arrivals: Vec::new(),
             pending: 0,
+            reloading: 0,
             resident_bytes: 0,
             memory_budget: None,
             frame_thread: None,

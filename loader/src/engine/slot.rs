@@ -81,6 +81,7 @@ pub(crate) struct Run {
     pub busy: Duration,
     /// Whether the upload meter counts it.
     pub is_uploading: bool,
+    pub is_reload: bool,
     pub polling: bool,
     pub woken_while_polling: bool,
     /// Until it has begun.
@@ -124,7 +125,7 @@ impl Slot {
     }
 
     pub fn is_reloading(&self) -> bool {
-        self.run.is_some() && matches!(self.outcome, Outcome::Ready)
+        self.run.as_ref().is_some_and(|run| run.is_reload)
     }
 
     pub fn stage(&self) -> Stage {
@@ -162,12 +163,13 @@ impl Slot {
 }
 
 impl Run {
-    pub fn new(task: Arc<Task>, rank: Rank) -> Self {
+    pub fn new(task: Arc<Task>, rank: Rank, is_reload: bool) -> Self {
         Self {
             task,
             step: None,
             busy: Duration::ZERO,
             is_uploading: false,
+            is_reload,
             polling: false,
             woken_while_polling: false,
             rank,

@@ -29,14 +29,7 @@ use crate::{Asset, AssetPath, BoxError, Cost, FileInfo, Load, LoadContext, Swap}
 /// # Ok::<(), greenroom_loader::BoxError>(())
 /// ```
 ///
-/// | Key | Value |
-/// |---|---|
-/// | `include` | A list of other manifests |
-/// | `assets` | A list of paths and globs, or of tables with the keys below |
-/// | `path` | A path or glob, relative to the file that has it |
-/// | `type` | A [`MemberType`], in lower case. By default the extension decides |
-/// | `srgb`, `mips` | For a picture: see [`ImageOptions`](crate::ImageOptions) |
-/// | `required` | Whether the manifest fails with this asset, rather than take its placeholder |
+/// The keys are in the manual, `docs/manifests.md`.
 ///
 /// A member that fails and has no placeholder fails the manifest too. A reloaded manifest changes
 /// in place, between frames. No method blocks.
@@ -59,7 +52,11 @@ impl Manifest {
         let own = &members.path;
         let path = own.sibling(asked).map_err(|error| format!("{own}: {asked}: {error}"))?;
         let Some(indices) = members.by_path.get(&path) else {
-            let hint = did_you_mean(path.as_str(), members.by_path.keys().map(AssetPath::as_str));
+            let namesakes = members.by_path.keys().filter(|p| p.file_name() == path.file_name());
+            let hint = match namesakes.min() {
+                Some(other) => format!("; it has {other}, and paths are relative to the manifest"),
+                None => did_you_mean(path.as_str(), members.by_path.keys().map(AssetPath::as_str)),
+            };
             return Err(format!("{own} does not list {path}{hint}").into());
         };
         let listed = || indices.iter().map(|index| &*members.in_order[*index]);

@@ -97,7 +97,7 @@ impl MemberTypes {
     }
 
     pub fn set_for_extension<T: Load>(&mut self, extension: &str) {
-        let ending = format!(".{}", extension.trim_start_matches('.').to_lowercase());
+        let ending = format!(".{}", extension.trim_start_matches(['*', '.']).to_lowercase());
         self.by_ending.push((ending, request::<T>));
     }
 

@@ -74,12 +74,24 @@ impl Folder {
         super::not_found(&format!(" under {}", root.display()), other_spelling.as_deref())
     }
 
+    /// A pack's path that is given as a folder's must not pass for an empty one.
+    fn blame_root(&self, error: io::Error) -> io::Error {
+        if !(is_missing(&error) && self.root.is_file()) {
+            return error;
+        }
+        let root = self.root.display();
+        io::Error::other(format!("{root} is a file, not a folder; open a zip with `Pack::open`"))
+    }
+
     fn check_spelling(&self, path: &AssetPath) -> io::Result<()> {
         let other = self.checks_case.then(|| self.spellings.other(&self.root, path)).flatten();
         if other.is_some() { Err(self.not_found(other)) } else { Ok(()) }
     }
 
     fn walk(&self, folder: &str, depth: usize) -> io::Result<Vec<AssetPath>> {
+        if self.root.is_file() {
+            return Err(self.blame_root(io::ErrorKind::NotADirectory.into()));
+        }
         let root = self.root.join(".");
         let is_visible = |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
         let walk = WalkDir::new(root.join(folder)).follow_links(true).min_depth(1).max_depth(depth);
@@ -110,7 +122,8 @@ impl Folder {
 impl Source for Folder {
     async fn stat(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Stat> {
         let file = cx.blocking(|| {
-            plain_file(&self.join(path)).and_then(|file| self.check_spelling(path).map(|()| file))
+            let file = plain_file(&self.join(path)).map_err(|error| self.blame_root(error))?;
+            self.check_spelling(path).map(|()| file)
         })?;
         let (stat, version) =
             (Stat::new(file.len()), cx.wants_version().then(|| version(&self.root, &file)));
@@ -127,7 +140,7 @@ impl Source for Folder {
     async fn read(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Bytes> {
         cx.blocking(|| match self.check_spelling(path).and_then(|()| self.read_file(path, cx)) {
             Err(error) if is_missing(&error) => {
-                Err(self.not_found(self.spellings.other(&self.root, path)))
+                Err(self.blame_root(self.not_found(self.spellings.other(&self.root, path))))
             }
             result => result.map(Bytes::from),
         })

@@ -35,6 +35,11 @@ impl Memory {
         self.0.write().insert(path, bytes.into());
     }
 
+    /// Takes a file away, and gives it if it was there.
+    pub fn remove(&self, path: impl AsRef<str>) -> Option<Bytes> {
+        self.0.write().remove(&AssetPath::new(path.as_ref()).ok()?)
+    }
+
     fn file(&self, path: &AssetPath) -> io::Result<Bytes> {
         self.0.read().get(path).cloned().ok_or(io::ErrorKind::NotFound.into())
     }
@@ -53,7 +58,8 @@ impl Source for Memory {
     }
 
     async fn read(&self, path: &AssetPath, _: &ReadContext) -> io::Result<Bytes> {
-        self.file(path).map_err(|_| not_found("", other_spelling(path, self.0.read().keys())))
+        self.file(path)
+            .map_err(|_| not_found(" in memory", other_spelling(path, self.0.read().keys())))
     }
 
     async fn list(

@@ -30,7 +30,7 @@ const PIECE: u64 = 256 << 10;
 
 /// A place that holds files.
 ///
-/// Its futures run on the loader's workers, inside the loader's tokio runtime, and are dropped
+/// Its futures run on the loader's workers, inside a tokio 1 runtime if it has threads, and are dropped
 /// when their asset is cancelled. Put blocking calls in [`ReadContext::blocking`].
 pub trait Source: Send + Sync + 'static {
     /// The file's length and version. It is asked of every asset before any is read, so it should be quick.

@@ -33,7 +33,7 @@ fn an_asset_stays_until_its_last_claim_goes() {
         let batch = rig.loader.batch(Priority::Normal);
         let asset = batch.load::<Bytes>("a").wait().unwrap();
         drop(batch);
-        assert_eq!(rig.loader.stats().resident_bytes, 5);
+        assert_eq!(rig.loader.stats().bytes_resident, 5);
         drop(asset);
         assert_eq!(rig.loader.stats(), Stats::default());
     });

@@ -86,7 +86,7 @@ fn the_caller_frees_only_a_slice_of_a_crowd_and_the_workers_free_the_rest() {
         let rig = rig_with_crowd(threads);
         let crowd = list::<Bytes>(&rig.loader);
         let kept = crowd.load::<Bytes>("9999");
-        rig.loader.hold_workers();
+        testing::hold_workers(&rig.loader);
         drop(crowd);
         assert!(rig.loader.stats().assets > CROWD * 3 / 4);
         rig.loader.settle();

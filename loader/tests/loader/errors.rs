@@ -14,7 +14,7 @@ fn an_error_names_the_path_the_cause_the_stage_and_who_asked() {
         assert_eq!(failures[0].kind(), ErrorKind::NotFound);
         assert_eq!(
             failures[0].to_string(),
-            "gone: file not found (while reading; asked for by sign, for the cave)"
+            "gone: file not found in memory (while reading; asked for by sign, for the cave)"
         );
         ready(&fine);
     });

@@ -139,7 +139,9 @@ fn a_failed_member_has_a_placeholder_unless_it_is_required() {
     );
 
     for text in ["assets = [{ path = 'gone.png', required = true }]", "assets = ['gone.dat']"] {
-        assert_eq!(load(&files, text).unwrap_err().kind(), ErrorKind::Dependency);
+        let error = load(&files, text).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Dependency);
+        assert!(error.to_string().contains("cave/level.toml:1 needs cave/gone."), "{error}");
     }
     drop((batch, level));
     loader.settle();
@@ -158,6 +160,8 @@ fn a_wrong_get_says_what_is_there() {
     let level = load(&files(), LEVEL).unwrap();
     let error = level.get::<Image>("tiles/rok.png").unwrap_err().to_string();
     assert!(error.ends_with("does not list cave/tiles/rok.png; did you mean cave/tiles/rock.png?"));
+    let error = level.get::<Sound>("drip.wav").unwrap_err().to_string();
+    assert!(error.contains("it has shared/drip.wav"), "{error}");
     let error = level.get::<Sound>("cave.glb").unwrap_err().to_string();
     assert!(error.contains("::Mesh") && error.contains("::Sound"), "{error}");
 }
@@ -204,6 +208,6 @@ fn a_reloaded_manifest_follows_its_includes_and_globs() {
 /// `greenroom pack` made this of the files above. It must open in every release, so never remake it.
 #[test]
 fn the_first_format_of_packs_and_manifests_opens() {
-    let pack = Pack::from_bytes(&include_bytes!("../fixtures/first-format.zip")[..]).unwrap();
+    let pack = Pack::from_bytes(include_bytes!("../fixtures/first-format.zip")).unwrap();
     assert_is_level(&Loader::new(pack).load::<Manifest>("cave/level.toml").wait().unwrap());
 }

@@ -141,3 +141,11 @@ fn the_highest_source_that_has_a_file_gives_it() {
     let error = text(&loader, "map").unwrap_err();
     assert!(error.contains("did you mean Map?") && error.contains("in the pack"), "{error}");
 }
+
+#[test]
+fn a_packs_path_is_not_taken_for_an_empty_folder() {
+    let folder = folder_of(&[("patch.zip", "PK")]);
+    let stack = Stacked::new(Memory::new().with("a", "base"));
+    let loader = Loader::new(stack.overridden_by(folder.path().join("patch.zip")));
+    assert!(text(&loader, "a").unwrap_err().contains("open a zip with `Pack::open`"));
+}

@@ -50,8 +50,9 @@ fn the_old_value_serves_until_the_frame_after_the_new_one_is_read() {
         assert_eq!((&**ready(&handle).0.get(), label.is_placeholder()), ("old", false));
         rig.disk.open("a");
         rig.loader.settle();
-        assert_eq!(*label.0.get(), "old");
+        assert_eq!((&**label.0.get(), rig.loader.stats().reloading), ("old", 1));
         rig.loader.pump(BUDGET);
+        assert_eq!(rig.loader.stats().reloading, 0);
         assert_eq!((&**label.0.get(), label.0.generation()), ("new", 1));
         assert_eq!(rig.disk.reads_of(other.path().as_str()), 1);
     });
@@ -89,9 +90,13 @@ fn a_half_written_file_leaves_the_last_good_value() {
             save(&rig, "a.png", second[..length].to_vec());
             assert!(!image.refresh() && ready(&handle).width() == 2);
         }
+        rig.files.remove("a.png").unwrap();
+        rig.loader.reload(["a.png"]);
+        rest(&rig.loader);
+        assert!(!image.refresh() && !image.is_placeholder());
         save(&rig, "a.png", second);
         assert!(image.refresh() && image.width() == 8);
-        assert_eq!(rig.loader.stats().resident_bytes, 8 * 8 * 4);
+        assert_eq!(rig.loader.stats().bytes_resident, 8 * 8 * 4);
     });
 }
 
@@ -175,6 +180,48 @@ fn dropping_the_loader_during_a_reload_leaves_the_asset_ready() {
         drop(rig);
         assert_eq!(*ready(&handle).0.get(), "old");
     });
+}
+
+#[test]
+fn after_random_saves_claims_and_delays_every_value_is_that_of_its_files() {
+    const FILES: usize = 6;
+    fn expected(texts: &[String], file: usize) -> String {
+        let word = |word: &str| match word.strip_prefix('@') {
+            Some(other) => expected(texts, other.parse().unwrap()),
+            None => word.into(),
+        };
+        texts[file].split_whitespace().map(word).collect()
+    }
+    for seed in 0..300 {
+        let (mut rng, rig) = (fastrand::Rng::with_seed(seed), Rig::new(seed as usize % 3, &[]));
+        let (mut texts, mut held) = (vec![String::new(); FILES], Vec::new());
+        (0..FILES).for_each(|file| rig.files.insert(file.to_string(), ""));
+        for step in 0..60 {
+            let file = rng.usize(..FILES);
+            let path = file.to_string();
+            match rng.u8(..8) {
+                0 | 1 => {
+                    let needs = (file + 1..FILES).filter(|_| rng.bool());
+                    texts[file] = needs.fold(format!("{step};"), |text, n| format!("{text} @{n}"));
+                    rig.files.insert(&path, texts[file].clone());
+                    rig.loader.reload([&path]);
+                }
+                2 => held.push((file, rig.loader.load::<Digest>(&path))),
+                3 => held.retain(|(other, _)| *other != file),
+                4 => rig.disk.close(&path),
+                5 => rig.disk.open(&path),
+                6 => rig.loader.settle(),
+                _ => rig.loader.pump(BUDGET),
+            }
+        }
+        (0..FILES).for_each(|file| rig.disk.open(&file.to_string()));
+        (0..FILES).for_each(|_| rest(&rig.loader));
+        for (file, handle) in held {
+            assert_eq!(ready(&handle).0, expected(&texts, file), "seed {seed}");
+        }
+        rig.loader.settle();
+        assert_eq!(rig.loader.stats(), Stats::default(), "seed {seed}");
+    }
 }
 
 #[cfg(feature = "hot-reload")]

@@ -81,7 +81,7 @@ fn decoded_bytes_are_bounded_and_an_oversized_item_is_admitted_alone() {
     let mut reserved = Vec::new();
     while !batch.progress().is_done() {
         rig.loader.settle();
-        reserved.push(rig.loader.stats().reserved_bytes >> 20);
+        reserved.push(rig.loader.stats().bytes_reserved >> 20);
         rig.loader.pump(BUDGET);
     }
     assert_eq!(reserved, [200, 100, 900, 100, 0]);
@@ -101,7 +101,7 @@ fn the_memory_budget_holds_back_preloads_only() {
         assert!(!preload.progress().is_done());
         drop(resident);
         preload.wait();
-        assert_eq!(rig.loader.stats().resident_bytes, 10 << 20);
+        assert_eq!(rig.loader.stats().bytes_resident, 10 << 20);
     });
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use greenroom::loader::{
     AnySource, AssetPath, FileKind, Folder, Loader, ManifestListing, MemberType, Pack, Priority,
@@ -16,6 +16,17 @@ use crate::WrongCall;
 /// A lone file's root lies this many folders above its own, so a model can reach `../textures`.
 const FOLDERS_ABOVE: usize = 2;
 
+/// How paths on the disk are read.
+#[derive(clap::Args, Clone, Default)]
+pub struct Disk {
+    /// The game's asset folder, which no path may leave [default: a folder itself, or two folders
+    /// above a file's own]
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
+    #[arg(skip)]
+    checks_case: bool,
+}
+
 pub struct Files {
     pub source: AnySource,
     /// In a manifest's order, or else by kind and then by path.
@@ -28,6 +39,40 @@ pub struct Entry {
     pub options: ImageOptions,
     /// The line of the manifest that lists it.
     pub place: Option<String>,
+}
+
+impl Disk {
+    pub fn checking_case(&self) -> Self {
+        Self { checks_case: true, ..self.clone() }
+    }
+
+    fn source(&self, root: &Path) -> AnySource {
+        let folder = Folder::new(root);
+        if self.checks_case { folder.check_case(true) } else { folder }.into()
+    }
+
+    fn locate(&self, file: &Path) -> Result<(AnySource, AssetPath), BoxError> {
+        let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty());
+        let (root, folder) = self.root_of(folder.unwrap_or(Path::new(".")), FOLDERS_ABOVE)?;
+        let asset = asset_path(&folder.join(file.file_name().unwrap_or_default()), &root)?;
+        Ok((self.source(&root), asset))
+    }
+
+    /// The root and `folder`, both in full.
+    fn root_of(
+        &self,
+        folder: &Path,
+        by_default_above: usize,
+    ) -> Result<(PathBuf, PathBuf), BoxError> {
+        let folder = folder.canonicalize()?;
+        let Some(root) = &self.root else {
+            let root = folder.ancestors().take(by_default_above + 1).last().unwrap_or(&folder);
+            return Ok((root.into(), folder));
+        };
+        let holding = root.canonicalize().ok().filter(|root| folder.starts_with(root));
+        let wrong = || WrongCall(format!("{} is not inside {}", folder.display(), root.display()));
+        Ok((holding.ok_or_else(wrong)?, folder))
+    }
 }
 
 impl Entry {
@@ -48,35 +93,33 @@ impl Entry {
 }
 
 impl Files {
-    pub fn find(path: &Path) -> Result<Self, BoxError> {
-        Self::find_in(path, |root| Folder::new(root))
-    }
-
     /// `path` may go on inside a pack, as `game.zip/levels/cave.toml` does.
-    pub fn find_in(path: &Path, folder: fn(&Path) -> Folder) -> Result<Self, BoxError> {
+    pub fn find(path: &Path, disk: &Disk) -> Result<Self, BoxError> {
         let named = |error: &dyn std::fmt::Display| format!("{}: {error}", path.display());
         let files = match path.ancestors().find(|outer| is_pack(outer)) {
-            Some(outer) if outer == path => {
-                let pack = Pack::open(outer)?;
-                Self::by_extension(pack.paths(), pack.into())
+            Some(outer) if is_manifest(path) && outer != path => {
+                Self::listed(&asset_path(path, outer)?, Pack::open(outer)?.into())?
             }
             Some(outer) => {
-                let (pack, inner) = (Pack::open(outer)?, asset_path(path, outer)?);
-                match is_manifest(path) {
-                    true => Self::listed(&inner, pack.into())?,
-                    false => Self::by_extension([inner], pack.into()),
-                }
+                let (pack, inner) = (Pack::open(outer)?, path.strip_prefix(outer)?);
+                let is_meant = |file: &AssetPath| Path::new(file.as_str()).starts_with(inner);
+                Self::by_extension(pack.paths().into_iter().filter(is_meant), pack.into())
             }
             None if path.metadata().map_err(|error| WrongCall(named(&error)))?.is_dir() => {
+                let (root, folder) = disk.root_of(path, 0)?;
                 let skip = |error: &BoxError| log::warn!("skipped: {error}");
-                let paths = visible_files(path).filter_map(|found| found.inspect_err(skip).ok());
-                Self::by_extension(paths, folder(path).into())
+                let paths = visible_files(&folder, &root);
+                let paths = paths.filter_map(|found| found.inspect_err(skip).ok());
+                Self::by_extension(paths, disk.source(&root))
             }
             None if is_manifest(path) => {
-                let (source, manifest) = rooted(path, folder)?;
+                let (source, manifest) = disk.locate(path)?;
                 Self::listed(&manifest, source)?
             }
-            None => Self::lone(path, folder).map_err(|error| named(&error))?,
+            None => Self::lone(path, disk).map_err(|error| match error.is::<WrongCall>() {
+                true => error,
+                false => named(&error).into(),
+            })?,
         };
         if files.assets.is_empty() {
             let nothing = "it has no picture, sound, model or font in a known format";
@@ -86,9 +129,9 @@ impl Files {
     }
 
     /// The content says what it is, and failing that the name.
-    pub fn lone(path: &Path, folder: fn(&Path) -> Folder) -> Result<Self, BoxError> {
+    pub fn lone(path: &Path, disk: &Disk) -> Result<Self, BoxError> {
         let head = head(path)?;
-        let (source, asset) = rooted(path, folder)?;
+        let (source, asset) = disk.locate(path)?;
         let kind = FileKind::of_content(&head).or_else(|| FileKind::of_path(&asset));
         let kind =
             kind.ok_or("unknown format; it is no picture, sound, model or font that can be read")?;
@@ -135,20 +178,15 @@ pub struct BadManifest {
 }
 
 /// Hidden files are left out: they belong to tools, as `.git` and macOS's `._hero.png` do.
-pub fn visible_files(root: &Path) -> impl Iterator<Item = Result<AssetPath, BoxError>> {
-    let walk = WalkDir::new(root).follow_links(true).min_depth(1).into_iter();
+pub fn visible_files(
+    folder: &Path,
+    root: &Path,
+) -> impl Iterator<Item = Result<AssetPath, BoxError>> {
+    let walk = WalkDir::new(folder).follow_links(true).min_depth(1).into_iter();
     let visible =
         walk.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
     let files = visible.filter(|entry| !entry.as_ref().is_ok_and(|e| !e.file_type().is_file()));
     files.map(move |entry| asset_path(entry?.path(), root))
-}
-
-fn rooted(path: &Path, folder: fn(&Path) -> Folder) -> Result<(AnySource, AssetPath), BoxError> {
-    let own = path.parent().filter(|own| !own.as_os_str().is_empty());
-    let own = own.unwrap_or(Path::new(".")).canonicalize()?;
-    let root = own.ancestors().take(FOLDERS_ABOVE + 1).last().unwrap_or(&own);
-    let asset = asset_path(&own.join(path.file_name().unwrap_or_default()), root)?;
-    Ok((folder(root).into(), asset))
 }
 
 fn head(path: &Path) -> Result<Vec<u8>, BoxError> {
@@ -160,7 +198,7 @@ fn head(path: &Path) -> Result<Vec<u8>, BoxError> {
     Ok(head)
 }
 
-fn is_pack(path: &Path) -> bool {
+pub fn is_pack(path: &Path) -> bool {
     head(path).is_ok_and(|head| head.starts_with(b"PK\x03\x04") || has_extension(path, "zip"))
 }
 

@@ -1,12 +1,12 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use greenroom::loader::{FileKind, Folder, Loader, Mesh, Pcm, Priority};
+use greenroom::loader::{FileKind, Loader, Mesh, Pcm, Priority};
 use greenroom::{BoxError, Font, Image, Sound};
 use serde_json::{Value, json};
 
 use crate::Verdict;
-use crate::files::Files;
+use crate::files::{Disk, Files};
 use crate::output::{Output, count};
 
 #[derive(clap::Args)]
@@ -42,7 +42,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Verdict {
 }
 
 fn describe(file: &Path) -> Result<Description, BoxError> {
-    let Files { source, assets } = Files::lone(file, |root| Folder::new(root))
+    let Files { source, assets } = Files::lone(file, &Disk::default())
         .map_err(|error| format!("{}: {error}", file.display()))?;
     let loader = Loader::new(source);
     let batch = loader.batch(Priority::Normal).named("the command line");

@@ -10,7 +10,7 @@ use serde_json::json;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, System, ZipWriter};
 
-use crate::files::visible_files;
+use crate::files::{is_pack, visible_files};
 use crate::output::{Output, OutputFile, count, size};
 use crate::{Verdict, WrongCall};
 
@@ -35,7 +35,12 @@ pub fn run(arguments: &Arguments, output: Output) -> Verdict {
     if !folder.metadata().map_err(|error| wrong(&error.to_string()))?.is_dir() {
         return Err(wrong("it is not a folder").into());
     }
-    let mut paths: Vec<_> = visible_files(folder).collect::<Result<_, _>>()?;
+    if out.metadata().is_ok_and(|there| there.len() > 0) && !is_pack(out) {
+        return Err(
+            WrongCall(format!("{} is there, and is no pack to replace", out.display())).into()
+        );
+    }
+    let mut paths: Vec<_> = visible_files(folder, folder).collect::<Result<_, _>>()?;
     // An earlier pack may lie in the folder itself.
     if let Ok(earlier) = out.canonicalize() {
         paths.retain(|path| folder.join(path.as_str()).canonicalize().is_ok_and(|p| p != earlier));

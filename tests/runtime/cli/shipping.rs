@@ -76,9 +76,13 @@ fn a_pack_that_fails_leaves_the_earlier_one_and_nothing_else() {
     std::os::unix::fs::symlink("nowhere", folder.path().join("lost.png")).unwrap();
     let (status, _, errors) = run(&folder, &format!("pack . {}", pack.display()));
     assert!(status == 1 && errors.contains("lost.png") && untouched(), "{errors}");
-    for wrong in
-        ["pack hum.wav a.zip", "pack gone a.zip", "pack models gone/a.zip", "pack models textures"]
-    {
+    for wrong in [
+        "pack hum.wav a.zip",
+        "pack gone a.zip",
+        "pack models gone/a.zip",
+        "pack models textures",
+        "pack models notes.txt",
+    ] {
         assert_eq!(run(&folder, wrong).0, 2, "{wrong}");
     }
 }
@@ -160,4 +164,25 @@ fn check_holds_a_load_to_its_budgets() {
     // The simulated disk can't deliver the font any sooner.
     assert_problems(&folder, "mono.ttf --throttle 2 --max-seconds 0.1", &[["time ", "mono.ttf"]]);
     assert_eq!(run(&folder, "check gone").0, 2);
+}
+
+#[test]
+fn check_takes_the_games_root_and_several_paths() {
+    let folder = level();
+    write(&folder, "models/level.toml", "assets = ['../hum.wav']");
+    assert_problems(
+        &folder,
+        "models/level.toml --root models",
+        &[["asset level.toml: line 1", "leaves the asset root"]],
+    );
+    assert_problems(&folder, "models", &[["asset ", "leaves the asset root"]]);
+    run(&folder, "pack . game.zip");
+    let (status, lines, errors) =
+        run(&folder, "check models/level.toml models game.zip/models --root .");
+    assert_eq!(
+        (status, Vec::from_iter(lines.iter().map(|line| &line["files"]))),
+        (0, vec![&json!(1); 3]),
+        "{errors}"
+    );
+    assert_eq!(run(&folder, "check hum.wav --root models").0, 2);
 }

@@ -62,6 +62,16 @@ impl ImageOptions {
     pub const fn has_mips(self) -> bool {
         self.mips
     }
+
+    /// Whether the values are taken for sRGB colours.
+    pub const fn is_srgb(self) -> bool {
+        !self.linear
+    }
+
+    /// Whether block formats stay compressed.
+    pub const fn keeps_blocks(self) -> bool {
+        self.blocks
+    }
 }
 
 impl PixelFormat {

@@ -148,7 +148,7 @@ fn what_was_let_go_before_the_write_is_decoded_again_for_it() {
     let loader = shelf.builder(disk.clone()).threads(0).build();
     drop(loader.load::<Mesh>("a.glb").wait().unwrap());
     loader.settle();
-    assert_eq!((loader.stats().resident_bytes, shelf.bytes_used()), (0, 0));
+    assert_eq!((loader.stats().bytes_resident, shelf.bytes_used()), (0, 0));
     loader.flush_cache().unwrap();
     assert_eq!((disk.reads_of("a.glb"), shelf.visit::<Mesh>("a.glb").hits), (2, 2));
 }
@@ -159,7 +159,7 @@ fn entries_are_written_unasked_but_only_once_nothing_is_loading() {
     let disk = Gated::new(shelf.files.clone());
     let loader = shelf.builder(disk.clone()).clock(testing::SteppedClock::new()).build();
     disk.close("slow.png");
-    loader.hold_workers();
+    testing::hold_workers(&loader);
     let _pictures = ["slow.png", "a.png"].map(|path| loader.load::<Image>(path));
     loader.settle();
     assert_eq!(shelf.bytes_used(), 0);

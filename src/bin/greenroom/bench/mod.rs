@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use greenroom::Gpu;
 use serde_json::json;
 
-use crate::files::Files;
+use crate::files::{Disk, Files};
 use crate::output::{Output, OutputFile, size};
 use crate::profile::{Recorder, chrome, report};
 use crate::{Verdict, positive_number};
@@ -19,6 +19,8 @@ use run::Run;
 pub struct Arguments {
     /// A file, a folder to search, a pack or a manifest
     path: PathBuf,
+    #[command(flatten)]
+    disk: Disk,
     /// How many times to load it; the median run counts
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
@@ -46,7 +48,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, output: Output) -> Verdict {
-    let files = Files::find(&arguments.path)?;
+    let files = Files::find(&arguments.path, &arguments.disk)?;
     let gpu = arguments.gpu.then(Gpu::headless).transpose()?;
     let trace = arguments.trace.as_deref().map(OutputFile::open).transpose()?;
     let report = arguments.report.as_deref().map(OutputFile::open).transpose()?;

@@ -3,14 +3,14 @@
 mod rehearsal;
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use greenroom::BoxError;
-use greenroom::loader::Folder;
 use serde_json::{Value, json};
 
-use crate::files::{BadManifest, Files};
+use crate::files::{BadManifest, Disk, Files};
 use crate::output::{Output, count, size, time};
+use crate::profile::Recorder;
 use crate::{Verdict, WrongCall, positive_number};
 use rehearsal::Rehearsal;
 
@@ -19,8 +19,11 @@ const MOST_NAMED: usize = 5;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A file, a folder to search, a pack or a manifest
-    path: PathBuf,
+    /// A file, a folder to search, a pack or a manifest. Each is a load of its own
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    disk: Disk,
     /// The most pixels along a side of any picture
     #[arg(long, value_name = "PX", value_parser = clap::value_parser!(u32).range(1..))]
     max_texture: Option<u32>,
@@ -42,19 +45,26 @@ struct Problem {
 }
 
 pub fn run(arguments: &Arguments, output: Output) -> Verdict {
-    let name = arguments.path.to_string_lossy();
-    let (rehearsal, problems) =
-        match Files::find_in(&arguments.path, |root| Folder::new(root).check_case(true)) {
-            Ok(files) => {
-                let rehearsal = Rehearsal::new(&files, arguments.throttle)?;
-                let mut problems = failures(&rehearsal, &files);
-                problems.extend(clashing_names(&rehearsal));
-                problems.extend(broken_budgets(&rehearsal, arguments));
-                (rehearsal, problems)
-            }
-            Err(error) if error.is::<WrongCall>() => return Err(error),
-            Err(error) => (Rehearsal::default(), vec![unreadable(&name, &error)]),
-        };
+    let (recorder, mut all_is_well) = (Recorder::install()?, true);
+    for path in &arguments.paths {
+        all_is_well &= check(path, arguments, &recorder, output)?;
+    }
+    Ok(all_is_well)
+}
+
+fn check(path: &Path, arguments: &Arguments, recorder: &Recorder, output: Output) -> Verdict {
+    let name = path.to_string_lossy();
+    let (rehearsal, problems) = match Files::find(path, &arguments.disk.checking_case()) {
+        Ok(files) => {
+            let rehearsal = Rehearsal::new(&files, arguments.throttle, recorder);
+            let mut problems = failures(&rehearsal, &files);
+            problems.extend(clashing_names(&rehearsal));
+            problems.extend(broken_budgets(&rehearsal, arguments));
+            (rehearsal, problems)
+        }
+        Err(error) if error.is::<WrongCall>() => return Err(error),
+        Err(error) => (Rehearsal::default(), vec![unreadable(&name, &error)]),
+    };
 
     let bytes = rehearsal.resident_bytes();
     let failed = problems.iter().map(

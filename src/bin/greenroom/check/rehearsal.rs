@@ -31,8 +31,8 @@ pub struct Failure {
 }
 
 impl Rehearsal {
-    pub fn new(files: &Files, speed: Option<f64>) -> Result<Self, BoxError> {
-        let (recorder, began) = (Recorder::install()?, Instant::now());
+    pub fn new(files: &Files, speed: Option<f64>, recorder: &Recorder) -> Self {
+        let began = Instant::now();
         recorder.start(began);
         let loader = Loader::new(files.at_speed(speed));
         let batch = loader.batch(Priority::Parked).named("the command line");
@@ -73,7 +73,7 @@ impl Rehearsal {
                 rehearsal.fail(music.path().as_str(), error.to_string(), None);
             }
         }
-        Ok(rehearsal)
+        rehearsal
     }
 
     pub fn resident_bytes(&self) -> u64 {

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use greenroom::glam::uvec2;
 use greenroom::{BoxError, Canvas, Context, Game, Runtime, Scene, Show};
 
-use crate::files::Files;
+use crate::files::{Disk, Files};
 use crate::output::Output;
 use crate::play::{self, Album, Performance};
 use crate::{Verdict, positive_number};
@@ -24,6 +24,8 @@ const FADED_IN: f32 = 0.25;
 pub struct Arguments {
     /// A file, a folder to search, a pack or a manifest
     path: PathBuf,
+    #[command(flatten)]
+    disk: Disk,
     /// Stop waiting after this many seconds with no progress
     #[arg(long, value_name = "S", default_value_t = 5.0, value_parser = positive_number)]
     timeout: f64,
@@ -52,7 +54,7 @@ impl Scene for Lobby {
 }
 
 pub fn run(arguments: &Arguments, output: Output) -> Verdict {
-    let files = Files::find(&arguments.path)?;
+    let files = Files::find(&arguments.path, &arguments.disk)?;
     let shown = files.assets.iter().filter_map(|entry| Some((entry.kind()?, entry.path.clone())));
     let shown: Rc<[_]> = shown.collect();
     let whole = arguments.path.canonicalize().unwrap_or_else(|_| arguments.path.clone());
