@@ -7,7 +7,8 @@ use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::event::ModifyKind;
+use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use crate::BoxError;
 use crate::engine::Core;
@@ -64,7 +65,10 @@ fn relay(events: &Receiver<notify::Result<Event>>, roots: &[PathBuf], core: &Wea
             }
             Ok(Ok(event)) => {
                 let within = |path| roots.iter().filter_map(move |root| relative(path, root));
-                let paths = event.paths.iter().map(PathBuf::as_path).flat_map(within);
+                // Some systems call a folder modified with each file in it, which would reload all.
+                let is_edit = matches!(event.kind, EventKind::Modify(kind) if !matches!(kind, ModifyKind::Name(_)));
+                let paths = event.paths.iter().filter(|path| !(is_edit && path.is_dir()));
+                let paths = paths.map(PathBuf::as_path).flat_map(within);
                 last_touched.extend(paths.map(|path| (path, Instant::now())));
             }
             Ok(Err(error)) => log::warn!("hot reload may have missed a change: {error}"),

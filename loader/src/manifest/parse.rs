@@ -36,7 +36,7 @@ pub(super) fn parse(text: &str) -> Result<Parsed, Mistake> {
     let lines = Lines(text.match_indices('\n').map(|(at, _)| at + 1).collect());
     let table = DeTable::parse(&text).map_err(|error| {
         let span = error.span().unwrap_or_default();
-        let hint = match text[span.start..].chars().next() {
+        let hint = match text.get(span.start..).and_then(|rest| rest.chars().next()) {
             Some('“' | '”' | '‘' | '’' | '„') => "; type straight quotes, not curly ones",
             Some('\u{a0}') => "; there is a no-break space here",
             _ => "",

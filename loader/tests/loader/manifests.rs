@@ -102,6 +102,32 @@ fn a_mistake_names_its_file_line_and_cause() {
 }
 
 #[test]
+fn no_slip_of_the_hand_causes_a_panic() {
+    let (files, mut rng) = (files(), fastrand::Rng::with_seed(3));
+    let slips: Vec<_> = "\"'[]{}*?/\\.,=#\n\r é“u0".chars().collect();
+    for _ in 0..2000 {
+        let mut text: Vec<_> = LEVEL.chars().collect();
+        for _ in 0..rng.u8(1..4) {
+            let at = rng.usize(..text.len() - 3);
+            text.splice(at..at + rng.usize(..3), rng.choice(&slips).copied());
+        }
+        let text = String::from_iter(text);
+        let kind = load(&files, text.clone()).err().map(|error| error.kind());
+        assert_ne!(kind, Some(ErrorKind::Panicked), "{text}");
+    }
+}
+
+#[test]
+fn a_chain_of_includes_has_a_limit() {
+    let files = files();
+    (0..300).for_each(|n| {
+        files.insert(format!("cave/{n}.toml"), format!("include = ['{}.toml']", n + 1))
+    });
+    let error = load(&files, "include = ['0.toml']").unwrap_err().to_string();
+    assert!(error.contains("over the limit of 256"), "{error}");
+}
+
+#[test]
 fn globs_match_alike_in_a_folder_a_pack_and_memory() {
     let names =
         ["l[1]/a.txt", "l[1]/b[2].txt", "l[1]/.c.txt", "l[1]/x/d.txt", "l[1]/x/y/e.txt", "f.txt"];
