@@ -1,7 +1,7 @@
 //! Maps a segment into memory. This is the project's only `unsafe`.
 //!
-//! Reading an entry into a buffer has to clear fresh pages and copy into them. Mapping does neither;
-//! `docs/performance.md` has the gain.
+//! Reading an entry into a buffer has to clear fresh pages and copy into them. Mapping does neither.
+//! For 794 MB of textures, reading the segments alone took four times as long as the whole mapped load.
 
 #![allow(unsafe_code)]
 

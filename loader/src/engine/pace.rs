@@ -12,6 +12,8 @@ use crate::AssetPath;
 const ASSUMED_NS_PER_BYTE: f64 = 0.5;
 /// Until a class has done about this much, it is taken to be as far off as the others are.
 const PRIOR_NS: f64 = 5e6;
+/// This much of each class is tried early in a large load.
+const TRIAL_NS: u64 = 30_000_000;
 /// Older work fades.
 const MEMORY_NS: f64 = 2e9;
 /// What an earlier run found counts for no more than this.
@@ -42,6 +44,8 @@ pub(crate) struct Pace {
     pub upload: Meter,
     classes: Vec<Experience>,
     overall: Experience,
+    /// For each class, the expected nanoseconds that have been put on trial.
+    on_trial: [u64; MOST_CLASSES],
 }
 
 impl ClassKey {
@@ -82,6 +86,7 @@ impl Default for Pace {
             upload: Meter::assuming(1.0),
             classes: vec![Experience::zeroed()],
             overall: Experience::zeroed(),
+            on_trial: [0; MOST_CLASSES],
         }
     }
 }
@@ -100,6 +105,15 @@ impl Pace {
 
     pub fn is_cached(&self, class: Class) -> bool {
         self.classes[usize::from(class)].key.is_cached()
+    }
+
+    /// Whether an asset should go early, because too little is known of its class.
+    pub fn puts_on_trial(&mut self, class: Class, expected_ns: u64) -> bool {
+        let known = self.classes[usize::from(class)].expected_ns as u64;
+        let on_trial = &mut self.on_trial[usize::from(class)];
+        let is_needed = known.max(*on_trial) < TRIAL_NS;
+        *on_trial += if is_needed { expected_ns } else { 0 };
+        is_needed
     }
 
     /// `busy` is the workers' time on one asset. A clock that stands still teaches nothing.

@@ -22,6 +22,9 @@ const SMALLEST_PROBED: u64 = 4096;
 const CROWD: usize = 256;
 /// The sample is the first of each streak of kin, and every so many after it.
 const SAMPLE_EVERY: usize = 32;
+const LARGE_LOAD: usize = 64;
+/// A trial goes ahead of all but the jobs that are long enough to decide when a load ends.
+const TRIAL_RANK_NS: u64 = 200_000_000;
 const LONGEST_TINY_NS: u64 = 30_000;
 
 #[derive(Default)]
@@ -89,6 +92,9 @@ impl State {
         let work = Work { class, weighing: took.as_nanos() as u64, ..weight.work };
         let [read, decode, upload] = work.expected;
         let cost = decode + upload + if weight.class.is_cached() { 0 } else { read };
+        // Costliest first would leave the pace of the cheaper classes unknown for half the load.
+        let is_trial = self.ready.len() >= LARGE_LOAD && self.pace.puts_on_trial(class, decode);
+        let cost = if is_trial { cost.max(TRIAL_RANK_NS) } else { cost };
         let cost = Reverse(cost.try_into().unwrap_or(u32::MAX));
         self.update(id, |slot| {
             let is_dependency = matches!(slot.claims.last(), Some((Owner::Asset(_), _)));

@@ -162,3 +162,18 @@ fn the_bar_learns_real_costs_from_the_assets_that_have_finished() {
     }
     assert!((0.04..0.09).contains(&batch.progress().fraction), "{:?}", batch.progress());
 }
+
+#[test]
+fn a_large_load_tries_every_class_early_so_its_bar_is_true_from_the_start() {
+    let rig = Rig::new(0, &[]);
+    let batch = rig.loader.batch(Priority::Normal);
+    for (index, millis) in [[10; 100], [190; 100]].concat().iter().enumerate() {
+        batch.load::<Misjudged>(format!("{index}.{millis}"));
+    }
+    let mut gap = 0_f32;
+    while !batch.progress().is_done() {
+        rig.loader.pump(BUDGET);
+        gap = gap.max((batch.progress().fraction - rig.clock.now().as_secs_f32() / 20.0).abs());
+    }
+    assert!(gap < 0.03, "{gap}");
+}
