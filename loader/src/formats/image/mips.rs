@@ -103,7 +103,7 @@ fn average_by_alpha(block: Block, tables: &Tables) -> [u8; 4] {
     let total: u32 = block.iter().map(|pixel| u32::from(pixel[3])).sum();
     let channel = |c: usize| {
         let light = |pixel: &[u8; 4]| tables.to_linear[usize::from(pixel[c])] * u32::from(pixel[3]);
-        tables.to_srgb[(block.into_iter().map(light).sum::<u32>() / total & LINEAR_MAX) as usize]
+        tables.to_srgb[((block.into_iter().map(light).sum::<u32>() / total) & LINEAR_MAX) as usize]
     };
     [channel(0), channel(1), channel(2), ((total + 2) / 4) as u8]
 }

@@ -136,9 +136,10 @@ impl Axis {
         let mut shares = vec![[0.0; Step::ALL.len()]; (WIDTH / COLUMN) as usize + 1];
         for Slice { step, time, .. } in slices {
             let [start, end] = [time.start, time.end].map(|at| (self.x(at) - LEFT) / COLUMN);
-            for column in start as usize..=end as usize {
-                shares[column][*step as usize] +=
-                    end.min(column as f64 + 1.0) - start.max(column as f64);
+            for (column, shares) in (start as u32..).zip(&mut shares[start as usize..=end as usize])
+            {
+                let left = f64::from(column);
+                shares[*step as usize] += end.min(left + 1.0) - start.max(left);
             }
         }
         let tall = THREAD_ROW - 4.0;
