@@ -146,7 +146,11 @@ impl LoadContext {
     #[track_caller]
     pub fn load_part<T: Load>(&self, name: &str, bytes: Bytes, options: T::Options) -> Handle<T> {
         let path = AssetPath::label(&format!("{}#{name}", self.path()));
-        let extras = Extras { embedded: Some(bytes), ..Extras::default() };
+        let extras = Extras {
+            embedded: Some(bytes),
+            found_by: Some(self.task.clone()),
+            ..Extras::default()
+        };
         Handle::request(&self.task.core, Owner::Asset(self.task.id), Ok(path), options, extras)
     }
 

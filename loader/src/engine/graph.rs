@@ -8,7 +8,7 @@ use super::group::ORPHANED;
 use super::request::Key;
 use super::slot::{Outcome, Owner, Slot};
 use super::tally::Share;
-use super::{Core, SlotId, State};
+use super::{Core, SlotId, State, Task};
 use crate::{BoxError, Bytes, ErrorKind, Priority, trace};
 
 /// A request on its way in.
@@ -25,6 +25,8 @@ pub(crate) struct Ask {
 pub(crate) struct Extras {
     /// The bytes of an asset that lies inside another's file.
     pub embedded: Option<Bytes>,
+    /// The attempt that found those bytes.
+    pub found_by: Option<Arc<Task>>,
     /// What errors call the asset that asks.
     pub citation: Option<String>,
     /// Whether it is a job of the loader's own, which is never retried or reloaded.
@@ -35,6 +37,10 @@ impl State {
     /// Finds or starts the asset, and adds one claim on it.
     pub fn request(&mut self, core: &Arc<Core>, ask: Ask) -> SlotId {
         let Ask { key, owner, origin, extras, mut refusal } = ask;
+        if extras.found_by.is_some_and(|task| task.is_cancelled()) {
+            // A newer attempt would take it for a part of the newer file.
+            refusal = Some((ErrorKind::Closed, "its file is no longer wanted".into()));
+        }
         let mut known = self.by_key.get(&key).copied().filter(|_| refusal.is_none());
         if let (Some(id), Owner::Asset(parent)) = (known, owner)
             && let Some(cycle) = self.cycle(parent, id)
@@ -74,7 +80,8 @@ impl State {
             Owner::Caller(_) => self.retry_tree(core, id),
             Owner::Batch(batch) => self.join_batch(core, batch, id),
             Owner::Asset(parent) => {
-                let batches = self.slots.get(parent).map(|parent| parent.batches.clone());
+                let batches = self.slots.get(parent).filter(|parent| !parent.is_reloading());
+                let batches = batches.map(|parent| parent.batches.clone());
                 for batch in batches.unwrap_or_default() {
                     self.join_batch(core, batch, id);
                 }
@@ -178,6 +185,7 @@ impl State {
     }
 
     fn remove(&mut self, id: SlotId) {
+        self.retire_parts(id);
         self.stop(id);
         let Some(slot) = self.slots.remove(id) else { return };
         if self.by_key.get(&slot.key) == Some(&id) {

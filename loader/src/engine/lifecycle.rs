@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use super::request::Loaded;
-use super::slot::{Outcome, Run, Slot, Value};
+use super::slot::{Outcome, Owner, Run, Slot, Value};
 use super::tally::{Lane, Work};
 use super::task::Task;
 use super::{Core, SlotId, State};
@@ -106,6 +106,7 @@ impl State {
             self.pace.upload.end();
         }
         self.allowances.remove(&id);
+        run.carried.iter().for_each(|dependency| self.unclaim(*dependency, Owner::Asset(id)));
         // Whatever may hold a claim has to be dropped outside the lock.
         if run.step.is_some() || !run.main_jobs.is_empty() || !run.gate_waiters.is_empty() {
             self.garbage.push(run);

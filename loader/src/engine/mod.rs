@@ -205,7 +205,10 @@ impl Core {
         state.closed = true;
         let running = state.slots.iter().filter(|(_, slot)| slot.run.is_some());
         for id in running.map(|(id, _)| id).collect::<Vec<_>>() {
-            state.fail_as_closed(id);
+            // Stopping one can free another.
+            if state.slots.contains_key(id) {
+                state.fail_as_closed(id);
+            }
         }
         let left_over = (std::mem::take(&mut state.arrivals), std::mem::take(&mut state.sleepers));
         state.garbage.push(Box::new(left_over));

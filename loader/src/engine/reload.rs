@@ -67,20 +67,42 @@ impl State {
         if self.closed {
             return;
         }
+        let is_listed = |path: &str| !path.split('/').any(|name| name.starts_with('.'));
         let affected = self.affected_by(&Changes {
             paths: paths.iter().copied().collect(),
-            their_folders: paths.iter().flat_map(|path| upwards(path)).collect(),
+            their_folders: paths
+                .iter()
+                .filter(|path| is_listed(path))
+                .flat_map(|path| upwards(path))
+                .collect(),
         });
         for id in affected {
+            if !self.slots.contains_key(id) {
+                continue;
+            }
             self.retire_parts(id);
             if !self.slots[id].can_retry || self.slots[id].is_part {
                 continue;
             }
-            self.stop(id);
-            match self.slots[id].outcome {
-                Outcome::Failed { .. } => self.retry(core, id, u64::MAX),
-                Outcome::Pending | Outcome::Ready => self.start(core, id),
+            if matches!(self.slots[id].outcome, Outcome::Failed { .. }) {
+                self.stop(id);
+                self.retry(core, id, u64::MAX);
+            } else {
+                self.restart(core, id);
             }
+        }
+    }
+
+    /// The attempt that ends may hold the only claims on a level that is nearly loaded.
+    fn restart(&mut self, core: &Arc<Core>, id: SlotId) {
+        let slot = &self.slots[id];
+        let carried =
+            Vec::from_iter(slot.dependencies.iter().copied().filter(|_| slot.run.is_some()));
+        carried.iter().for_each(|dependency| self.claim(*dependency, Owner::Asset(id)));
+        self.stop(id);
+        self.start(core, id);
+        if let Some(run) = &mut self.slots[id].run {
+            run.carried = carried;
         }
     }
 
@@ -103,7 +125,7 @@ impl State {
     }
 
     /// The new file's parts have the old ones' names, and must not be taken for them.
-    fn retire_parts(&mut self, id: SlotId) {
+    pub fn retire_parts(&mut self, id: SlotId) {
         let mut open = Vec::from_iter(self.slots[id].dependencies.iter().copied());
         while let Some(id) = open.pop() {
             let slot = &self.slots[id];

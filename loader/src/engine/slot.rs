@@ -82,6 +82,8 @@ pub(crate) struct Run {
     /// Whether the upload meter counts it.
     pub is_uploading: bool,
     pub is_reload: bool,
+    /// Dependencies of the attempt that this one cut short, with one claim on each.
+    pub carried: Vec<SlotId>,
     pub polling: bool,
     pub woken_while_polling: bool,
     /// Until it has begun.
@@ -170,6 +172,7 @@ impl Run {
             busy: Duration::ZERO,
             is_uploading: false,
             is_reload,
+            carried: Vec::new(),
             polling: false,
             woken_while_polling: false,
             rank,

@@ -28,7 +28,7 @@ pub(super) async fn expand(
     }
     let reading = ReadContext::unfollowed(cx.task().clone());
     let source = &cx.task().core.source;
-    // Artists do name files `tile[1].png`.
+    // Artists do name files `tile[1].png`, and folders too.
     if !written.contains(['*', '?']) && source.stat(&whole, &reading).await.is_ok() {
         return Ok(vec![whole]);
     }
@@ -37,8 +37,16 @@ pub(super) async fn expand(
     let parts: Vec<_> = whole.as_str().split('/').collect();
     let own_folder = manifest.as_str().split('/').take(manifest.as_str().matches('/').count());
     let inherited = own_folder.zip(&parts).take_while(|(own, part)| own == *part).count();
-    let fixed = inherited + parts[inherited..].iter().take_while(|part| !is_glob(part)).count();
-    let fixed = fixed.min(parts.len() - 1);
+    let mut fixed = inherited.min(parts.len() - 1);
+    while fixed < parts.len() - 1 && !parts[fixed].contains(['*', '?']) {
+        if is_glob(parts[fixed]) {
+            let as_named = source.list(&parts[..=fixed].join("/"), usize::MAX, &reading).await;
+            if !as_named.is_ok_and(|files| !files.is_empty()) {
+                break;
+            }
+        }
+        fixed += 1;
+    }
     let (folder, rest) = (parts[..fixed].join("/"), parts[fixed..].join("/"));
     let depth = if rest.contains("**") { usize::MAX } else { parts.len() - fixed };
     let slash = if folder.is_empty() { "" } else { "/" };

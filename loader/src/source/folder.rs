@@ -107,7 +107,10 @@ impl Folder {
                 }
                 Ok(_) => {}
                 // A link in a circle or to nowhere, or no folder at all.
-                Err(error) if error.io_error().is_none_or(is_missing) => {
+                Err(error)
+                    if error.io_error().is_none_or(is_missing)
+                        || error.path().is_some_and(Path::is_symlink) =>
+                {
                     if error.depth() > 0 {
                         log::warn!("skipped: {error}");
                     }

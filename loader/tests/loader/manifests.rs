@@ -129,8 +129,15 @@ fn a_chain_of_includes_has_a_limit() {
 
 #[test]
 fn globs_match_alike_in_a_folder_a_pack_and_memory() {
-    let names =
-        ["l[1]/a.txt", "l[1]/b[2].txt", "l[1]/.c.txt", "l[1]/x/d.txt", "l[1]/x/y/e.txt", "f.txt"];
+    let names = [
+        "l[1]/a.txt",
+        "l[1]/b[2].txt",
+        "l[1]/.c.txt",
+        "l[1]/x/d.txt",
+        "l[1]/x/y/e.txt",
+        "f.txt",
+        "l[1]/[x]/g.dat",
+    ];
     let cases = [
         ("*.txt", "l[1]/a.txt l[1]/b[2].txt"),
         ("**/[d-e].txt", "l[1]/x/d.txt l[1]/x/y/e.txt"),
@@ -138,6 +145,8 @@ fn globs_match_alike_in_a_folder_a_pack_and_memory() {
         ("x/**", "l[1]/x/d.txt l[1]/x/y/e.txt"),
         ("b[2].txt", "l[1]/b[2].txt"),
         ("../*.txt", "f.txt"),
+        ("[w-x]/*.txt", "l[1]/x/d.txt"),
+        ("[x]/*.dat", "l[1]/[x]/g.dat"),
     ];
     for (glob, expected) in cases {
         let manifest = format!("assets = ['{glob}']");
@@ -211,6 +220,30 @@ fn a_game_adds_its_own_types() {
         ],
         ["a.Sign.txt", "b.txt", "c.png", "d.txt"]
     );
+}
+
+#[test]
+fn a_new_file_during_the_first_load_costs_no_member_and_a_later_one_no_batch() {
+    in_both_modes(&[("m.toml", "assets = ['*.txt']"), ("a.txt", ""), ("b.txt", "")], |rig| {
+        let add = |path: &str| {
+            rig.files.insert(path, "");
+            rig.loader.reload([path]);
+            rig.loader.settle();
+        };
+        rig.disk.close("b.txt");
+        let batch = rig.loader.batch(Priority::Normal);
+        let level = batch.load::<Manifest>("m.toml");
+        rig.loader.settle();
+        [".a.txt.swp", "c.txt", "d.txt"].into_iter().for_each(add);
+        rig.disk.open("b.txt");
+        assert_eq!(level.wait().unwrap().all::<Bytes>().len(), 4);
+        assert_eq!(["m.toml", "a.txt", "b.txt"].map(|path| rig.disk.reads_of(path)), [3, 1, 1]);
+
+        rig.disk.close("e.txt");
+        add("e.txt");
+        assert!(batch.progress().is_done() && rig.loader.stats().reloading == 1);
+        add("f.txt");
+    });
 }
 
 #[test]

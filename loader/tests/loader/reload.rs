@@ -142,7 +142,12 @@ fn a_model_gets_the_pictures_inside_its_new_file_and_nothing_piles_up() {
             assert_eq!(mesh.materials()[0].textures[0].image.pixels()[0], shade);
         }
         assert_eq!(rig.loader.stats().assets, 3);
+        let old_picture = mesh.materials()[0].textures[0].image.clone();
         drop(mesh);
+        save(&rig, "a.glb", glb(20));
+        let mesh = rig.loader.load::<Mesh>("a.glb").wait().unwrap();
+        assert_eq!(mesh.materials()[0].textures[0].image.pixels()[0], 20);
+        drop((mesh, old_picture));
         rig.loader.settle();
         assert_eq!(rig.loader.stats(), Stats::default());
     });

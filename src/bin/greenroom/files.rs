@@ -31,6 +31,11 @@ pub struct Files {
     pub source: AnySource,
     /// In a manifest's order, or else by kind and then by path.
     pub assets: Vec<Entry>,
+    /// The files of a folder or pack that are no assets.
+    pub others: Vec<AssetPath>,
+    /// Why any of a folder's files could not be listed.
+    pub skipped: Vec<String>,
+    pub is_pack: bool,
 }
 
 pub struct Entry {
@@ -58,17 +63,24 @@ impl Disk {
         Ok((self.source(&root), asset))
     }
 
-    /// The root and `folder`, both in full.
+    /// The root, and `folder` as a path that begins with it.
     fn root_of(
         &self,
         folder: &Path,
         by_default_above: usize,
     ) -> Result<(PathBuf, PathBuf), BoxError> {
-        let folder = folder.canonicalize()?;
         let Some(root) = &self.root else {
+            let folder = folder.canonicalize()?;
             let root = folder.ancestors().take(by_default_above + 1).last().unwrap_or(&folder);
             return Ok((root.into(), folder));
         };
+        // A link under the root is under it, wherever it leads.
+        if let Ok(inner) = std::path::absolute(folder)?.strip_prefix(std::path::absolute(root)?)
+            && inner.iter().all(|name| name != "..")
+        {
+            return Ok((root.clone(), root.join(inner)));
+        }
+        let folder = folder.canonicalize()?;
         let holding = root.canonicalize().ok().filter(|root| folder.starts_with(root));
         let wrong = || WrongCall(format!("{} is not inside {}", folder.display(), root.display()));
         Ok((holding.ok_or_else(wrong)?, folder))
@@ -103,14 +115,19 @@ impl Files {
             Some(outer) => {
                 let (pack, inner) = (Pack::open(outer)?, path.strip_prefix(outer)?);
                 let is_meant = |file: &AssetPath| Path::new(file.as_str()).starts_with(inner);
-                Self::by_extension(pack.paths().into_iter().filter(is_meant), pack.into())
+                let paths = pack.paths().into_iter().filter(is_meant);
+                Self { is_pack: true, ..Self::by_extension(paths, pack.into()) }
             }
             None if path.metadata().map_err(|error| WrongCall(named(&error)))?.is_dir() => {
                 let (root, folder) = disk.root_of(path, 0)?;
-                let skip = |error: &BoxError| log::warn!("skipped: {error}");
-                let paths = visible_files(&folder, &root);
-                let paths = paths.filter_map(|found| found.inspect_err(skip).ok());
-                Self::by_extension(paths, disk.source(&root))
+                let (mut paths, mut skipped) = (Vec::new(), Vec::new());
+                for found in visible_files(&folder, &root) {
+                    match found.inspect_err(|error| log::warn!("skipped: {error}")) {
+                        Ok(path) => paths.push(path),
+                        Err(error) => skipped.push(error.to_string()),
+                    }
+                }
+                Self { skipped, ..Self::by_extension(paths, disk.source(&root)) }
             }
             None if is_manifest(path) => {
                 let (source, manifest) = disk.locate(path)?;
@@ -121,7 +138,7 @@ impl Files {
                 false => named(&error).into(),
             })?,
         };
-        if files.assets.is_empty() {
+        if files.assets.is_empty() && !is_manifest(path) {
             let nothing = "it has no picture, sound, model or font in a known format";
             return Err(WrongCall(named(&nothing)).into());
         }
@@ -135,7 +152,7 @@ impl Files {
         let kind = FileKind::of_content(&head).or_else(|| FileKind::of_path(&asset));
         let kind =
             kind.ok_or("unknown format; it is no picture, sound, model or font that can be read")?;
-        Ok(Self { source, assets: vec![Entry::new(kind, asset)] })
+        Ok(Self::new(source, vec![Entry::new(kind, asset)]))
     }
 
     /// The source, on a simulated disk if there is a `speed`.
@@ -144,12 +161,22 @@ impl Files {
         if speed.is_some() { Throttled::new(source, Throttle::new(speed)).into() } else { source }
     }
 
+    fn new(source: AnySource, assets: Vec<Entry>) -> Self {
+        Self { source, assets, others: Vec::new(), skipped: Vec::new(), is_pack: false }
+    }
+
     fn by_extension(paths: impl IntoIterator<Item = AssetPath>, source: AnySource) -> Self {
-        let known = paths.into_iter().filter_map(|path| Some((FileKind::of_path(&path)?, path)));
-        let mut known: Vec<_> = known.collect();
-        known.sort();
-        let assets = known.into_iter().map(|(kind, path)| Entry::new(kind, path)).collect();
-        Self { source, assets }
+        let mut all: Vec<_> =
+            paths.into_iter().map(|path| (FileKind::of_path(&path), path)).collect();
+        all.sort();
+        let mut files = Self::new(source, Vec::new());
+        for (kind, path) in all {
+            match kind {
+                Some(kind) => files.assets.push(Entry::new(kind, path)),
+                None => files.others.push(path),
+            }
+        }
+        files
     }
 
     fn listed(manifest: &AssetPath, source: AnySource) -> Result<Self, BoxError> {
@@ -166,7 +193,7 @@ impl Files {
             options: entry.options,
             place: Some(entry.place.clone()),
         });
-        Ok(Self { source, assets: assets.collect() })
+        Ok(Self::new(source, assets.collect()))
     }
 }
 

@@ -42,7 +42,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Verdict {
 }
 
 fn describe(file: &Path) -> Result<Description, BoxError> {
-    let Files { source, assets } = Files::lone(file, &Disk::default())
+    let Files { source, assets, .. } = Files::lone(file, &Disk::default())
         .map_err(|error| format!("{}: {error}", file.display()))?;
     let loader = Loader::new(source);
     let batch = loader.batch(Priority::Normal).named("the command line");

@@ -186,3 +186,24 @@ fn check_takes_the_games_root_and_several_paths() {
     );
     assert_eq!(run(&folder, "check hum.wav --root models").0, 2);
 }
+
+#[cfg(unix)]
+#[test]
+fn check_looks_at_links_and_at_a_packs_other_files() {
+    let folder = level();
+    run(&folder, "pack . game.zip");
+    let mut pack = fs::read(folder.path().join("game.zip")).unwrap();
+    let notes = pack.windows(5).position(|bytes| bytes == b"to do").unwrap();
+    pack[notes] ^= 1;
+    write(&folder, "game.zip", pack);
+    assert_problems(&folder, "game.zip", &[["asset notes.txt: ", "damaged in game.zip"]]);
+
+    let link = |to, at| std::os::unix::fs::symlink(to, folder.path().join(at)).unwrap();
+    link("../textures", "models/linked");
+    link("circle", "textures/circle");
+    for text in ["assets = ['*.png']", "assets = []"] {
+        write(&folder, "textures/level.toml", text);
+        assert_problems(&folder, "models/linked/level.toml --root models", &[]);
+    }
+    assert_problems(&folder, "textures", &[["asset ", "circle"]]);
+}

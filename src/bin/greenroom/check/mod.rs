@@ -2,7 +2,7 @@
 
 mod rehearsal;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use greenroom::BoxError;
@@ -58,7 +58,13 @@ fn check(path: &Path, arguments: &Arguments, recorder: &Recorder, output: Output
         Ok(files) => {
             let rehearsal = Rehearsal::new(&files, arguments.throttle, recorder);
             let mut problems = failures(&rehearsal, &files);
-            problems.extend(clashing_names(&rehearsal));
+            let skipped = |error: &String| Problem {
+                check: "asset",
+                path: name.to_string(),
+                error: error.clone(),
+            };
+            problems.extend(files.skipped.iter().map(skipped));
+            problems.extend(clashing_names(&rehearsal, &files));
             problems.extend(broken_budgets(&rehearsal, arguments));
             (rehearsal, problems)
         }
@@ -114,12 +120,14 @@ fn failures(rehearsal: &Rehearsal, files: &Files) -> Vec<Problem> {
 }
 
 /// Windows and macOS can hold only one of two such files.
-fn clashing_names(rehearsal: &Rehearsal) -> Vec<Problem> {
+fn clashing_names(rehearsal: &Rehearsal, files: &Files) -> Vec<Problem> {
     let mut seen = HashMap::new();
-    let clashes = rehearsal.files.keys().filter_map(|path| {
+    let others = files.others.iter().map(|path| path.as_str());
+    let paths: BTreeSet<_> = rehearsal.files.keys().map(String::as_str).chain(others).collect();
+    let clashes = paths.into_iter().filter_map(|path| {
         let other = seen.insert(path.to_lowercase(), path)?;
         let error = format!("{path}: it differs from {other} in letter case alone");
-        Some(Problem { check: "case", path: path.clone(), error })
+        Some(Problem { check: "case", path: path.into(), error })
     });
     clashes.collect()
 }

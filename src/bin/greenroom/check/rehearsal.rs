@@ -73,6 +73,14 @@ impl Rehearsal {
                 rehearsal.fail(music.path().as_str(), error.to_string(), None);
             }
         }
+        if files.is_pack {
+            let loader = Loader::new(files.source.clone());
+            for error in
+                files.others.iter().filter_map(|path| loader.load::<Bytes>(path).wait().err())
+            {
+                rehearsal.fail(error.path(), error.cause().to_string(), None);
+            }
+        }
         rehearsal
     }
 
