@@ -176,7 +176,10 @@ impl State {
 
     fn admits(&self, kind: GateKind, amount: u64, priority: Priority) -> bool {
         let promised = self.gates[GateKind::DecodedBytes as usize].in_use();
-        self.gates[kind as usize].has_room(kind, amount, priority)
+        // Each worker with express turns may yet come back with one read to book.
+        let unbooked = self.express_turns_out.min(self.crew.active) as u64;
+        let needed = amount + if kind == GateKind::Reads { unbooked } else { 0 };
+        self.gates[kind as usize].has_room(kind, needed, priority)
             && self.fits_budget(kind, amount, priority, promised)
     }
 

@@ -95,6 +95,8 @@ pub(crate) struct State {
     pub crew: pool::Crew,
     /// Turns that have left the line and not yet ended.
     turns_out: usize,
+    /// Those among them that may read without a permit.
+    express_turns_out: usize,
     /// The kin of the asset that was started last, and how many in a row have had it.
     streak: (u32, usize),
     chores: chores::Chores,
@@ -134,6 +136,7 @@ impl State {
             gates: Default::default(),
             crew: pool::Crew::new(threads),
             turns_out: 0,
+            express_turns_out: 0,
             streak: (0, 0),
             chores: Default::default(),
             pace: Default::default(),

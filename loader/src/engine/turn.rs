@@ -45,6 +45,7 @@ pub(crate) struct Played {
     weight: Option<(Weight, Duration)>,
     outcome: Outcome,
     took: Duration,
+    is_express: bool,
     pub did_work: bool,
     pub waited_for_disk: bool,
     /// Whether a read is under way that the gate doesn't know of yet.
@@ -93,7 +94,16 @@ impl Turn {
         let waited_for_disk = std::mem::take(&mut notes.blocked_for) > warm_time;
         let owes_read_permit = notes.unbooked[GateKind::Reads as usize].is_some();
         drop(notes);
-        Played { task, weight, outcome, took, did_work, waited_for_disk, owes_read_permit }
+        Played {
+            task,
+            weight,
+            outcome,
+            took,
+            is_express,
+            did_work,
+            waited_for_disk,
+            owes_read_permit,
+        }
     }
 
     /// Gives the turn back unused.
@@ -103,6 +113,7 @@ impl Turn {
             weight: None,
             outcome: Outcome::Passed(self.step),
             took: Duration::ZERO,
+            is_express: self.is_express,
             did_work: false,
             waited_for_disk: false,
             owes_read_permit: false,
@@ -157,6 +168,7 @@ impl State {
         let is_express = is_express && run.step.is_none();
         run.polling = true;
         self.turns_out += 1;
+        self.express_turns_out += usize::from(is_express);
         let may_go_on = is_express && rank == Some(Rank::Weighing);
         Some(Turn {
             task: run.task.clone(),
@@ -169,8 +181,9 @@ impl State {
 
     /// Gives the task back, to be dropped without the lock.
     pub fn end_turn(&mut self, played: Played) -> Arc<Task> {
-        let Played { task, weight, outcome, took, did_work, .. } = played;
+        let Played { task, weight, outcome, took, is_express, did_work, .. } = played;
         self.turns_out -= 1;
+        self.express_turns_out -= usize::from(is_express);
         if let Some((weight, took)) = weight.filter(|_| !task.is_cancelled()) {
             self.take_weight(task.id, weight, took);
         }
