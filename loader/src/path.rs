@@ -89,6 +89,11 @@ impl AssetPath {
     }
 }
 
+/// Whether any name in it begins with a dot. No listing has such a file.
+pub(crate) fn is_hidden(path: &str) -> bool {
+    path.split('/').any(|name| name.starts_with('.'))
+}
+
 fn has_drive(path: &str) -> bool {
     matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic())
 }

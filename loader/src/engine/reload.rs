@@ -9,6 +9,7 @@ use foldhash::HashSet;
 use super::slot::{Outcome, Owner};
 use super::{Core, SlotId, State};
 use crate::AssetPath;
+use crate::path::is_hidden;
 
 /// What went into an asset, beside its own file and the dependencies that it keeps.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -67,12 +68,11 @@ impl State {
         if self.closed {
             return;
         }
-        let is_listed = |path: &str| !path.split('/').any(|name| name.starts_with('.'));
         let affected = self.affected_by(&Changes {
             paths: paths.iter().copied().collect(),
             their_folders: paths
                 .iter()
-                .filter(|path| is_listed(path))
+                .filter(|path| !is_hidden(path))
                 .flat_map(|path| upwards(path))
                 .collect(),
         });

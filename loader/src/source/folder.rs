@@ -75,12 +75,14 @@ impl Folder {
     }
 
     /// A pack's path that is given as a folder's must not pass for an empty one.
-    fn blame_root(&self, error: io::Error) -> io::Error {
-        if !(is_missing(&error) && self.root.is_file()) {
-            return error;
+    fn check_root(&self) -> io::Result<()> {
+        if !self.root.is_file() {
+            return Ok(());
         }
         let root = self.root.display();
-        io::Error::other(format!("{root} is a file, not a folder; open a zip with `Pack::open`"))
+        Err(io::Error::other(format!(
+            "{root} is a file, not a folder; open a zip with `Pack::open`"
+        )))
     }
 
     fn check_spelling(&self, path: &AssetPath) -> io::Result<()> {
@@ -89,9 +91,7 @@ impl Folder {
     }
 
     fn walk(&self, folder: &str, depth: usize) -> io::Result<Vec<AssetPath>> {
-        if self.root.is_file() {
-            return Err(self.blame_root(io::ErrorKind::NotADirectory.into()));
-        }
+        self.check_root()?;
         let root = self.root.join(".");
         let is_visible = |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
         let walk = WalkDir::new(root.join(folder)).follow_links(true).min_depth(1).max_depth(depth);
@@ -125,7 +125,8 @@ impl Folder {
 impl Source for Folder {
     async fn stat(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Stat> {
         let file = cx.blocking(|| {
-            let file = plain_file(&self.join(path)).map_err(|error| self.blame_root(error))?;
+            let file =
+                plain_file(&self.join(path)).or_else(|error| self.check_root().and(Err(error)))?;
             self.check_spelling(path).map(|()| file)
         })?;
         let (stat, version) =
@@ -143,7 +144,8 @@ impl Source for Folder {
     async fn read(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Bytes> {
         cx.blocking(|| match self.check_spelling(path).and_then(|()| self.read_file(path, cx)) {
             Err(error) if is_missing(&error) => {
-                Err(self.blame_root(self.not_found(self.spellings.other(&self.root, path))))
+                self.check_root()?;
+                Err(self.not_found(self.spellings.other(&self.root, path)))
             }
             result => result.map(Bytes::from),
         })

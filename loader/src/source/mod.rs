@@ -23,6 +23,7 @@ pub use stacked::Stacked;
 pub use stat::Stat;
 pub use throttled::{Throttle, Throttled};
 
+use crate::path::is_hidden;
 use crate::{AssetPath, Bytes};
 
 /// A large file is read in pieces, to report progress and notice a cancel.
@@ -90,9 +91,7 @@ fn is_listed(path: &AssetPath, folder: &str, depth: usize) -> bool {
     let inside = path.as_str().strip_prefix(folder);
     let inside =
         inside.and_then(|rest| rest.strip_prefix(if folder.is_empty() { "" } else { "/" }));
-    inside.is_some_and(|rest| {
-        rest.split('/').count() <= depth && !rest.split('/').any(|name| name.starts_with('.'))
-    })
+    inside.is_some_and(|rest| rest.split('/').count() <= depth && !is_hidden(rest))
 }
 
 fn other_spelling<'a>(

@@ -1,7 +1,7 @@
 //! `greenroom pack`: a folder as one zip file.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
 use greenroom::BoxError;
@@ -82,6 +82,6 @@ fn write(
         };
         total += add().map_err(|error| format!("adding {path}: {error}"))?;
     }
-    zip.finish()?.flush()?;
+    zip.finish()?;
     Ok(total)
 }
