@@ -1,5 +1,6 @@
 //! The loader, through its public API.
 
+mod bar;
 mod cache;
 mod claims;
 mod containers;
@@ -10,6 +11,7 @@ mod errors;
 mod faults;
 #[cfg(not(any(feature = "basis", feature = "draco", feature = "meshopt", feature = "opus")))]
 mod features;
+mod holdups;
 mod images;
 mod limits;
 mod main_queue;
@@ -18,7 +20,9 @@ mod meshes;
 mod obj;
 mod packs;
 mod progress;
+mod races;
 mod reload;
+mod requests;
 mod samples;
 mod scheduling;
 mod sounds;

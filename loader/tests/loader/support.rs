@@ -1,7 +1,9 @@
+use std::sync::Arc;
 use std::time::Duration;
 
 use greenroom_loader::testing::{Gated, SteppedClock};
 use greenroom_loader::*;
+use parking_lot::{Condvar, Mutex};
 
 pub const BUDGET: Duration = Duration::from_millis(2);
 
@@ -136,4 +138,39 @@ pub fn folder_of(contents: &[(&str, &str)]) -> tempfile::TempDir {
         std::fs::write(file, text).unwrap();
     }
     folder
+}
+
+/// Runs `test` on a thread of its own. The limit only keeps a broken loader from hanging the suite.
+pub fn without_hanging<R: Send + 'static>(test: impl FnOnce() -> R + Send + 'static) -> R {
+    let (sender, result) = std::sync::mpsc::channel();
+    std::thread::spawn(move || sender.send(test()));
+    result.recv_timeout(Duration::from_secs(60)).expect("it hung or panicked")
+}
+
+/// Blocks the threads that pass it, until it is opened.
+#[derive(Clone, Default)]
+pub struct Latch(Arc<(Mutex<LatchState>, Condvar)>);
+
+#[derive(Default)]
+struct LatchState {
+    arrivals: usize,
+    is_open: bool,
+}
+
+impl Latch {
+    pub fn pass(&self) {
+        let mut state = self.0.0.lock();
+        state.arrivals += 1;
+        self.0.1.notify_all();
+        self.0.1.wait_while(&mut state, |state| !state.is_open);
+    }
+
+    pub fn wait_for(&self, arrivals: usize) {
+        self.0.1.wait_while(&mut self.0.0.lock(), |state| state.arrivals < arrivals);
+    }
+
+    pub fn open(&self) {
+        self.0.0.lock().is_open = true;
+        self.0.1.notify_all();
+    }
 }
