@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use futures::channel::oneshot;
 
-use crate::engine::{Consulted, EXPRESS_BYTES, Extras, GateKind, Lane, Owner, Task};
+use crate::engine::{EXPRESS_BYTES, Extras, GateKind, Lane, Owner, ReloadInput, Task};
 use crate::{
     AssetPath, BoxError, Bytes, Handle, Job, Limits, Load, Priority, ReadContext, Stage, trace,
 };
@@ -166,7 +166,7 @@ impl LoadContext {
     }
 
     /// Has this asset reloaded when that changes.
-    pub(crate) fn consult(&self, consulted: Consulted) {
+    pub(crate) fn consult(&self, consulted: ReloadInput) {
         self.task.core.lock().consult(self.task.id, [consulted]);
     }
 

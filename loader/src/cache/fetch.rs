@@ -4,11 +4,11 @@ use std::hash::Hash;
 use std::marker::PhantomData;
 use std::time::Duration;
 
-use super::queue::Wanted;
+use super::queue::QueuedEntry;
 use super::segment::Label;
 use super::stored::unpack;
 use super::{FileId, Packer, Store, Stored, fingerprint, stored_fields};
-use crate::engine::{Consulted, Extras, GateKind, Owner};
+use crate::engine::{Extras, GateKind, Owner, ReloadInput};
 use crate::{
     AssetPath, BoxError, Bytes, Cost, FileInfo, Handle, Load, LoadContext, ReadContext, Stage,
 };
@@ -25,7 +25,7 @@ pub(crate) trait Decode: Stored + Send + Sync + 'static {
     ) -> impl Future<Output = Result<Self, BoxError>> + Send;
 
     /// The other files that went into it, or `None` where one of them was missing.
-    fn witnesses(&self) -> Option<&[Witness]> {
+    fn stamps(&self) -> Option<&[InputStamp]> {
         Some(&[])
     }
 }
@@ -38,12 +38,12 @@ pub(crate) struct Companion {
 }
 
 /// What a [`Companion`] was when an entry was made.
-pub(crate) struct Witness {
+pub(crate) struct InputStamp {
     /// Relative to the entry's own file.
     path: String,
     ids: Option<[FileId; 2]>,
 }
-stored_fields!(Witness { path, ids });
+stored_fields!(InputStamp { path, ids });
 
 /// An entry that is decoded again, because its asset let go of the arrays before they were written.
 struct Remade<D>(Label, Packer, PhantomData<D>);
@@ -83,7 +83,7 @@ async fn read_and_queue<D: Decode>(
         Some(value) => value,
         None => D::decode(cx, file, options).await?,
     };
-    if value.witnesses().is_some() {
+    if value.stamps().is_some() {
         // A slice would keep the whole of its file.
         let embedded = cx.task().embedded.as_ref().map(|bytes| Bytes::from(bytes.to_vec()));
         let path = cx.path().clone();
@@ -93,7 +93,7 @@ async fn read_and_queue<D: Decode>(
             let remade = Handle::<Remade<D>>::request(&task.core, owner, Ok(path), options, extras);
             Box::pin(async { remade.await.ok().map(|remade| (remade.0, remade.1.clone())) }) as _
         });
-        store.enqueue(&cx.task().core, Wanted::new(label, Packer::of(&value), remake));
+        store.enqueue(&cx.task().core, QueuedEntry::new(label, Packer::of(&value), remake));
     }
     Ok(value)
 }
@@ -104,9 +104,9 @@ async fn take<D: Decode>(cx: &LoadContext, store: &Store, id: FileId, recipe: u6
     while let Some(found) = store.find(task, id, recipe) {
         cx.reserve(found.record.length).await;
         let value: Option<D> = cx.compute(|_| unpack(&store.check(task, &found)?)).await;
-        let witnesses = value.as_ref().and_then(D::witnesses);
-        if let Some(witnesses) = witnesses
-            && (witnesses.is_empty() || Box::pin(are_unchanged(cx, witnesses)).await)
+        let stamps = value.as_ref().and_then(D::stamps);
+        if let Some(stamps) = stamps
+            && (stamps.is_empty() || Box::pin(are_unchanged(cx, stamps)).await)
         {
             let mut notes = task.notes.lock();
             (notes.has_read, notes.is_cache_hit) = (true, true);
@@ -121,12 +121,12 @@ async fn take<D: Decode>(cx: &LoadContext, store: &Store, id: FileId, recipe: u6
     None
 }
 
-async fn are_unchanged(cx: &LoadContext, witnesses: &[Witness]) -> bool {
-    for Witness { path, ids } in witnesses {
+async fn are_unchanged(cx: &LoadContext, stamps: &[InputStamp]) -> bool {
+    for InputStamp { path, ids } in stamps {
         let (Ok(whole), Some([stated, content])) = (cx.path().sibling(path), *ids) else {
             return false;
         };
-        cx.consult(Consulted::File(whole.clone()));
+        cx.consult(ReloadInput::File(whole.clone()));
         if id_now(cx, &whole).await != Some(stated) {
             let now = cx.load::<Companion>(path).await;
             if now.ok().and_then(|now| now.ids).is_none_or(|[_, now]| now != content) {
@@ -173,8 +173,8 @@ async fn id_now(cx: &LoadContext, path: &AssetPath) -> Option<FileId> {
 }
 
 impl Companion {
-    pub fn witness(&self, path: &str) -> Witness {
-        Witness { path: path.into(), ids: self.ids }
+    pub fn stamp(&self, path: &str) -> InputStamp {
+        InputStamp { path: path.into(), ids: self.ids }
     }
 }
 
@@ -205,7 +205,7 @@ impl<D: Decode> Load for Remade<D> {
     async fn load(cx: &LoadContext, options: &D::Options) -> Result<Self, BoxError> {
         let (file, label) = read::<D>(cx, *options).await?;
         let value = D::decode(cx, file, *options).await?;
-        value.witnesses().ok_or("a file that it needs has gone")?;
+        value.stamps().ok_or("a file that it needs has gone")?;
         Ok(Self(label, Packer::of(&value), PhantomData))
     }
 }

@@ -9,7 +9,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use tempfile::NamedTempFile;
 
 use super::segment::versioned_checksum;
-use crate::engine::Experience;
+use crate::engine::CostSample;
 
 const NAME: &str = "greenroom-decoded";
 const SEGMENT: &str = "segment";
@@ -90,14 +90,14 @@ impl CacheFolder {
         }
     }
 
-    pub fn read_pace(&self) -> Option<Vec<Experience>> {
+    pub fn read_pace(&self) -> Option<Vec<CostSample>> {
         let file = fs::read(self.path.join(PACE)).ok()?;
         let (checksum, classes) = file.split_first_chunk()?;
         (versioned_checksum(classes).to_ne_bytes() == *checksum)
             .then(|| bytemuck::pod_collect_to_vec(classes))
     }
 
-    pub fn write_pace(&self, classes: &[Experience]) -> io::Result<()> {
+    pub fn write_pace(&self, classes: &[CostSample]) -> io::Result<()> {
         let classes = bytemuck::cast_slice(classes);
         let mut file = self.begin_file()?;
         file.write_all(&[&versioned_checksum(classes).to_ne_bytes(), classes].concat())?;

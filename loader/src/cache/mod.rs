@@ -20,7 +20,7 @@ mod writer;
 
 use std::path::PathBuf;
 
-pub(crate) use fetch::{Companion, Decode, Witness, cost_of_hit, fetch};
+pub(crate) use fetch::{Companion, Decode, InputStamp, cost_of_hit, fetch};
 pub(crate) use id::{FileId, fingerprint};
 pub(crate) use store::Store;
 pub(crate) use stored::{Array, Packer, Stored, Unpacker, stored_fields, stored_variants};

@@ -21,7 +21,7 @@ pub(super) type Remake =
     Box<dyn FnOnce(&LoadContext) -> BoxFuture<'static, Option<(Label, Packer)>> + Send>;
 
 /// It doesn't keep its arrays: a texture's pixels have to go as soon as they are uploaded.
-pub(super) struct Wanted {
+pub(super) struct QueuedEntry {
     pub label: Label,
     pub length: u64,
     header: Vec<u8>,
@@ -31,7 +31,7 @@ pub(super) struct Wanted {
 
 #[derive(Default)]
 pub(super) struct Queue {
-    wanted: VecDeque<Wanted>,
+    wanted: VecDeque<QueuedEntry>,
     /// Of those, and of the ones in a segment that is not finished yet.
     labels: HashSet<Label>,
     writer: Option<Handle<Writer>>,
@@ -43,7 +43,7 @@ pub(super) struct Queue {
     is_closed: bool,
 }
 
-impl Wanted {
+impl QueuedEntry {
     pub fn new(label: Label, entry: Packer, remake: Remake) -> Self {
         let arrays = entry.arrays.iter().map(|array| array.downgrade()).collect();
         Self { label, length: entry.length(), header: entry.header, arrays, remake }
@@ -57,7 +57,7 @@ impl Wanted {
 }
 
 impl Store {
-    pub(super) fn enqueue(&self, core: &Arc<Core>, wanted: Wanted) {
+    pub(super) fn enqueue(&self, core: &Arc<Core>, wanted: QueuedEntry) {
         let mut queue = self.queue.lock();
         let may_write = queue.failure.is_none() && !queue.is_closed;
         if may_write
@@ -85,7 +85,7 @@ impl Store {
         }
     }
 
-    pub(super) fn next_wanted(&self) -> Option<Wanted> {
+    pub(super) fn next_wanted(&self) -> Option<QueuedEntry> {
         self.queue.lock().wanted.pop_front()
     }
 

@@ -21,7 +21,7 @@ const STEP_BYTES: u64 = 2 << 20;
 
 pub(super) struct Writer;
 
-struct Shift<'a> {
+struct WriteSession<'a> {
     store: &'a Store,
     task: &'a Task,
     segment: Option<SegmentWriter<BufWriter<NamedTempFile>>>,
@@ -46,7 +46,7 @@ impl Load for Writer {
 
 async fn write_all(cx: &LoadContext, store: &Store) -> io::Result<()> {
     let task = &**cx.task();
-    let mut shift = Shift { store, task, segment: None, room: store.folder.max_bytes };
+    let mut shift = WriteSession { store, task, segment: None, room: store.folder.max_bytes };
     loop {
         until_idle(task, store).await;
         let step = shift.next_step(cx).await;
@@ -77,7 +77,7 @@ async fn until_idle(task: &Task, store: &Store) {
     .await;
 }
 
-impl Shift<'_> {
+impl WriteSession<'_> {
     async fn next_step(&mut self, cx: &LoadContext) -> Vec<(Label, Packer)> {
         let (mut step, mut bytes) = (Vec::new(), 0);
         while bytes < STEP_BYTES

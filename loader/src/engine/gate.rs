@@ -3,7 +3,7 @@
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
-use super::line::Line;
+use super::priority_queue::PriorityQueue;
 use super::slot::register;
 use super::task::Task;
 use super::{SlotId, State};
@@ -40,13 +40,13 @@ impl GateKind {
 pub(crate) enum Permit {
     #[default]
     None,
-    Wanted(u64),
+    QueuedEntry(u64),
     Held(u64, Priority),
 }
 
 #[derive(Default)]
 pub(crate) struct Gate {
-    pub line: Line,
+    pub line: PriorityQueue,
     held: [u64; Priority::LEVELS],
 }
 
@@ -82,8 +82,8 @@ impl State {
                 gate.held[priority as usize] += amount;
                 return Poll::Ready(());
             }
-            Permit::None => run.permits[kind as usize] = Permit::Wanted(amount),
-            Permit::Wanted(_) => {}
+            Permit::None => run.permits[kind as usize] = Permit::QueuedEntry(amount),
+            Permit::QueuedEntry(_) => {}
         }
         register(&mut run.gate_waiters, waker);
         gate.line.join(task.id, priority, rank);
@@ -169,7 +169,7 @@ impl State {
     fn first_at(&self, kind: GateKind) -> Option<(SlotId, Priority, u64)> {
         let (id, priority) = self.gates[kind as usize].line.first()?;
         match self.slots[id].run.as_ref()?.permits[kind as usize] {
-            Permit::Wanted(amount) => Some((id, priority, amount)),
+            Permit::QueuedEntry(amount) => Some((id, priority, amount)),
             Permit::None | Permit::Held(..) => None,
         }
     }

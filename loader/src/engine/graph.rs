@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::panic::Location;
 use std::sync::Arc;
 
+use super::batch_progress::Contribution;
 use super::group::ORPHANED;
 use super::request::Key;
 use super::slot::{Outcome, Owner, Slot};
-use super::tally::Share;
 use super::{Core, SlotId, State, Task};
 use crate::{BoxError, Bytes, ErrorKind, Priority, trace};
 
@@ -196,7 +196,7 @@ impl State {
         self.pending -= usize::from(slot.is_pending());
         // A dependency that was let go is no longer awaited, and its failure no longer matters.
         let before = slot.share();
-        let after = Share { finished: true, failed: false, resident: 0, ..before };
+        let after = Contribution { finished: true, failed: false, resident: 0, ..before };
         for &batch in &slot.batches {
             self.batches[batch].change(&before, &after, &mut self.wakers);
         }

@@ -4,19 +4,19 @@ use std::sync::Arc;
 use std::task::Waker;
 use std::time::Duration;
 
-use super::chores::SLICE;
+use super::batch_progress::{BatchProgress, Contribution};
+use super::deferred::SLICE;
 use super::slot::{Outcome, Owner, Slot};
-use super::tally::{Share, Tally};
 use super::{BatchId, Core, SlotId, State};
 use crate::{Error, ErrorKind, Priority, Progress, Stage};
 
 /// A handle that outlives its batch still wants its asset.
 pub(super) const ORPHANED: Priority = Priority::Normal;
 
-pub(crate) struct Group {
+pub(crate) struct BatchState {
     pub name: Option<String>,
     pub priority: Priority,
-    pub tally: Tally,
+    pub tally: BatchProgress,
     pub waiters: Vec<Waker>,
     /// What the batch listed itself, with one claim on each.
     pub listed: Vec<SlotId>,
@@ -27,7 +27,7 @@ pub(crate) struct Group {
     is_open: bool,
 }
 
-impl Group {
+impl BatchState {
     pub fn is_open(&self) -> bool {
         self.is_open
     }
@@ -41,7 +41,7 @@ impl Group {
         std::mem::replace(&mut self.priority, ORPHANED).max(ORPHANED)
     }
 
-    pub fn change(&mut self, before: &Share, after: &Share, wakers: &mut Vec<Waker>) {
+    pub fn change(&mut self, before: &Contribution, after: &Contribution, wakers: &mut Vec<Waker>) {
         self.tally.change(before, after);
         if self.tally.is_done() {
             wakers.append(&mut self.waiters);
@@ -52,10 +52,10 @@ impl Group {
 impl State {
     pub fn open_batch(&mut self, priority: Priority, now: Duration) -> BatchId {
         self.epoch += 1;
-        self.batches.insert(Group {
+        self.batches.insert(BatchState {
             name: None,
             priority,
-            tally: Tally::default(),
+            tally: BatchProgress::default(),
             waiters: Vec::new(),
             listed: Vec::new(),
             members: Vec::new(),

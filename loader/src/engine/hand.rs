@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::turn::{Played, Turn};
+use super::job::{Job, PollResult};
 use super::{Core, State, Task};
 
 pub(super) const MOST_TURNS: usize = 64;
@@ -18,13 +18,13 @@ const LONGEST: Duration = Duration::from_micros(500);
 
 /// The pool can reach into it, to take back what lies behind a turn that doesn't end.
 #[derive(Default)]
-pub(super) struct Hand(Mutex<Turns>);
+pub(super) struct LocalQueue(Mutex<Turns>);
 
 #[derive(Default)]
 struct Turns {
-    to_play: VecDeque<Turn>,
+    to_play: VecDeque<Job>,
     playing: Option<Arc<Task>>,
-    played: Vec<Played>,
+    played: Vec<PollResult>,
     begun: u64,
 }
 
@@ -35,7 +35,7 @@ pub(super) struct Score {
     pub waited_for_disk: usize,
 }
 
-impl Hand {
+impl LocalQueue {
     /// Takes the next turn. If that is light, it takes up to `most` of them, and returns true.
     pub fn deal(&self, state: &mut State, most: usize) -> bool {
         let light = state.next_light_turn();
@@ -50,7 +50,7 @@ impl Hand {
     /// Call this without the loader's lock.
     pub fn play(&self, core: &Core) -> Score {
         let (began, mut score) = (core.clock.now(), Score::default());
-        let (mut now, mut last) = (began, None::<Played>);
+        let (mut now, mut last) = (began, None::<PollResult>);
         loop {
             let is_over =
                 last.as_ref().is_some_and(|last| last.owes_read_permit) || now - began > LONGEST;
@@ -73,7 +73,7 @@ impl Hand {
     /// Ends every turn but one that is being played. Drop `spent` without the lock.
     pub fn hand_in(&self, state: &mut State, spent: &mut Vec<Arc<Task>>) {
         let Turns { to_play, played, .. } = &mut *self.0.lock();
-        let all = played.drain(..).chain(to_play.drain(..).map(Turn::pass));
+        let all = played.drain(..).chain(to_play.drain(..).map(Job::pass));
         spent.extend(all.map(|played| state.end_turn(played)));
     }
 

@@ -5,15 +5,15 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use super::batch_progress::{Lane, Work};
 use super::request::Loaded;
-use super::slot::{Outcome, Owner, Run, Slot, Value};
-use super::tally::{Lane, Work};
+use super::slot::{Attempt, Outcome, Owner, Slot, Value};
 use super::task::Task;
 use super::{Core, SlotId, State};
 use crate::{AssetPath, BoxError, Error, ErrorKind, Stage};
 
 /// A value whose placeholder or older self is in use, and which so waits for a frame boundary.
-pub(crate) struct Arrival {
+pub(crate) struct PendingSwap {
     task: Arc<Task>,
     placeholder: Value,
     loaded: Loaded,
@@ -71,7 +71,7 @@ impl State {
         let slot = &mut self.slots[id];
         let task = Task::new(core.clone(), id, slot.key.request.clone(), slot.embedded.clone());
         let is_reload = matches!(slot.outcome, Outcome::Ready);
-        slot.run = Some(Box::new(Run::new(Arc::new(task), rank, is_reload)));
+        slot.run = Some(Box::new(Attempt::new(Arc::new(task), rank, is_reload)));
         self.reloading += usize::from(is_reload);
         self.schedule(id);
     }
@@ -157,7 +157,7 @@ impl State {
             }
             (Ok(loaded), None) => self.make_ready(id, Some(loaded.value), loaded.size),
             (Ok(loaded), Some(placeholder)) => {
-                self.arrivals.push(Arrival { task: task.clone(), placeholder, loaded });
+                self.arrivals.push(PendingSwap { task: task.clone(), placeholder, loaded });
             }
         }
     }
@@ -182,7 +182,7 @@ impl State {
     }
 }
 
-impl Arrival {
+impl PendingSwap {
     pub fn deliver(self, core: &Arc<Core>) {
         let Self { task, placeholder, mut loaded } = self;
         let newer = Arc::get_mut(&mut loaded.value).filter(|_| !task.is_cancelled());

@@ -3,23 +3,23 @@
 //! No code of the user's runs under that lock, and nothing that may hold a claim is dropped under
 //! it. Wakers and garbage are collected in [`State`] instead, and dealt with when it is released.
 
-mod chores;
+mod batch_progress;
+mod cost_model;
+mod deferred;
 mod gate;
 mod graph;
 mod group;
 mod hand;
+mod job;
 mod lifecycle;
-mod line;
 mod meter;
-mod pace;
 mod pool;
+mod priority_queue;
 mod pump;
 mod reload;
 mod request;
 mod slot;
-mod tally;
 mod task;
-mod turn;
 mod weigh;
 
 use std::ops::{Deref, DerefMut};
@@ -35,16 +35,16 @@ use foldhash::{HashMap, HashSet};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use slotmap::SlotMap;
 
+pub(crate) use batch_progress::Lane;
+pub(crate) use cost_model::CostSample;
 pub(crate) use gate::{EXPRESS_BYTES, GateKind};
 pub(crate) use graph::{Ask, Extras};
 pub(crate) use lifecycle::Panic;
-use line::Line;
-pub(crate) use pace::Experience;
 pub(crate) use pool::start_runtime;
-pub(crate) use reload::Consulted;
+use priority_queue::PriorityQueue;
+pub(crate) use reload::ReloadInput;
 pub(crate) use request::Key;
 pub(crate) use slot::{Outcome, Owner, Value, register};
-pub(crate) use tally::Lane;
 pub(crate) use task::Task;
 
 use crate::cache::Store;
@@ -84,29 +84,29 @@ pub(crate) struct Core {
 pub(crate) struct State {
     pub slots: SlotMap<SlotId, slot::Slot>,
     by_key: HashMap<Key, SlotId>,
-    consulted: HashMap<SlotId, HashSet<Consulted>>,
-    pub batches: SlotMap<BatchId, group::Group>,
+    consulted: HashMap<SlotId, HashSet<ReloadInput>>,
+    pub batches: SlotMap<BatchId, group::BatchState>,
     /// Counts the batches made, to order them against failures.
     epoch: u64,
 
-    pub ready: Line,
-    main: Line,
+    pub ready: PriorityQueue,
+    main: PriorityQueue,
     pub gates: [gate::Gate; 3],
-    pub crew: pool::Crew,
+    pub crew: pool::WorkerPool,
     /// Turns that have left the line and not yet ended.
     turns_out: usize,
     /// Those among them that may read without a permit.
     express_turns_out: usize,
     /// The kin of the asset that was started last, and how many in a row have had it.
     streak: (u32, usize),
-    chores: chores::Chores,
-    pub pace: pace::Pace,
+    chores: deferred::DeferredUpdates,
+    pub pace: cost_model::CostModel,
     /// The reads that hold permits, and when each last advanced.
     pub reading: Vec<(SlotId, Duration)>,
     pub allowances: HashMap<SlotId, Duration>,
     /// Sleeps that tokio can't time: on a stepped clock, or with no threads.
     pub sleepers: Vec<(Duration, Waker)>,
-    arrivals: Vec<lifecycle::Arrival>,
+    arrivals: Vec<lifecycle::PendingSwap>,
 
     pub pending: usize,
     pub reloading: usize,
@@ -131,10 +131,10 @@ impl State {
             consulted: HashMap::default(),
             batches: SlotMap::default(),
             epoch: 0,
-            ready: Line::default(),
-            main: Line::default(),
+            ready: PriorityQueue::default(),
+            main: PriorityQueue::default(),
             gates: Default::default(),
-            crew: pool::Crew::new(threads),
+            crew: pool::WorkerPool::new(threads),
             turns_out: 0,
             express_turns_out: 0,
             streak: (0, 0),
@@ -184,7 +184,7 @@ impl State {
             && self.gates[GateKind::DecodedBytes as usize].in_use() == 0
     }
 
-    fn lines(&mut self) -> impl Iterator<Item = &mut Line> {
+    fn lines(&mut self) -> impl Iterator<Item = &mut PriorityQueue> {
         let gates = self.gates.iter_mut().map(|gate| &mut gate.line);
         [&mut self.ready, &mut self.main].into_iter().chain(gates)
     }

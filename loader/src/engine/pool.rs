@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use thread_priority::{ThreadPriority, set_current_thread_priority};
 
-use super::hand::{Hand, MOST_TURNS, Score};
+use super::hand::{LocalQueue, MOST_TURNS, Score};
 use super::{Core, State, Task, dispose};
 use crate::clock::Clock;
 
@@ -31,7 +31,7 @@ pub(crate) fn start_runtime() -> io::Result<tokio::runtime::Runtime> {
         .build()
 }
 
-pub(crate) struct Crew {
+pub(crate) struct WorkerPool {
     pub threads: usize,
     /// Workers that count against `threads`.
     pub active: usize,
@@ -42,17 +42,17 @@ pub(crate) struct Crew {
     /// While this is set, no worker is taken on.
     pub is_held: bool,
     is_watched: bool,
-    posts: Vec<Post>,
+    posts: Vec<Worker>,
 }
 
-struct Post {
-    hand: Arc<Hand>,
+struct Worker {
+    hand: Arc<LocalQueue>,
     /// The turn and the count of blocking calls, at the last tick.
     seen: Option<(u64, u32)>,
     replaced: bool,
 }
 
-impl Crew {
+impl WorkerPool {
     pub fn new(threads: usize) -> Self {
         Self {
             threads,
@@ -65,7 +65,7 @@ impl Crew {
         }
     }
 
-    fn leave_post(&mut self, hand: &Arc<Hand>) {
+    fn leave_post(&mut self, hand: &Arc<LocalQueue>) {
         let index = self.posts.iter().position(|post| Arc::ptr_eq(&post.hand, hand));
         if index.is_some_and(|index| self.posts.swap_remove(index).replaced) {
             self.blocked -= 1;
@@ -130,7 +130,7 @@ impl State {
             if seen.is_some_and(|(turn_seen, _)| turn_seen == turn) {
                 hand.hand_in(self, spent);
             }
-            let Crew { posts, active, blocked, .. } = &mut self.crew;
+            let WorkerPool { posts, active, blocked, .. } = &mut self.crew;
             let is_stuck = seen == Some((turn, calls)) && calls % 2 == 1;
             if is_stuck && *blocked < MOST_BLOCKED && !posts[index].replaced {
                 posts[index].replaced = true;
@@ -148,7 +148,7 @@ impl State {
 }
 
 fn work(core: &Arc<Core>) {
-    let (hand, mut spent) = (Arc::new(Hand::default()), Vec::new());
+    let (hand, mut spent) = (Arc::new(LocalQueue::default()), Vec::new());
     let (mut light_score, mut most_turns) = (None, 2);
     loop {
         let mut state = core.lock();
@@ -181,7 +181,7 @@ fn work(core: &Arc<Core>) {
         } else {
             let share = state.fair_share();
             let is_light = hand.deal(&mut state, most_turns.min(share));
-            state.crew.posts.push(Post { hand: hand.clone(), seen: None, replaced: false });
+            state.crew.posts.push(Worker { hand: hand.clone(), seen: None, replaced: false });
             drop(state);
             spent.clear();
             light_score = Some(hand.play(core)).filter(|_| is_light);

@@ -13,7 +13,7 @@ use crate::path::is_hidden;
 
 /// What went into an asset, beside its own file and the dependencies that it keeps.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) enum Consulted {
+pub(crate) enum ReloadInput {
     File(AssetPath),
     /// The names of the files anywhere under a folder.
     Listing(String),
@@ -30,10 +30,10 @@ impl Changes<'_> {
         upwards(path).any(|place| self.paths.contains(place))
     }
 
-    fn affect(&self, consulted: &Consulted) -> bool {
+    fn affect(&self, consulted: &ReloadInput) -> bool {
         match consulted {
-            Consulted::File(path) => self.cover(path.as_str()),
-            Consulted::Listing(folder) => {
+            ReloadInput::File(path) => self.cover(path.as_str()),
+            ReloadInput::Listing(folder) => {
                 self.cover(folder) || self.their_folders.contains(folder.as_str())
             }
         }
@@ -47,7 +47,7 @@ fn upwards(path: &str) -> impl Iterator<Item = &str> {
 }
 
 impl State {
-    pub fn consult(&mut self, id: SlotId, consulted: impl IntoIterator<Item = Consulted>) {
+    pub fn consult(&mut self, id: SlotId, consulted: impl IntoIterator<Item = ReloadInput>) {
         if self.slots.get(id).is_some_and(|slot| slot.can_retry) {
             self.consulted.entry(id).or_default().extend(consulted);
         }
@@ -57,7 +57,7 @@ impl State {
     pub fn remember_dependency(&mut self, parent: SlotId, dependency: SlotId) {
         let mut consulted = Vec::new();
         for id in self.reachable_from(dependency).into_keys() {
-            consulted.push(Consulted::File(self.slots[id].path().clone()));
+            consulted.push(ReloadInput::File(self.slots[id].path().clone()));
             consulted.extend(self.consulted.get(&id).into_iter().flatten().cloned());
         }
         self.consult(parent, consulted);

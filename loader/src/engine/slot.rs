@@ -9,12 +9,12 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 
+use super::batch_progress::{Contribution, Lane, Work};
 use super::gate::{GateKind, Permit};
-use super::line::Rank;
+use super::job::Step;
+use super::priority_queue::Rank;
 use super::request::Key;
-use super::tally::{Lane, Share, Work};
-use super::task::{Notes, Task};
-use super::turn::Step;
+use super::task::{PollReport, Task};
 use super::{BatchId, SlotId};
 use crate::{AssetPath, Bytes, Error, Priority, Stage};
 
@@ -60,7 +60,7 @@ pub(crate) struct Slot {
 
     pub outcome: Outcome,
     /// Present while loading, which a stalled asset still is, and while reloading.
-    pub run: Option<Box<Run>>,
+    pub run: Option<Box<Attempt>>,
     pub work: Work,
     pub waiters: Vec<Waker>,
 
@@ -73,7 +73,7 @@ pub(crate) struct Slot {
 }
 
 /// One attempt at loading.
-pub(crate) struct Run {
+pub(crate) struct Attempt {
     pub task: Arc<Task>,
     /// Present between two polls of one future.
     pub step: Option<Step>,
@@ -145,7 +145,7 @@ impl Slot {
         }
     }
 
-    pub fn take_notes(&mut self, notes: &Notes) {
+    pub fn take_notes(&mut self, notes: &PollReport) {
         self.is_cache_hit = notes.is_cache_hit;
         if notes.has_read {
             self.work.done[Lane::Read as usize] = self.work.expected[Lane::Read as usize];
@@ -153,8 +153,8 @@ impl Slot {
     }
 
     /// What this asset adds to each batch that it is in.
-    pub fn share(&self) -> Share {
-        Share {
+    pub fn share(&self) -> Contribution {
+        Contribution {
             work: self.work,
             finished: !self.is_pending(),
             failed: matches!(self.outcome, Outcome::Failed { .. }),
@@ -164,7 +164,7 @@ impl Slot {
     }
 }
 
-impl Run {
+impl Attempt {
     pub fn new(task: Arc<Task>, rank: Rank, is_reload: bool) -> Self {
         Self {
             task,

@@ -31,12 +31,12 @@ pub(crate) struct Task {
     /// Whether the present poll has to hand its thread back before it computes.
     pub turn_is_over: AtomicBool,
     /// Never take the loader's lock while holding this one.
-    pub notes: Mutex<Notes>,
+    pub notes: Mutex<PollReport>,
 }
 
 /// What asset code does without the loader's lock. The end of its turn brings the loader up to date.
 #[derive(Default)]
-pub(crate) struct Notes {
+pub(crate) struct PollReport {
     /// When the turn was dealt.
     pub priority: Priority,
     /// Whether the gates had so much room then that small amounts may pass without a permit.

@@ -7,10 +7,10 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::line::Rank;
-use super::pace::ClassKey;
+use super::batch_progress::{Lane, Work};
+use super::cost_model::ClassKey;
+use super::priority_queue::Rank;
 use super::slot::Owner;
-use super::tally::{Lane, Work};
 use super::{SlotId, State, Task};
 use crate::cache::FileId;
 use crate::{Bytes, FileInfo, ReadContext};

@@ -2,7 +2,7 @@
 
 use glob::{MatchOptions, Pattern};
 
-use crate::engine::Consulted;
+use crate::engine::ReloadInput;
 use crate::{AssetPath, BoxError, LoadContext, ReadContext};
 
 const WILDCARDS: [char; 3] = ['*', '?', '['];
@@ -53,7 +53,7 @@ pub(super) async fn expand(
     let pattern = Pattern::new(&format!("{}{slash}{rest}", Pattern::escape(&folder)))
         .map_err(|error| format!("{written} is no valid glob: {}", error.msg))?;
 
-    cx.consult(Consulted::Listing(folder.clone()));
+    cx.consult(ReloadInput::Listing(folder.clone()));
     let listed = source.list(&folder, depth, &reading).await;
     let mut paths = listed.map_err(|error| format!("{written}: {error}"))?;
     paths.retain(|path| pattern.matches_with(path.as_str(), EXACT));

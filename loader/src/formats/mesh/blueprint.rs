@@ -2,7 +2,7 @@
 //! what the cache keeps.
 
 use super::{Mesh, gltf, obj};
-use crate::cache::{Decode, Witness, stored_fields, stored_variants};
+use crate::cache::{Decode, InputStamp, stored_fields, stored_variants};
 use crate::{
     AlphaMode, Animation, BoxError, Bytes, Channel, FileKind, Handle, ImageOptions, Interpolation,
     Keyframes, Load, LoadContext, Material, MorphTarget, Node, Primitive, Skin, TextureRole,
@@ -18,7 +18,7 @@ pub(super) struct Blueprint {
     pub skins: Vec<Skin>,
     pub animations: Vec<Animation>,
     /// `None` where one of its other files was missing.
-    pub witnesses: Option<Vec<Witness>>,
+    pub stamps: Option<Vec<InputStamp>>,
 }
 
 /// A [`Material`] before its pictures have loaded.
@@ -101,8 +101,8 @@ impl Decode for Blueprint {
         if gltf::is_gltf(&file) { gltf::load(cx, file).await } else { obj::load(cx, file).await }
     }
 
-    fn witnesses(&self) -> Option<&[Witness]> {
-        self.witnesses.as_deref()
+    fn stamps(&self) -> Option<&[InputStamp]> {
+        self.stamps.as_deref()
     }
 }
 
@@ -158,7 +158,7 @@ impl Surface {
     }
 }
 
-stored_fields!(Blueprint { nodes, primitives, surfaces, pictures, skins, animations, witnesses });
+stored_fields!(Blueprint { nodes, primitives, surfaces, pictures, skins, animations, stamps });
 stored_fields!(Surface {
     name,
     base_color,

@@ -6,7 +6,7 @@ use gltf::json::{Index, Root};
 use percent_encoding::percent_decode_str;
 
 use super::{MESHOPT_EXTENSIONS, item};
-use crate::cache::{Companion, Witness};
+use crate::cache::{Companion, InputStamp};
 use crate::{Asset, BoxError, Bytes, LoadContext};
 
 pub(super) enum Location {
@@ -38,7 +38,7 @@ impl Buffers {
         cx: &LoadContext,
         root: &Root,
         mut binary_chunk: Option<Bytes>,
-    ) -> Result<(Self, Vec<Witness>), BoxError> {
+    ) -> Result<(Self, Vec<InputStamp>), BoxError> {
         let mut contents = vec![Bytes::default(); root.buffers.len()];
         let mut handles = Vec::new();
         for (index, buffer) in root.buffers.iter().enumerate() {
@@ -61,17 +61,17 @@ impl Buffers {
                 Location::File(path) => handles.push((index, cx.load::<Companion>(&path), path)),
             }
         }
-        let (mut files, mut witnesses) = (Vec::new(), Vec::new());
+        let (mut files, mut stamps) = (Vec::new(), Vec::new());
         for (index, handle, path) in handles {
             let file = handle.await?;
             if (file.bytes.len() as u64) < root.buffers[index].byte_length.0 {
                 return Err(format!("its buffer {} is truncated", file.path()).into());
             }
             contents[index] = file.bytes.clone();
-            witnesses.push(file.witness(&path));
+            stamps.push(file.stamp(&path));
             files.push(file);
         }
-        Ok((Self { contents, _files: files }, witnesses))
+        Ok((Self { contents, _files: files }, stamps))
     }
 
     /// A view's bytes as they are stored, and its stride if it has one.

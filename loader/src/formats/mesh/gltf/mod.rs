@@ -30,15 +30,15 @@ pub(super) async fn load(cx: &LoadContext, file: Bytes) -> Result<Blueprint, Box
     let scene = scene::Scene::new(&root, &limits)?;
     let bytes = geometry::check_size(&root, &scene.primitives, &limits)?;
 
-    let (buffers, witnesses) = files::Buffers::load(cx, &root, binary_chunk).await?;
+    let (buffers, stamps) = files::Buffers::load(cx, &root, binary_chunk).await?;
     let (surfaces, pictures) = materials::read(cx, &root, &buffers, &scene.materials).await?;
     cx.reserve(bytes).await;
     cx.compute(|job| {
         let reader = accessor::Reader::new(&root, &buffers, limits);
         let primitives = geometry::read(&reader, &scene.primitives, job)?;
         let (skins, animations) = (rig::skins(&reader, &scene)?, rig::animations(&reader, &scene)?);
-        let (nodes, witnesses) = (scene.nodes, Some(witnesses));
-        Ok(Blueprint { nodes, primitives, surfaces, pictures, skins, animations, witnesses })
+        let (nodes, stamps) = (scene.nodes, Some(stamps));
+        Ok(Blueprint { nodes, primitives, surfaces, pictures, skins, animations, stamps })
     })
     .await
 }

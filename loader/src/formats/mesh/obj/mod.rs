@@ -17,10 +17,10 @@ pub(super) async fn load(cx: &LoadContext, file: Bytes) -> Result<Blueprint, Box
     cx.reserve(file.len() as u64).await;
     let parsed = cx.compute(|job| geometry::parse(&file.text(), job)).await?;
 
-    let (mut definitions, mut witnesses) = (HashMap::new(), Vec::new());
+    let (mut definitions, mut stamps) = (HashMap::new(), Vec::new());
     for name in parsed.libraries.iter().flat_map(|line| library_names(line)).collect::<Vec<_>>() {
         let library = cx.load::<Companion>(name).await;
-        witnesses.push(library.as_ref().ok().map(|library| library.witness(name)));
+        stamps.push(library.as_ref().ok().map(|library| library.stamp(name)));
         match library {
             Ok(library) => definitions.extend(materials::parse(name, &library.bytes.text())),
             Err(error) => log::warn!("{}: its materials are plain, because {error}", cx.path()),
@@ -36,7 +36,7 @@ pub(super) async fn load(cx: &LoadContext, file: Bytes) -> Result<Blueprint, Box
         pictures,
         nodes: parsed.nodes,
         primitives: parsed.primitives,
-        witnesses: witnesses.into_iter().collect(),
+        stamps: stamps.into_iter().collect(),
         ..Blueprint::default()
     })
 }

@@ -30,7 +30,7 @@ type Place = (Reverse<Priority>, Rank);
 /// Equals form a linked list in order of arrival. Thousands of assets are often equal, and then
 /// every operation is a few pointer moves.
 #[derive(Default)]
-pub(crate) struct Line {
+pub(crate) struct PriorityQueue {
     /// The first and the last of each list.
     ends: BTreeMap<Place, [SlotId; 2]>,
     links: SecondaryMap<SlotId, Link>,
@@ -42,7 +42,7 @@ struct Link {
     after: SlotId,
 }
 
-impl Line {
+impl PriorityQueue {
     /// Does nothing where `id` is in line already.
     pub fn join(&mut self, id: SlotId, priority: Priority, rank: Rank) {
         if self.links.contains_key(id) {

@@ -8,11 +8,11 @@ use std::time::Duration;
 
 use futures::future::BoxFuture;
 
+use super::batch_progress::Lane;
 use super::gate::EXPRESS_BYTES;
 use super::lifecycle::Panic;
-use super::line::Rank;
+use super::priority_queue::Rank;
 use super::request::Loaded;
-use super::tally::Lane;
 use super::weigh::Weight;
 use super::{GateKind, SlotId, State, Task};
 use crate::{BoxError, LoadContext, Priority, trace};
@@ -29,7 +29,7 @@ pub(crate) enum Step {
 }
 
 /// A task that has been taken from the line to be polled.
-pub(crate) struct Turn {
+pub(crate) struct Job {
     pub task: Arc<Task>,
     step: Option<Step>,
     pub priority: Priority,
@@ -39,7 +39,7 @@ pub(crate) struct Turn {
 }
 
 /// A turn on its way back.
-pub(crate) struct Played {
+pub(crate) struct PollResult {
     pub task: Arc<Task>,
     /// Where the turn began with weighing, and how long that took.
     weight: Option<(Weight, Duration)>,
@@ -59,9 +59,9 @@ enum Outcome {
     Done(Result<Loaded, BoxError>),
 }
 
-impl Turn {
+impl Job {
     /// Call this without the lock. `now` is moved on to when it ended.
-    pub fn play(self, now: &mut Duration) -> Played {
+    pub fn play(self, now: &mut Duration) -> PollResult {
         if self.task.is_cancelled() {
             return self.pass();
         }
@@ -94,7 +94,7 @@ impl Turn {
         let waited_for_disk = std::mem::take(&mut notes.blocked_for) > warm_time;
         let owes_read_permit = notes.unbooked[GateKind::Reads as usize].is_some();
         drop(notes);
-        Played {
+        PollResult {
             task,
             weight,
             outcome,
@@ -107,8 +107,8 @@ impl Turn {
     }
 
     /// Gives the turn back unused.
-    pub fn pass(self) -> Played {
-        Played {
+    pub fn pass(self) -> PollResult {
+        PollResult {
             task: self.task,
             weight: None,
             outcome: Outcome::Passed(self.step),
@@ -158,7 +158,7 @@ impl State {
         (read <= EXPRESS_BYTES && decode <= LONGEST_LIGHT_NS).then_some(priority)
     }
 
-    pub fn next_turn(&mut self) -> Option<Turn> {
+    pub fn next_turn(&mut self) -> Option<Job> {
         let (id, priority) = self.ready.first()?;
         let rank = self.ready.leave(id);
         let is_express = self.slots[id].work.expected[Lane::Read as usize] <= EXPRESS_BYTES
@@ -170,18 +170,12 @@ impl State {
         self.turns_out += 1;
         self.express_turns_out += usize::from(is_express);
         let may_go_on = is_express && rank == Some(Rank::Weighing);
-        Some(Turn {
-            task: run.task.clone(),
-            step: run.step.take(),
-            priority,
-            is_express,
-            may_go_on,
-        })
+        Some(Job { task: run.task.clone(), step: run.step.take(), priority, is_express, may_go_on })
     }
 
     /// Gives the task back, to be dropped without the lock.
-    pub fn end_turn(&mut self, played: Played) -> Arc<Task> {
-        let Played { task, weight, outcome, took, is_express, did_work, .. } = played;
+    pub fn end_turn(&mut self, played: PollResult) -> Arc<Task> {
+        let PollResult { task, weight, outcome, took, is_express, did_work, .. } = played;
         self.turns_out -= 1;
         self.express_turns_out -= usize::from(is_express);
         if let Some((weight, took)) = weight.filter(|_| !task.is_cancelled()) {

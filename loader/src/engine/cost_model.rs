@@ -26,24 +26,24 @@ const MOST_CLASSES: usize = 128;
 #[repr(transparent)]
 pub(crate) struct ClassKey(u64);
 
-/// An index into [`Pace`]'s classes.
+/// An index into [`CostModel`]'s classes.
 pub(crate) type Class = u8;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Experience {
+pub(crate) struct CostSample {
     key: ClassKey,
     expected_ns: f64,
     measured_ns: f64,
 }
 
-pub(crate) struct Pace {
+pub(crate) struct CostModel {
     /// In bytes.
     pub disk: Meter,
     /// In expected nanoseconds.
     pub upload: Meter,
-    classes: Vec<Experience>,
-    overall: Experience,
+    classes: Vec<CostSample>,
+    overall: CostSample,
     /// For each class, the expected nanoseconds that have been put on trial.
     on_trial: [u64; MOST_CLASSES],
 }
@@ -61,7 +61,7 @@ impl ClassKey {
     }
 }
 
-impl Experience {
+impl CostSample {
     fn add(&mut self, expected_ns: f64, measured_ns: f64) {
         self.keep_at_most(MEMORY_NS);
         self.expected_ns += expected_ns;
@@ -79,24 +79,24 @@ impl Experience {
     }
 }
 
-impl Default for Pace {
+impl Default for CostModel {
     fn default() -> Self {
         Self {
             disk: Meter::assuming(ASSUMED_NS_PER_BYTE),
             upload: Meter::assuming(1.0),
-            classes: vec![Experience::zeroed()],
-            overall: Experience::zeroed(),
+            classes: vec![CostSample::zeroed()],
+            overall: CostSample::zeroed(),
             on_trial: [0; MOST_CLASSES],
         }
     }
 }
 
-impl Pace {
+impl CostModel {
     pub fn class_of(&mut self, key: ClassKey) -> Class {
         let known = self.classes.iter().position(|class| class.key == key);
         let new = || {
             (self.classes.len() < MOST_CLASSES).then(|| {
-                self.classes.push(Experience { key, ..Experience::zeroed() });
+                self.classes.push(CostSample { key, ..CostSample::zeroed() });
                 self.classes.len() - 1
             })
         };
@@ -133,13 +133,13 @@ impl Pace {
     }
 
     /// What a later run can start from.
-    pub fn experience(&self) -> Vec<Experience> {
+    pub fn experience(&self) -> Vec<CostSample> {
         // The newest, with room left for that run's own classes.
         let newest = &self.classes[self.classes.len().saturating_sub(MOST_CLASSES / 2)..];
         newest.iter().filter(|class| class.measured_ns > 0.0).copied().collect()
     }
 
-    pub fn inherit(&mut self, earlier: &[Experience]) {
+    pub fn inherit(&mut self, earlier: &[CostSample]) {
         for mut found in earlier.iter().copied() {
             found.keep_at_most(INHERITED_NS);
             let class = self.class_of(found.key);

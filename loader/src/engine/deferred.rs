@@ -10,7 +10,7 @@ use crate::Priority;
 pub(super) const SLICE: usize = 512;
 
 #[derive(Default)]
-pub(crate) struct Chores {
+pub(crate) struct DeferredUpdates {
     /// Assets whose priority may be out of date.
     stale: Vec<VecDeque<SlotId>>,
     /// Batches that have been dropped, and still hold claims.
@@ -19,7 +19,7 @@ pub(crate) struct Chores {
     ceiling: Option<Priority>,
 }
 
-impl Chores {
+impl DeferredUpdates {
     pub fn is_empty(&self) -> bool {
         self.ceiling.is_none()
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::pace::{Class, Pace};
+use super::cost_model::{Class, CostModel};
 use crate::{Cost, Progress};
 
 /// Kinds of work whose speeds differ. Reading is counted in bytes, the others in nanoseconds.
@@ -56,7 +56,7 @@ impl Work {
 
 /// One asset's part of the totals.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Share {
+pub(crate) struct Contribution {
     pub work: Work,
     pub finished: bool,
     pub failed: bool,
@@ -64,7 +64,7 @@ pub(crate) struct Share {
     pub resident: u64,
 }
 
-impl Share {
+impl Contribution {
     fn is_unweighed(&self) -> bool {
         !self.finished && !self.work.is_weighed()
     }
@@ -99,7 +99,7 @@ impl Sums {
 }
 
 #[derive(Default)]
-pub(crate) struct Tally {
+pub(crate) struct BatchProgress {
     counts: Progress,
     by_class: Vec<Sums>,
     unweighed: u64,
@@ -109,14 +109,14 @@ pub(crate) struct Tally {
     fraction: f64,
 }
 
-impl Tally {
-    pub fn add(&mut self, share: &Share) {
+impl BatchProgress {
+    pub fn add(&mut self, share: &Contribution) {
         self.counts.total += 1;
         self.weighed += u64::from(!share.finished && share.work.is_weighed());
         self.apply(share, u64::wrapping_add);
     }
 
-    pub fn change(&mut self, before: &Share, after: &Share) {
+    pub fn change(&mut self, before: &Contribution, after: &Contribution) {
         self.counts.advances += u64::from(!before.finished);
         self.apply(after, u64::wrapping_add);
         self.apply(before, u64::wrapping_sub);
@@ -132,7 +132,7 @@ impl Tally {
         self.counts.is_done()
     }
 
-    pub fn sample(&mut self, pace: &Pace, threads: usize, elapsed: Duration) -> Progress {
+    pub fn sample(&mut self, pace: &CostModel, threads: usize, elapsed: Duration) -> Progress {
         let threads = threads.max(1) as f64;
         let (mut done, mut fresh, mut remaining) = (self.weighing_ns as f64 / threads, 0.0, 0.0);
         for (class, sums) in (0..).zip(&mut self.by_class) {
@@ -164,7 +164,7 @@ impl Tally {
         Progress { fraction: self.fraction as f32, time_left, ..self.counts.clone() }
     }
 
-    fn apply(&mut self, share: &Share, op: impl Fn(u64, u64) -> u64) {
+    fn apply(&mut self, share: &Contribution, op: impl Fn(u64, u64) -> u64) {
         self.unweighed = op(self.unweighed, share.is_unweighed().into());
         let counts = &mut self.counts;
         counts.finished = op(counts.finished as u64, share.finished.into()) as usize;
