@@ -105,18 +105,26 @@ pub struct FileInfo<'a> {
 pub struct Cost {
     pub(crate) decode: Duration,
     pub(crate) upload: Duration,
+    pub(crate) dependency_bytes: Option<u64>,
 }
 
 impl Cost {
     /// Time spent in [`LoadContext::compute`].
     pub fn decode(time: Duration) -> Self {
-        Self { decode: time, upload: Duration::ZERO }
+        Self { decode: time, ..Self::default() }
     }
 
     /// Adds time spent on the way through [`LoadContext::on_main`].
     #[must_use]
     pub fn with_upload(self, time: Duration) -> Self {
         Self { upload: time, ..self }
+    }
+
+    /// Says that the files of its dependencies come to about `bytes`, or with 0 that it has none.
+    /// Without this, the bar leaves room by a guess until the asset has asked for them.
+    #[must_use]
+    pub fn with_dependencies(self, bytes: u64) -> Self {
+        Self { dependency_bytes: Some(bytes), ..self }
     }
 }
 

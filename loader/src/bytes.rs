@@ -67,7 +67,7 @@ impl Load for Bytes {
     }
 
     fn cost(_: &FileInfo, _: &()) -> Cost {
-        Cost::default()
+        Cost::default().with_dependencies(0)
     }
 
     fn size(&self) -> u64 {

@@ -6,7 +6,9 @@ use std::pin::Pin;
 use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, Waker};
 
-use crate::engine::{Ask, Core, Extras, Key, Outcome, Owner, SlotId, Value, register};
+use crate::engine::{
+    AssetId, Engine, Entry, Extras, Failure, Owner, Published, Requester, Value, request_for,
+};
 use crate::{AssetPath, Error, ErrorKind, Load, PathError, Priority, Stage, trace};
 
 /// A claim on an asset that may still be loading. Poll it with [`get`](Self::get), block on it
@@ -47,49 +49,55 @@ pub enum LoadState<T> {
 }
 
 struct Claim {
-    core: Arc<Core>,
-    id: SlotId,
+    engine: Arc<Engine>,
+    entry: Arc<Entry>,
     owner: Owner,
-    path: AssetPath,
+    /// Whether its request was still on its way to the engine when the handle was made.
+    was_deferred: bool,
+    /// For a dependency that has been given a priority of its own: the claim that makes it a dependency.
+    edge: Option<Arc<Claim>>,
+}
+
+impl Claim {
+    /// The asset that needs this one, if one asked.
+    fn dependant(&self) -> Option<AssetId> {
+        match self.edge.as_deref().unwrap_or(self).owner {
+            Owner::Asset(parent) => Some(parent),
+            Owner::Caller(_) | Owner::Batch(_) => None,
+        }
+    }
 }
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        self.core.lock().unclaim(self.id, self.owner);
+        self.engine.unclaim(self.entry.clone(), self.owner);
     }
 }
 
 impl<T: Load> Handle<T> {
     #[track_caller]
     pub(crate) fn request(
-        core: &Arc<Core>,
-        owner: Owner,
+        engine: &Arc<Engine>,
+        requester: Requester,
         path: Result<AssetPath, (&str, PathError)>,
         options: T::Options,
-        extras: Extras,
+        mut extras: Extras,
     ) -> Self {
-        let (path, refusal) = match path {
-            Ok(path) => (path, None),
-            Err((text, error)) => {
-                (AssetPath::label(text), Some((ErrorKind::BadPath, error.into())))
-            }
-        };
-        let key = Key::new::<T>(path.clone(), options);
-        let ask = Ask { key: key.clone(), owner, origin: Location::caller(), extras, refusal };
-        let mut state = core.lock();
-        let id = state.request(core, ask);
-        if let Owner::Batch(batch) = owner {
-            state.claim(id, owner);
-            state.batches[batch].listed.push(id);
-        }
-        drop(state);
-        trace::requested(id, &path, owner);
-        Self { claim: Arc::new(Claim { core: core.clone(), id, owner, path }), _type: PhantomData }
+        let path = path.unwrap_or_else(|(text, error)| {
+            extras.refusal = Some(Failure::new(ErrorKind::BadPath, error));
+            AssetPath::label(text)
+        });
+        let (entry, has_arrived) =
+            engine.request(request_for::<T>(path, options), requester, Location::caller(), extras);
+        trace::requested(&entry, requester);
+        let (engine, owner) = (engine.clone(), requester.owner());
+        let claim = Claim { engine, entry, owner, was_deferred: !has_arrived, edge: None };
+        Self { claim: Arc::new(claim), _type: PhantomData }
     }
 
     /// The path that was asked for, normalised.
     pub fn path(&self) -> &AssetPath {
-        &self.claim.path
+        self.claim.entry.path()
     }
 
     /// The asset's state now. It never blocks.
@@ -100,11 +108,10 @@ impl<T: Load> Handle<T> {
     /// The asset if it is ready, or else its type's [placeholder](Load::placeholder), which the
     /// real value replaces if it ever arrives.
     pub fn get_or_placeholder(&self) -> Option<Asset<T>> {
-        let Claim { core, id, .. } = &*self.claim;
-        let present = core.lock().slots[*id].value.clone();
-        let value = present.or_else(|| {
-            let placeholder: Value = Arc::new(T::placeholder(&core.services)?);
-            Some(core.lock().slots[*id].value.get_or_insert_with(|| placeholder.clone()).clone())
+        let Claim { engine, entry, .. } = &*self.claim;
+        let value = entry.published().value.or_else(|| {
+            let placeholder: Value = Arc::new(T::placeholder(&engine.config().services)?);
+            Some(entry.offer_placeholder(&placeholder))
         })?;
         Some(self.asset(value))
     }
@@ -118,16 +125,17 @@ impl<T: Load> Handle<T> {
     /// Blocks until the asset is ready or has failed. It [pumps](crate::Loader::pump) meanwhile,
     /// unless that is another thread's job. Asset code must `.await` instead.
     pub fn wait(&self) -> Result<Asset<T>, Error> {
-        self.claim.core.block_on(self.clone())
+        self.claim.engine.block_on(self.clone())
     }
 
     /// Gives this handle a priority of its own. The asset has the highest of all its claims, so a
-    /// batch or a clone of this handle can keep it higher.
+    /// batch, a clone of this handle or the asset that asked for it can keep it higher.
     pub fn set_priority(&mut self, priority: Priority) {
-        let Claim { core, id, path, .. } = &*self.claim;
-        let owner = Owner::Caller(priority);
-        core.lock().claim(*id, owner);
-        self.claim = Arc::new(Claim { core: core.clone(), id: *id, owner, path: path.clone() });
+        let Claim { engine, entry, was_deferred, edge, .. } = &*self.claim;
+        let edge = self.claim.dependant().map(|_| edge.as_ref().unwrap_or(&self.claim).clone());
+        let (engine, entry, owner) = (engine.clone(), entry.clone(), Owner::Caller(priority));
+        engine.claim(entry.clone(), owner);
+        self.claim = Arc::new(Claim { engine, entry, owner, was_deferred: *was_deferred, edge });
     }
 
     /// A reference that doesn't keep the asset.
@@ -136,24 +144,22 @@ impl<T: Load> Handle<T> {
     }
 
     fn state(&self, waker: Option<&Waker>) -> LoadState<T> {
-        let Claim { core, id, owner, .. } = &*self.claim;
-        let mut state = core.lock();
-        let slot = &mut state.slots[*id];
-        let is_awaited_by_asset = waker.is_some() && matches!(owner, Owner::Asset(_));
-        let stage = match (&slot.outcome, &slot.value) {
-            // What is made now should be made of the new value.
-            _ if is_awaited_by_asset && slot.is_reloading() => slot.stage(),
-            (Outcome::Ready, Some(value)) => return LoadState::Ready(self.asset(value.clone())),
-            (Outcome::Failed { error, .. }, _) => return LoadState::Failed(error.clone()),
-            _ => slot.stage(),
-        };
-        if let Some(waker) = waker {
-            register(&mut slot.waiters, waker);
-            if let Owner::Asset(parent) = owner {
-                state.await_dependency(*parent);
+        let Claim { engine, entry, was_deferred, .. } = &*self.claim;
+        let dependant = waker.and(self.claim.dependant());
+        // What is made now should be made of the new value.
+        let awaits_reload = dependant.is_some() && entry.is_reloading();
+        // A request that is on its way retries an earlier failure.
+        let awaits_retry = *was_deferred && entry.is_pinned();
+        match entry.published() {
+            Published { value: Some(value), result: Some(Ok(())) } if !awaits_reload => {
+                LoadState::Ready(self.asset(value))
+            }
+            Published { result: Some(Err(error)), .. } if !awaits_retry => LoadState::Failed(error),
+            _ => {
+                waker.inspect(|waker| engine.wait_for(entry.clone(), (*waker).clone(), dependant));
+                LoadState::Loading(entry.stage())
             }
         }
-        LoadState::Loading(stage)
     }
 
     fn asset(&self, value: Value) -> Asset<T> {
@@ -163,8 +169,8 @@ impl<T: Load> Handle<T> {
 }
 
 impl<T> Handle<T> {
-    pub(crate) fn slot_in(&self, core: &Arc<Core>) -> Option<SlotId> {
-        Arc::ptr_eq(&self.claim.core, core).then_some(self.claim.id)
+    pub(crate) fn entry_in(&self, engine: &Arc<Engine>) -> Option<&Arc<Entry>> {
+        Arc::ptr_eq(&self.claim.engine, engine).then_some(&self.claim.entry)
     }
 }
 
@@ -190,18 +196,18 @@ impl<T: Load> Future for Handle<T> {
 impl<T: Load> Asset<T> {
     /// The path that it was loaded from.
     pub fn path(&self) -> &AssetPath {
-        &self.claim.path
+        self.claim.entry.path()
     }
 
     /// Whether the real value has yet to arrive.
     pub fn is_placeholder(&self) -> bool {
-        !matches!(self.claim.core.lock().slots[self.claim.id].outcome, Outcome::Ready)
+        !self.claim.entry.is_ready()
     }
 
     /// Takes a late or [reloaded](crate::Loader::reload) value, and returns whether there was one.
     /// Types that [adopt](Load::adopt) it need no refresh.
     pub fn refresh(&mut self) -> bool {
-        let latest = self.claim.core.lock().slots[self.claim.id].value.clone();
+        let latest = self.claim.entry.published().value;
         let latest = latest.and_then(|value| value.downcast().ok());
         let newer = latest.filter(|latest| !Arc::ptr_eq(latest, &self.value));
         newer.map(|newer| self.value = newer).is_some()
@@ -230,7 +236,7 @@ impl<T> Clone for Asset<T> {
 
 impl<T> PartialEq for Asset<T> {
     fn eq(&self, other: &Self) -> bool {
-        self.claim.id == other.claim.id && Arc::ptr_eq(&self.claim.core, &other.claim.core)
+        Arc::ptr_eq(&self.claim.entry, &other.claim.entry)
     }
 }
 
@@ -238,12 +244,12 @@ impl<T> Eq for Asset<T> {}
 
 impl<T> fmt::Debug for Handle<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Handle").field(&self.claim.path).finish()
+        f.debug_tuple("Handle").field(self.claim.entry.path()).finish()
     }
 }
 
 impl<T> fmt::Debug for Asset<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Asset").field(&self.claim.path).finish()
+        f.debug_tuple("Asset").field(self.claim.entry.path()).finish()
     }
 }

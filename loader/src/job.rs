@@ -3,7 +3,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use crate::engine::{Lane, Panic, Task};
+use crate::engine::{Failure, Step, Task};
 use crate::{BoxError, Limits};
 
 /// How a long job reports its progress and learns that nobody wants it any more.
@@ -19,18 +19,18 @@ pub struct Job {
 
 struct Target {
     task: Arc<Task>,
-    lane: Lane,
+    step: Step,
     /// The bits of the highest fraction reported, which order as the fractions do.
     highest: AtomicU32,
 }
 
 impl Job {
-    pub(crate) fn new(task: Arc<Task>, lane: Lane) -> Self {
-        Self { target: Some(Arc::new(Target { task, lane, highest: 0.into() })), span: 0.0..1.0 }
+    pub(crate) fn new(task: Arc<Task>, step: Step) -> Self {
+        Self { target: Some(Arc::new(Target { task, step, highest: 0.into() })), span: 0.0..1.0 }
     }
 
     /// Says that `fraction` of the asset's decoding, or of its upload, is done. Any rise moves the
-    /// bar and holds off a timeout. It takes a short lock, so call it at most every 0.1 ms or so.
+    /// bar and holds off a timeout. It is a call to the loader, so make it at most every 0.1 ms or so.
     ///
     /// # Errors
     /// Where the asset has been cancelled, so that `job.report(x)?` also stops the job.
@@ -40,14 +40,7 @@ impl Job {
         if fraction > 0.0
             && target.highest.fetch_max(fraction.to_bits(), Relaxed) < fraction.to_bits()
         {
-            let (Target { task, lane, .. }, mut added) = (&**target, 0);
-            let mut state = task.core.lock();
-            if state.slot_of(task).is_some() {
-                state.update(task.id, |slot| added = slot.work.reach(*lane, fraction.into()));
-            }
-            if *lane == Lane::Upload && added > 0 {
-                state.pace.upload.advance(added, task.core.clock.now());
-            }
+            target.task.report(target.step, fraction);
         }
         if self.is_cancelled() { Err("cancelled".into()) } else { Ok(()) }
     }
@@ -59,7 +52,9 @@ impl Job {
 
     /// The loader's limits, or the default ones.
     pub fn limits(&self) -> Limits {
-        self.target.as_ref().map_or_else(Limits::default, |target| target.task.core.limits)
+        self.target
+            .as_ref()
+            .map_or_else(Limits::default, |target| target.task.engine.config().limits)
     }
 
     /// A job whose 0 to 1 is `span` of this one, to hand to a step of the work.
@@ -71,11 +66,14 @@ impl Job {
 
     /// Fails the asset for a panic in one of its main-thread jobs.
     pub(crate) fn fail_with(&self, panic: Box<dyn Any + Send>) {
-        let Some(Target { task, .. }) = self.target.as_deref() else { return };
-        let cause = Panic::from(panic).into();
-        let mut state = task.core.lock();
-        if state.slot_of(task).is_some() {
-            state.finish(task, Err(cause));
+        self.target.as_ref().map(|target| target.task.fail(Failure::of_panic(panic)));
+    }
+
+    /// Runs a built-in decoder, whose silence is never a stall.
+    pub(crate) fn built_in<R>(&self, decode: impl FnOnce() -> R) -> R {
+        match &self.target {
+            Some(target) => target.task.built_in(decode),
+            None => decode(),
         }
     }
 

@@ -2,16 +2,15 @@ use std::any::Any;
 use std::io;
 use std::sync::Arc;
 use std::thread;
-use std::time::{Duration, Instant};
-
-use parking_lot::Mutex;
+use std::time::Duration;
 
 use crate::cache::Store;
-use crate::clock::{Clock, SteppedClock};
-use crate::engine::{Core, Extras, GateKind, Owner, PumpHook, State, start_runtime};
+use crate::engine::{Config, Engine, Extras, PumpHook, Requester};
+use crate::executor::{Clock, Executor, Runtimes, SteppedClock};
 use crate::manifest::MemberTypes;
 use crate::{
     AnySource, AssetPath, Batch, Cache, Handle, Limits, Load, MemberType, Priority, Services,
+    ThreadPriority,
 };
 
 /// Loads assets from one [source](crate::Source). Clones share everything, and any thread may use
@@ -23,8 +22,8 @@ use crate::{
 pub struct Loader(Arc<Pool>);
 
 struct Pool {
-    core: Arc<Core>,
-    runtime: Option<tokio::runtime::Runtime>,
+    engine: Arc<Engine>,
+    runtimes: Option<Runtimes>,
     #[cfg(feature = "hot-reload")]
     _watch: Option<crate::watch::Watch>,
 }
@@ -34,6 +33,7 @@ struct Pool {
 pub struct LoaderBuilder {
     source: AnySource,
     threads: usize,
+    thread_priorities: [ThreadPriority; 2],
     clock: Clock,
     services: Services,
     limits: Limits,
@@ -48,7 +48,7 @@ pub struct LoaderBuilder {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
-    /// Assets that somebody claims, in any state. Writing the cache counts as one or two.
+    /// Assets that somebody claims, in any state.
     pub assets: usize,
     /// Those among them that are unfinished.
     pub pending: usize,
@@ -72,7 +72,8 @@ impl Loader {
         LoaderBuilder {
             source: source.into(),
             threads: thread::available_parallelism().map_or(1, usize::from),
-            clock: Clock::Real(Instant::now()),
+            thread_priorities: [ThreadPriority::Normal, ThreadPriority::Low],
+            clock: Clock::real(),
             services: Services::default(),
             limits: Limits::default(),
             cache: None,
@@ -95,13 +96,8 @@ impl Loader {
     pub fn load_with<T: Load>(&self, path: impl AsRef<str>, options: T::Options) -> Handle<T> {
         let path = path.as_ref();
         let normal = AssetPath::new(path).map_err(|error| (path, error));
-        Handle::request(
-            &self.0.core,
-            Owner::Caller(Priority::Normal),
-            normal,
-            options,
-            Extras::default(),
-        )
+        let requester = Requester::Caller(Priority::Normal);
+        Handle::request(&self.0.engine, requester, normal, options, Extras::default())
     }
 
     /// Loads again whatever was made from these files, or from any under these folders, and whatever
@@ -116,34 +112,32 @@ impl Loader {
             Err(crate::PathError::Empty) => Some(AssetPath::label("")),
             other => other.ok(),
         };
-        let paths: Vec<_> = paths.into_iter().filter_map(|path| normal(path.as_ref())).collect();
-        let paths: Vec<_> = paths.iter().map(AssetPath::as_str).collect();
-        self.0.core.lock().reload(&self.0.core, &paths);
+        self.0.engine.reload(paths.into_iter().filter_map(|path| normal(path.as_ref())).collect());
     }
 
     /// Starts an empty batch.
     pub fn batch(&self, priority: Priority) -> Batch {
-        Batch::new(self.0.core.clone(), priority)
+        Batch::new(self.0.engine.clone(), priority)
     }
 
-    /// Does the main thread's part of loading. Call it once a frame, from one thread.
+    /// Does the main thread's part of loading. Call it once a frame, from one thread. From then
+    /// on, that thread waits for a worker only in the methods that say that they block.
     ///
     /// It runs [queued jobs](crate::LoadContext::on_main) by priority until `budget` is spent, and
     /// always at least one. Late assets replace their placeholders here. With no threads, it also
     /// reads and decodes one asset.
     pub fn pump(&self, budget: Duration) {
-        self.0.core.lock().frame_thread = Some(thread::current().id());
-        self.0.core.pump(budget);
+        self.0.engine.pump_frame(budget);
     }
 
     /// Blocks until the workers have nothing to do: all that is left waits for a source, the clock
     /// or [`pump`](Self::pump). Tests use it in place of sleeping.
     pub fn settle(&self) {
-        self.0.core.settle();
+        self.0.engine.settle();
     }
 
-    pub(crate) fn core(&self) -> &Arc<Core> {
-        &self.0.core
+    pub(crate) fn engine(&self) -> &Arc<Engine> {
+        &self.0.engine
     }
 
     /// Holds back work at [`Priority::Background`] and below that would take the resident bytes
@@ -152,7 +146,7 @@ impl Loader {
     /// A type that doesn't [reserve](crate::LoadContext::reserve) is held back only once the
     /// budget is used up.
     pub fn set_memory_budget(&self, bytes: Option<u64>) {
-        self.0.core.lock().memory_budget = bytes;
+        self.0.engine.set_memory_budget(bytes);
     }
 
     /// Blocks until the [cache](Cache) holds all that has been decoded so far. Without this, what is
@@ -161,31 +155,31 @@ impl Loader {
     /// # Errors
     /// Where the cache can't be written, as on a full disk. Loading is not affected.
     pub fn flush_cache(&self) -> io::Result<()> {
-        let core = &self.0.core;
-        core.cache.as_ref().map_or(Ok(()), |cache| core.block_on(cache.flush(core)))
+        let engine = &self.0.engine;
+        engine.cache().map_or(Ok(()), |cache| engine.block_on(cache.flush(engine)))
     }
 
     /// The totals now. This takes the same short time for any number of assets.
     pub fn stats(&self) -> Stats {
-        let state = self.0.core.lock();
-        Stats {
-            assets: state.slots.len(),
-            pending: state.pending,
-            reloading: state.reloading,
-            bytes_resident: state.resident_bytes,
-            bytes_reserved: state.gates[GateKind::DecodedBytes as usize].in_use(),
-        }
+        self.0.engine.stats()
     }
 }
 
 impl LoaderBuilder {
-    /// How many assets are decoded at once. Workers run at the lowest thread priority. While small
-    /// files wait for the disk, up to 16 of them are in hand at once.
+    /// How many assets are decoded at once. A more urgent one doesn't wait for less urgent ones to end,
+    /// and while small files wait for the disk, up to 16 are read at once.
     ///
     /// With 0 no thread is started, and loading happens only inside [`Loader::pump`],
     /// [`Loader::settle`] and the `wait` methods.
     pub fn threads(mut self, threads: usize) -> Self {
         self.threads = threads;
+        self
+    }
+
+    /// Sets the priority of the workers' threads: for work that somebody waits for, and for preloads,
+    /// which are [`Priority::Background`] and below. The default is `Normal` and `Low`.
+    pub fn thread_priority(mut self, loads: ThreadPriority, preloads: ThreadPriority) -> Self {
+        self.thread_priorities = [loads, preloads];
         self
     }
 
@@ -250,45 +244,32 @@ impl LoaderBuilder {
     /// # Panics
     /// Where the system can't start a thread, as [`std::thread::spawn`] does.
     pub fn build(self) -> Loader {
-        let Self {
-            source, threads, clock, services, limits, cache, after_pump, member_types, ..
-        } = self;
-        let runtime = (threads > 0).then(|| start_runtime().expect("could not start the loader"));
-        let core = Core {
-            source,
-            clock,
-            services,
-            limits,
-            after_pump,
-            member_types,
-            cache: cache.and_then(Store::new),
-            tokio: runtime.as_ref().map(|runtime| runtime.handle().clone()),
-            state: Mutex::new(State::new(threads)).into(),
-            quiet: Default::default(),
-            most_urgent: Default::default(),
+        let Self { source, services, limits, member_types, threads, .. } = self;
+        let start = || {
+            Runtimes::start(threads, self.thread_priorities).expect("could not start the loader")
         };
-        let core = Arc::new(core);
-        Store::open_early(&core);
+        let (runtimes, executor) = (threads > 0).then(start).unzip();
+        let engine = Engine::new(
+            Config { source, services, limits, member_types },
+            self.clock,
+            executor.unwrap_or(Executor::Inline),
+            self.after_pump,
+            self.cache.and_then(Store::new),
+        );
         Loader(Arc::new(Pool {
             #[cfg(feature = "hot-reload")]
-            _watch: self.hot_reload.then(|| crate::watch::Watch::start(&core)).flatten(),
-            core,
-            runtime,
+            _watch: self.hot_reload.then(|| crate::watch::Watch::start(&engine)).flatten(),
+            engine,
+            runtimes,
         }))
     }
 }
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        let is_at_rest = self.core.close();
-        // A plain drop would wait for a hung read, and panic inside async code.
-        match self.runtime.take() {
-            Some(runtime) if is_at_rest => {
-                let join_threads = move || runtime.shutdown_timeout(Duration::from_millis(250));
-                let _ = thread::Builder::new().spawn(join_threads).map(thread::JoinHandle::join);
-            }
-            Some(runtime) => runtime.shutdown_background(),
-            None => {}
+        let is_at_rest = self.engine.close();
+        if let Some(runtimes) = self.runtimes.take() {
+            runtimes.shut_down(is_at_rest);
         }
     }
 }

@@ -2,7 +2,7 @@
 ///
 /// An asset takes the highest priority among those who claim it, and passes it to its
 /// dependencies. It decides the order of reading, decoding and uploading, and can change while the
-/// asset waits. A job that is running is not interrupted.
+/// asset waits. A job that is running is not interrupted, but a more urgent one doesn't wait for it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Priority {
@@ -22,7 +22,9 @@ pub enum Priority {
 }
 
 impl Priority {
-    pub(crate) const LEVELS: usize = Self::Urgent as usize + 1;
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Parked, Self::Idle, Self::Background, Self::Normal, Self::High, Self::Urgent];
+    pub(crate) const LEVELS: usize = Self::ALL.len();
 
     /// Whether this is work that nobody waits for yet.
     pub(crate) fn is_speculative(self) -> bool {

@@ -19,6 +19,11 @@ pub enum Stage {
     Uploading,
 }
 
+impl Stage {
+    pub(crate) const ALL: [Self; 5] =
+        [Self::Queued, Self::Reading, Self::Decoding, Self::Dependencies, Self::Uploading];
+}
+
 impl fmt::Display for Stage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
@@ -62,11 +67,14 @@ pub struct Progress {
     pub bytes_total: u64,
     /// Bytes that the loaded assets keep in memory.
     pub bytes_resident: u64,
-    /// An estimate from the pace so far, once there is one.
+    /// An estimate from the pace so far. There is none while most of the work is only guessed at.
     pub time_left: Option<Duration>,
-    /// Rises with every advance of an asset of this batch, however small. Where it stands still,
-    /// the batch has stalled.
+    /// Rises with every advance of an asset of this batch, however small, and while a built-in decoder
+    /// is at work on one. Where it stands still, the batch has stalled or waits for a core.
     pub advances: u64,
+    /// Whether an asset could go on, but the workers or the cores are busy. A stall clock should stand
+    /// still meanwhile.
+    pub waits_for_core: bool,
     /// The longest silence that a running asset has [announced](crate::LoadContext::allow).
     pub allowance: Duration,
     /// Whether the next asset waits because it doesn't fit the

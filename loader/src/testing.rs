@@ -26,13 +26,13 @@ use std::task::{Context, Poll, Waker};
 
 use parking_lot::Mutex;
 
-pub use crate::clock::SteppedClock;
+pub use crate::executor::SteppedClock;
 use crate::{AnySource, AssetPath, Bytes, Loader, ReadContext, Source, Stat};
 
 /// Keeps idle workers from starting until the next [`Loader::settle`] or `wait`; without one, nothing
 /// more loads. Code under test then sees the same thing however the threads are scheduled.
 pub fn hold_workers(loader: &Loader) {
-    loader.core().lock().crew.is_held = true;
+    loader.engine().hold_workers(true);
 }
 
 /// Another source, whose reads a test can hold back, fail and count. Clones share the gates.
@@ -140,6 +140,10 @@ impl Source for Gated {
         cx: &ReadContext,
     ) -> io::Result<Vec<AssetPath>> {
         self.source.list(folder, depth, cx).await
+    }
+
+    fn max_requests(&self) -> Option<usize> {
+        self.source.max_requests()
     }
 
     fn folders(&self) -> Vec<PathBuf> {

@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 use notify::event::ModifyKind;
 use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
-use crate::BoxError;
-use crate::engine::Core;
+use crate::engine::Engine;
+use crate::{AssetPath, BoxError};
 
 /// A save is many writes, or a write and a rename. A file counts as saved after this long without one.
 const QUIET: Duration = Duration::from_millis(50);
@@ -23,17 +23,17 @@ pub(crate) struct Watch {
 
 impl Watch {
     /// A game runs without its watch, so trouble is only logged.
-    pub fn start(core: &Arc<Core>) -> Option<Self> {
-        Self::try_start(core).inspect_err(|error| log::warn!("hot reload is off: {error}")).ok()
+    pub fn start(engine: &Arc<Engine>) -> Option<Self> {
+        Self::try_start(engine).inspect_err(|error| log::warn!("hot reload is off: {error}")).ok()
     }
 
-    fn try_start(core: &Arc<Core>) -> Result<Self, BoxError> {
+    fn try_start(engine: &Arc<Engine>) -> Result<Self, BoxError> {
         let (sender, events) = mpsc::channel();
         // By default, opening a file is an event too, and each reload would cause the next.
         let config = Config::default().with_event_kinds(EventKindMask::CORE);
         let mut watcher = RecommendedWatcher::new(sender, config)?;
         let mut roots = Vec::new();
-        for folder in core.source.folders() {
+        for folder in engine.config().source.folders() {
             let mut watch = || -> Result<PathBuf, BoxError> {
                 let root = folder.join(".").canonicalize()?;
                 watcher.watch(&root, RecursiveMode::Recursive)?;
@@ -47,14 +47,14 @@ impl Watch {
         if roots.is_empty() {
             return Err("the source has no folder to watch".into());
         }
-        let core = Arc::downgrade(core);
+        let engine = Arc::downgrade(engine);
         let builder = thread::Builder::new().name("greenroom-watch".into());
-        builder.spawn(move || relay(&events, &roots, &core))?;
+        builder.spawn(move || relay(&events, &roots, &engine))?;
         Ok(Self { _watcher: watcher })
     }
 }
 
-fn relay(events: &Receiver<notify::Result<Event>>, roots: &[PathBuf], core: &Weak<Core>) {
+fn relay(events: &Receiver<notify::Result<Event>>, roots: &[PathBuf], engine: &Weak<Engine>) {
     let mut last_touched = HashMap::<String, Instant>::new();
     let mut next_look = Instant::now();
     loop {
@@ -80,9 +80,8 @@ fn relay(events: &Receiver<notify::Result<Event>>, roots: &[PathBuf], core: &Wea
         }
         next_look = Instant::now() + QUIET / 4;
         let saved: Vec<_> = last_touched.extract_if(|_, time| time.elapsed() >= QUIET).collect();
-        if let Some(core) = core.upgrade().filter(|_| !saved.is_empty()) {
-            let paths: Vec<_> = saved.iter().map(|(path, _)| path.as_str()).collect();
-            core.lock().reload(&core, &paths);
+        if let Some(engine) = engine.upgrade().filter(|_| !saved.is_empty()) {
+            engine.reload(saved.iter().map(|(path, _)| AssetPath::label(path)).collect());
         }
     }
 }

@@ -8,10 +8,8 @@ use super::queue::QueuedEntry;
 use super::segment::Label;
 use super::stored::unpack;
 use super::{FileId, Packer, Store, Stored, fingerprint, stored_fields};
-use crate::engine::{Extras, GateKind, Owner, ReloadInput};
-use crate::{
-    AssetPath, BoxError, Bytes, Cost, FileInfo, Handle, Load, LoadContext, ReadContext, Stage,
-};
+use crate::engine::{Extras, Flag, ReloadInput};
+use crate::{AssetPath, Batch, BoxError, Bytes, Cost, FileInfo, Load, LoadContext, Stage, io};
 
 /// What is made of a file, as the cache keeps it.
 pub(crate) trait Decode: Stored + Send + Sync + 'static {
@@ -53,15 +51,20 @@ const HIT_NANOS_PER_BYTE: f64 = 0.15;
 
 /// What a file costs where the cache has it.
 pub(crate) fn cost_of_hit(file: &FileInfo) -> Option<Cost> {
-    Some(Cost::decode(Duration::from_nanos((file.cached? as f64 * HIT_NANOS_PER_BYTE) as u64)))
+    Some(Cost::decode(Duration::from_nanos(hit_nanos(file.cached?))))
+}
+
+pub(crate) fn hit_nanos(entry_bytes: u64) -> u64 {
+    (entry_bytes as f64 * HIT_NANOS_PER_BYTE) as u64
 }
 
 /// The asset's file, decoded.
 pub(crate) async fn fetch<D: Decode>(cx: &LoadContext, options: D::Options) -> Result<D, BoxError> {
     let task = cx.task();
-    let Some(store) = &task.core.cache else {
+    let Some(store) = task.engine.cache() else {
         return D::decode(cx, cx.read().await?, options).await;
     };
+    task.set(Flag::Cacheable);
     if let Some(id) = stated_id(cx)
         && let Some(value) = take(cx, store, id, recipe::<D>(cx, options)).await
     {
@@ -87,13 +90,12 @@ async fn read_and_queue<D: Decode>(
         // A slice would keep the whole of its file.
         let embedded = cx.task().embedded.as_ref().map(|bytes| Bytes::from(bytes.to_vec()));
         let path = cx.path().clone();
-        let remake = Box::new(move |cx: &LoadContext| {
-            let (task, owner) = (cx.task(), Owner::Asset(cx.task().id));
-            let extras = Extras { embedded, ..Extras::default() };
-            let remade = Handle::<Remade<D>>::request(&task.core, owner, Ok(path), options, extras);
+        let remake = Box::new(move |batch: &Batch| {
+            let extras = Extras { embedded, is_internal: true, ..Extras::default() };
+            let remade = batch.request::<Remade<D>>(Ok(path), options, extras);
             Box::pin(async { remade.await.ok().map(|remade| (remade.0, remade.1.clone())) }) as _
         });
-        store.enqueue(&cx.task().core, QueuedEntry::new(label, Packer::of(&value), remake));
+        store.enqueue(&cx.task().engine, QueuedEntry::new(label, Packer::of(&value), remake));
     }
     Ok(value)
 }
@@ -101,22 +103,20 @@ async fn read_and_queue<D: Decode>(
 async fn take<D: Decode>(cx: &LoadContext, store: &Store, id: FileId, recipe: u64) -> Option<D> {
     let task = cx.task();
     // An older entry may be whole where the newest is not.
-    while let Some(found) = store.find(task, id, recipe) {
+    while let Some(found) = store.find(&task.engine, id, recipe) {
         cx.reserve(found.record.length).await;
         let value: Option<D> = cx.compute(|_| unpack(&store.check(task, &found)?)).await;
         let stamps = value.as_ref().and_then(D::stamps);
         if let Some(stamps) = stamps
             && (stamps.is_empty() || Box::pin(are_unchanged(cx, stamps)).await)
         {
-            let mut notes = task.notes.lock();
-            (notes.has_read, notes.is_cache_hit) = (true, true);
-            drop(notes);
-            store.hire_writer(&task.core);
+            task.set(Flag::CacheHit);
+            store.schedule_write(&task.engine);
             return value;
         }
-        store.forget(task, &found);
-        // Those who hold files wait at this gate, so it can't be held while waiting for a file.
-        cx.release(GateKind::DecodedBytes);
+        store.forget(&task.engine, &found);
+        // Those who hold files wait for memory, so memory can't be held while waiting for a file.
+        task.release_memory();
     }
     None
 }
@@ -126,7 +126,7 @@ async fn are_unchanged(cx: &LoadContext, stamps: &[InputStamp]) -> bool {
         let (Ok(whole), Some([stated, content])) = (cx.path().sibling(path), *ids) else {
             return false;
         };
-        cx.consult(ReloadInput::File(whole.clone()));
+        cx.task().add_reload_input(ReloadInput::File(whole.clone()));
         if id_now(cx, &whole).await != Some(stated) {
             let now = cx.load::<Companion>(path).await;
             if now.ok().and_then(|now| now.ids).is_none_or(|[_, now]| now != content) {
@@ -168,8 +168,7 @@ fn stated_id(cx: &LoadContext) -> Option<FileId> {
 }
 
 async fn id_now(cx: &LoadContext, path: &AssetPath) -> Option<FileId> {
-    let reading = ReadContext::unfollowed(cx.task().clone());
-    FileId::of(path, cx.task().core.source.stat(path, &reading).await.ok()?)
+    FileId::of(path, io::stat(cx.task(), path).await.ok()?)
 }
 
 impl Companion {
@@ -183,7 +182,7 @@ impl Load for Companion {
 
     async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
         let bytes = cx.read().await?;
-        let ids = match cx.task().core.cache {
+        let ids = match cx.task().engine.cache() {
             Some(_) => Some(identify(cx, &bytes).await),
             None => None,
         };
@@ -191,7 +190,7 @@ impl Load for Companion {
     }
 
     fn cost(_: &FileInfo, _: &()) -> Cost {
-        Cost::default()
+        Cost::default().with_dependencies(0)
     }
 
     fn size(&self) -> u64 {
@@ -207,5 +206,10 @@ impl<D: Decode> Load for Remade<D> {
         let value = D::decode(cx, file, *options).await?;
         value.stamps().ok_or("a file that it needs has gone")?;
         Ok(Self(label, Packer::of(&value), PhantomData))
+    }
+
+    /// No bar follows it, so its dependencies are not worth remembering.
+    fn cost(file: &FileInfo, _: &D::Options) -> Cost {
+        Cost::decode(Duration::from_nanos(file.size.saturating_mul(10))).with_dependencies(0)
     }
 }

@@ -6,15 +6,14 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use bytemuck::Pod;
 use tempfile::NamedTempFile;
 
 use super::segment::versioned_checksum;
-use crate::engine::CostSample;
 
 const NAME: &str = "greenroom-decoded";
 const SEGMENT: &str = "segment";
 const UNFINISHED: &str = "unfinished";
-const PACE: &str = "pace";
 /// The first line is a convention that backup programs know.
 const TAG: &str = "Signature: 8a477f597d28d172789f06886806bc55
 # This is a cache of a game's decoded assets. It is safe to delete, and is rebuilt when needed.
@@ -90,18 +89,21 @@ impl CacheFolder {
         }
     }
 
-    pub fn read_pace(&self) -> Option<Vec<CostSample>> {
-        let file = fs::read(self.path.join(PACE)).ok()?;
-        let (checksum, classes) = file.split_first_chunk()?;
-        (versioned_checksum(classes).to_ne_bytes() == *checksum)
-            .then(|| bytemuck::pod_collect_to_vec(classes))
+    /// Empty where the file is missing, damaged or of another version.
+    pub fn read_table<T: Pod>(&self, name: &str) -> Vec<T> {
+        let file = fs::read(self.path.join(name)).unwrap_or_default();
+        let is_whole = |(checksum, rows): &(&[u8; 8], &[u8])| {
+            versioned_checksum(rows).to_ne_bytes() == **checksum
+        };
+        let rows = file.split_first_chunk().filter(is_whole).map(|(_, rows)| rows);
+        bytemuck::pod_collect_to_vec(rows.unwrap_or_default())
     }
 
-    pub fn write_pace(&self, classes: &[CostSample]) -> io::Result<()> {
-        let classes = bytemuck::cast_slice(classes);
+    pub fn write_table<T: Pod>(&self, name: &str, rows: &[T]) -> io::Result<()> {
+        let rows = bytemuck::cast_slice(rows);
         let mut file = self.begin_file()?;
-        file.write_all(&[&versioned_checksum(classes).to_ne_bytes(), classes].concat())?;
-        Ok(file.persist(self.path.join(PACE)).map(drop)?)
+        file.write_all(&[&versioned_checksum(rows).to_ne_bytes(), rows].concat())?;
+        Ok(file.persist(self.path.join(name)).map(drop)?)
     }
 
     fn files_ending(&self, extension: &str) -> Vec<PathBuf> {

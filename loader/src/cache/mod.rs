@@ -6,10 +6,12 @@
 //! | `id`, `stored` | What an entry is found by, and what it holds |
 //! | `store`, `mapping` | Finding, mapping and checking entries |
 //! | `queue`, `writer` | Writing them once the loader is idle |
+//! | `forecasts` | What each asset's dependencies cost in earlier runs |
 //! | `segment`, `folder` | The format of a file of entries, and the folder of those |
 
 mod fetch;
 mod folder;
+mod forecasts;
 mod id;
 mod mapping;
 mod queue;
@@ -20,7 +22,8 @@ mod writer;
 
 use std::path::PathBuf;
 
-pub(crate) use fetch::{Companion, Decode, InputStamp, cost_of_hit, fetch};
+pub(crate) use fetch::{Companion, Decode, InputStamp, cost_of_hit, fetch, hit_nanos};
+pub(crate) use forecasts::ForecastKey;
 pub(crate) use id::{FileId, fingerprint};
 pub(crate) use store::Store;
 pub(crate) use stored::{Array, Packer, Stored, Unpacker, stored_fields, stored_variants};

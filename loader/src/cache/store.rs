@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::path::PathBuf;
-use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock, Weak};
 
 use crossbeam_utils::CachePadded;
@@ -11,21 +10,22 @@ use parking_lot::{Mutex, RwLock};
 use smallvec::SmallVec;
 
 use super::folder::{CacheFolder, mark_as_used};
+use super::forecasts::{ForecastKey, Forecasts};
 use super::mapping::Mapping;
-use super::queue::Queue;
 use super::segment::{Record, read_records};
+use super::writer::Writer;
 use super::{Cache, FileId};
 use crate::Bytes;
-use crate::engine::{Core, Task};
+use crate::engine::{Engine, Task, Work};
 
 /// A smaller entry is likely to lie on pages that came in with its neighbours.
 const WORTH_A_CALL: usize = 32 << 10;
+const COSTS_FILE: &str = "pace";
+const FORECASTS_FILE: &str = "forecasts";
 
 pub(crate) struct Store {
-    pub(super) folder: CacheFolder,
-    pub(super) queue: Mutex<Queue>,
-    /// Whether a writer is on its way, or there never will be one.
-    pub(super) needs_no_writer: AtomicBool,
+    folder: CacheFolder,
+    writer: Writer,
     /// Read on first use, and so on a worker.
     index: OnceLock<CachePadded<RwLock<Index>>>,
 }
@@ -36,6 +36,7 @@ struct Index {
     segments: Vec<Segment>,
     /// By the short form of both of a record's ids, oldest first.
     places: HashMap<u64, SmallVec<[Place; 2]>>,
+    forecasts: Forecasts,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,29 +66,49 @@ impl Store {
         };
         Some(Self {
             folder: CacheFolder::new(&parent, cache.max_bytes),
-            queue: Mutex::default(),
-            needs_no_writer: false.into(),
+            writer: Writer::default(),
             index: OnceLock::new(),
         })
     }
 
-    /// Reads the index while the game is still listing what it needs.
-    pub fn open_early(core: &Arc<Core>) {
-        if let (Some(_), Some(tokio)) = (&core.cache, &core.tokio) {
-            let core = core.clone();
-            tokio.spawn_blocking(move || core.cache.iter().for_each(|it| _ = it.index(&core)));
-        }
+    /// Reads the index, unless that has been done.
+    pub fn open(&self, engine: &Arc<Engine>) {
+        self.index(engine);
+    }
+
+    pub(super) fn folder(&self) -> &CacheFolder {
+        &self.folder
+    }
+
+    pub(super) fn writer(&self) -> &Writer {
+        &self.writer
+    }
+
+    pub fn forecast(&self, engine: &Arc<Engine>, key: ForecastKey) -> Option<Work> {
+        self.index(engine).read().forecasts.get(key)
+    }
+
+    /// Saves what this run has learned, for the next one's bar.
+    pub(super) fn save_lessons(&self, engine: &Arc<Engine>) {
+        let (mut index, (costs, forecasts)) = (self.index(engine).write(), engine.take_lessons());
+        let news =
+            forecasts.into_iter().filter(|(key, work)| index.forecasts.insert(*key, *work)).count();
+        let rows = (news > 0).then(|| index.forecasts.rows());
+        drop(index);
+        // A cache that is only read still works, and has nothing to warn of.
+        let _ = self.folder.write_table(COSTS_FILE, &costs);
+        let _ = rows.map(|rows| self.folder.write_table(FORECASTS_FILE, &rows));
     }
 
     /// Of the newest entry for a file, whatever its recipe.
-    pub fn size_of_entry(&self, task: &Task, id: Option<FileId>) -> Option<u64> {
+    pub fn size_of_entry(&self, engine: &Arc<Engine>, id: Option<FileId>) -> Option<u64> {
         // Opening it also brings in what earlier runs learned, which any asset's weight needs.
-        let index = self.index(&task.core);
+        let index = self.index(engine);
         Some(index.read().newest(id?, |_| true)?.record.length)
     }
 
-    pub(super) fn find(&self, task: &Task, id: FileId, recipe: u64) -> Option<Found> {
-        self.index(&task.core).read().newest(id, |record| record.label.recipe == recipe)
+    pub(super) fn find(&self, engine: &Arc<Engine>, id: FileId, recipe: u64) -> Option<Found> {
+        self.index(engine).read().newest(id, |record| record.label.recipe == recipe)
     }
 
     /// Reads every byte. `None` where the entry is damaged or gone.
@@ -96,7 +117,7 @@ impl Store {
         let range = offset.try_into().ok()?..offset.checked_add(length)?.try_into().ok()?;
         task.blocking(|| {
             let mapping =
-                self.index(&task.core).read().segments[found.place.segment as usize].map()?;
+                self.index(&task.engine).read().segments[found.place.segment as usize].map()?;
             if length as usize >= WORTH_A_CALL {
                 mapping.as_ref().as_ref().get(range.clone())?;
                 mapping.bring_in(range.clone()).ok()?;
@@ -106,29 +127,29 @@ impl Store {
     }
 
     /// So that the entry is written again.
-    pub(super) fn forget(&self, task: &Task, found: &Found) {
-        let mut index = self.index(&task.core).write();
+    pub(super) fn forget(&self, engine: &Arc<Engine>, found: &Found) {
+        let mut index = self.index(engine).write();
         for id in [found.record.label.file, found.record.label.content] {
             index.places.entry(id.short()).or_default().retain(|place| *place != found.place);
         }
     }
 
-    pub(super) fn add(&self, task: &Task, path: PathBuf, records: Vec<Record>) {
-        self.index(&task.core).write().add(path, records);
+    pub(super) fn add(&self, engine: &Arc<Engine>, path: PathBuf, records: Vec<Record>) {
+        self.index(engine).write().add(path, records);
     }
 
     /// A segment that has been mapped for hours is still in use.
-    pub(super) fn mark_mapped_as_used(&self, task: &Task) {
-        let index = self.index(&task.core).read();
+    pub(super) fn mark_mapped_as_used(&self, engine: &Arc<Engine>) {
+        let index = self.index(engine).read();
         let mapped = index.segments.iter().filter(|it| it.mapping.lock().strong_count() > 0);
         mapped.for_each(|segment| mark_as_used(&segment.path));
     }
 
-    fn index(&self, core: &Arc<Core>) -> &RwLock<Index> {
+    fn index(&self, engine: &Arc<Engine>) -> &RwLock<Index> {
         self.index.get_or_init(|| {
-            let earlier = self.folder.read_pace().unwrap_or_default();
-            core.state.lock().pace.inherit(&earlier);
-            let mut index = Index::default();
+            engine.inherit_costs(&self.folder.read_table(COSTS_FILE));
+            let forecasts = Forecasts::of_rows(&self.folder.read_table(FORECASTS_FILE));
+            let mut index = Index { forecasts, ..Index::default() };
             for path in self.folder.segments() {
                 if let Some(records) = File::open(&path).ok().as_ref().and_then(read_records) {
                     index.add(path, records);

@@ -1,132 +1,212 @@
-//! Writes the queued entries. It is an asset of the lowest priority, so anything else goes first.
+//! Writes the queued entries, a step at a time. A worker takes a step whenever nothing is loading, and
+//! a flush takes them all on its own thread.
 
 use std::future::poll_fn;
 use std::io::{self, BufWriter};
-use std::panic::AssertUnwindSafe;
-use std::task::Poll;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Weak};
+use std::task::{Context, Poll, Wake, Waker};
 
-use futures::FutureExt;
+use futures::future::BoxFuture;
+use parking_lot::Mutex;
 use tempfile::NamedTempFile;
 
+use super::queue::{Queue, QueuedEntry};
 use super::segment::{Label, SegmentWriter, size_alone};
 use super::{Packer, Store};
-use crate::engine::Task;
-use crate::{BoxError, Load, LoadContext};
+use crate::engine::Engine;
+use crate::{Batch, Priority};
 
 /// A segment is evicted whole, so it is kept to a small part of the cache.
 const SEGMENTS_IN_FULL_CACHE: u64 = 16;
 const LARGEST_SEGMENT: u64 = 64 << 20;
-/// A load that begins waits for about this much to be written.
+/// After about this much, the worker looks whether a load has begun.
 const STEP_BYTES: u64 = 2 << 20;
 
-pub(super) struct Writer;
+#[derive(Default)]
+pub(super) struct Writer {
+    queue: Mutex<Queue>,
+    /// Present from the first step until the queue is empty.
+    session: Mutex<Option<WriteSession>>,
+    /// Whether the engine has been asked for a step, so that each hit needn't ask again.
+    is_scheduled: AtomicBool,
+}
 
-struct WriteSession<'a> {
-    store: &'a Store,
-    task: &'a Task,
+struct WriteSession {
     segment: Option<SegmentWriter<BufWriter<NamedTempFile>>>,
     /// Past this, a level that is larger than the cache would only evict itself.
     room: u64,
+    /// An entry that is being decoded again.
+    remake: Option<(Batch, BoxFuture<'static, Option<(Label, Packer)>>)>,
 }
 
-impl Load for Writer {
-    type Options = u64;
-    const HAS_FILE: bool = false;
+/// Asks for the next step when a remade entry is there.
+struct StepWaker(Weak<Engine>);
 
-    async fn load(cx: &LoadContext, _: &u64) -> Result<Self, BoxError> {
-        let store = cx.task().core.cache.as_ref().ok_or("there is no cache")?;
-        let result = AssertUnwindSafe(write_all(cx, store)).catch_unwind().await;
-        if let Err(error) = result.unwrap_or_else(|_| Err(io::Error::other("the writer panicked")))
-        {
-            store.give_up(error);
-        }
-        Ok(Self)
+impl Wake for StepWaker {
+    fn wake(self: Arc<Self>) {
+        self.0.upgrade().inspect(|engine| engine.request_cache_write());
     }
 }
 
-async fn write_all(cx: &LoadContext, store: &Store) -> io::Result<()> {
-    let task = &**cx.task();
-    let mut shift = WriteSession { store, task, segment: None, room: store.folder.max_bytes };
-    loop {
-        until_idle(task, store).await;
-        let step = shift.next_step(cx).await;
-        if !step.is_empty() {
-            let append = |(label, entry): &(Label, Packer)| shift.append(*label, entry);
-            cx.compute(|_| task.blocking(|| step.iter().try_for_each(append))).await?;
-            continue;
+impl Store {
+    pub(super) fn enqueue(&self, engine: &Arc<Engine>, entry: QueuedEntry) {
+        if size_alone(entry.length) <= self.folder().max_bytes {
+            self.writer().queue.lock().push(entry);
         }
-        cx.compute(|_| task.blocking(|| shift.finish())).await?;
-        if store.end_shift_if_done() {
-            return Ok(());
+        self.schedule_write(engine);
+    }
+
+    /// Also after a hit, since the writer saves what was learned about costs.
+    pub(super) fn schedule_write(&self, engine: &Arc<Engine>) {
+        let is_scheduled = &self.writer().is_scheduled;
+        if !is_scheduled.load(SeqCst) && !is_scheduled.swap(true, SeqCst) {
+            engine.request_cache_write();
         }
     }
-}
 
-async fn until_idle(task: &Task, store: &Store) {
-    poll_fn(|cx| {
-        let mut state = task.core.lock();
-        // With no threads it would be a frame that waits for the disk.
-        let has_threads = task.core.tokio.is_some();
-        if has_threads && state.is_idle(1) {
-            return Poll::Ready(());
+    /// Takes one step, on a worker.
+    pub fn write_some(&self, engine: &Arc<Engine>) {
+        let waker = Waker::from(Arc::new(StepWaker(Arc::downgrade(engine))));
+        if self.step(engine, &waker, Priority::Idle) == Poll::Ready(false) {
+            engine.request_cache_write();
         }
-        state.idle_waiter = Some(cx.waker().clone());
-        drop(state);
-        if store.is_being_flushed() { Poll::Ready(()) } else { Poll::Pending }
-    })
-    .await;
-}
+    }
 
-impl WriteSession<'_> {
-    async fn next_step(&mut self, cx: &LoadContext) -> Vec<(Label, Packer)> {
-        let (mut step, mut bytes) = (Vec::new(), 0);
-        while bytes < STEP_BYTES
-            && let Some(wanted) = self.store.next_wanted()
-        {
-            let Some(room) = self.room.checked_sub(size_alone(wanted.length)) else { continue };
-            (self.room, bytes) = (room, bytes + wanted.length);
-            let label = wanted.label;
-            match wanted.upgrade() {
-                Ok(entry) => step.push((label, entry)),
-                Err(remake) => step.extend(remake(cx).await),
+    pub async fn flush(&self, engine: &Arc<Engine>) -> io::Result<()> {
+        // That priority is past the memory budget, which could hold a remade entry back for ever.
+        while !poll_fn(|cx| self.step(engine, cx.waker(), Priority::Normal)).await {}
+        self.writer().queue.lock().result()
+    }
+
+    /// A session keeps the engine, which keeps the store. One that is in use ends after its step.
+    pub fn close(&self) {
+        self.writer().queue.lock().close(None);
+        drop(self.writer().session.try_lock().and_then(|mut session| session.take()));
+    }
+
+    /// Returns whether all is written.
+    fn step(&self, engine: &Arc<Engine>, waker: &Waker, priority: Priority) -> Poll<bool> {
+        let Writer { queue, session, is_scheduled } = self.writer();
+        let mut step = Poll::Ready(true);
+        if queue.lock().is_open() {
+            let mut session = session.lock();
+            let new =
+                || WriteSession { segment: None, room: self.folder().max_bytes, remake: None };
+            let write = || session.get_or_insert_with(new).step(self, engine, waker, priority);
+            match catch_unwind(AssertUnwindSafe(write))
+                .unwrap_or_else(|_| Err(io::Error::other("the writer panicked")))
+            {
+                Ok(Poll::Ready(true)) => {
+                    is_scheduled.store(false, SeqCst);
+                    step = Poll::Ready(queue.lock().note_written());
+                    session.take_if(|_| step == Poll::Ready(true));
+                }
+                Ok(unfinished) => step = unfinished,
+                Err(error) => {
+                    log::warn!(
+                        "the cache in {} can't be written: {error}",
+                        self.folder().path().display()
+                    );
+                    queue.lock().close(Some(error));
+                }
             }
-            bytes = if step.is_empty() { 0 } else { bytes };
+        }
+        if !queue.lock().is_open() {
+            drop(session.lock().take());
+            return Poll::Ready(true);
         }
         step
     }
+}
 
-    fn append(&mut self, label: Label, entry: &Packer) -> io::Result<()> {
-        let largest = (self.store.folder.max_bytes / SEGMENTS_IN_FULL_CACHE).min(LARGEST_SEGMENT);
+impl WriteSession {
+    /// Returns whether the queue was empty, and all that was taken from it is on disk.
+    fn step(
+        &mut self,
+        store: &Store,
+        engine: &Arc<Engine>,
+        waker: &Waker,
+        priority: Priority,
+    ) -> io::Result<Poll<bool>> {
+        let mut written = 0;
+        while written < STEP_BYTES {
+            let next = match &mut self.remake {
+                Some((batch, remade)) => {
+                    batch.set_priority(priority);
+                    let Poll::Ready(remade) = remade.as_mut().poll(&mut Context::from_waker(waker))
+                    else {
+                        return Ok(Poll::Pending);
+                    };
+                    self.remake = None;
+                    remade
+                }
+                None => {
+                    let Some(queued) = store.writer().queue.lock().pop() else {
+                        return self.finish(store, engine).map(|()| Poll::Ready(true));
+                    };
+                    self.take(queued, engine)
+                }
+            };
+            if let Some((label, entry)) = next {
+                written += entry.length();
+                self.append(store, engine, label, &entry)?;
+            }
+        }
+        Ok(Poll::Ready(false))
+    }
+
+    /// `None` where there is no room for it, or it has to be decoded again first.
+    fn take(&mut self, queued: QueuedEntry, engine: &Arc<Engine>) -> Option<(Label, Packer)> {
+        self.room = self.room.checked_sub(size_alone(queued.length))?;
+        let label = queued.label;
+        let remake = match queued.upgrade() {
+            Ok(entry) => return Some((label, entry)),
+            Err(remake) => remake,
+        };
+        let batch = Batch::new(engine.clone(), Priority::Idle);
+        let remade = remake(&batch);
+        self.remake = Some((batch, remade));
+        None
+    }
+
+    fn append(
+        &mut self,
+        store: &Store,
+        engine: &Arc<Engine>,
+        label: Label,
+        entry: &Packer,
+    ) -> io::Result<()> {
+        let largest = (store.folder().max_bytes / SEGMENTS_IN_FULL_CACHE).min(LARGEST_SEGMENT);
         if self.segment.as_ref().is_some_and(|segment| segment.size() + entry.length() > largest) {
-            self.publish()?;
+            self.publish(store, engine)?;
         }
         let segment = match &mut self.segment {
             Some(segment) => segment,
             none => {
                 let file =
-                    BufWriter::with_capacity(STEP_BYTES as usize, self.store.folder.begin_file()?);
+                    BufWriter::with_capacity(STEP_BYTES as usize, store.folder().begin_file()?);
                 none.insert(SegmentWriter::new(file))
             }
         };
         segment.append(label, entry)
     }
 
-    fn publish(&mut self) -> io::Result<()> {
+    fn publish(&mut self, store: &Store, engine: &Arc<Engine>) -> io::Result<()> {
         let Some(segment) = self.segment.take() else { return Ok(()) };
         let (file, records) = segment.finish()?;
-        self.store.mark_mapped_as_used(self.task);
-        let path = self.store.folder.publish(file.into_inner()?)?;
-        self.store.add(self.task, path, records);
+        store.mark_mapped_as_used(engine);
+        let path = store.folder().publish(file.into_inner()?)?;
+        store.add(engine, path, records);
         Ok(())
     }
 
-    fn finish(&mut self) -> io::Result<()> {
-        self.publish()?;
+    fn finish(&mut self, store: &Store, engine: &Arc<Engine>) -> io::Result<()> {
+        self.publish(store, engine)?;
         // The cap may be lower than it was in an earlier run.
-        self.store.folder.evict_down_to(self.store.folder.max_bytes);
-        let experience = self.task.core.lock().pace.experience();
-        // A cache that is only read still works, and has nothing to warn of.
-        let _ = self.store.folder.write_pace(&experience);
+        store.folder().evict_down_to(store.folder().max_bytes);
+        store.save_lessons(engine);
         Ok(())
     }
 }

@@ -4,61 +4,64 @@ use std::collections::btree_map::Entry;
 
 use slotmap::{Key, SecondaryMap};
 
-use super::SlotId;
+use super::TaskId;
 use crate::Priority;
 
-/// The order among assets of one priority.
+/// The order among tasks of one priority. The number is the expected time: the longest goes first,
+/// so that no long job is left running alone at the end.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Rank {
-    /// Sizes come first, so that the bar knows its length early. These are a sample of each kind.
-    Scouting,
+    /// Sizes come first, so that the bar knows its length early.
     Weighing,
-    /// A read that waits needs only a moment of a worker, and keeps the disk busy during a decode.
+    /// A read needs only a moment of a worker, and then keeps the disk busy during a decode.
     Reading,
     /// Begun work holds memory, so it ends before more begins.
     Begun,
-    /// The asset that waits for a dependency holds memory too.
+    /// A part of another asset's file, which it keeps in memory.
+    Part(Reverse<u32>),
+    /// It may name further assets, which the bar should know of early.
+    Discovery(Reverse<u32>),
+    /// The asset that waits for a dependency holds memory.
     Dependency(Reverse<u32>),
-    /// Costliest first, so that no long job is left running alone at the end.
     Fresh(Reverse<u32>),
 }
 
 type Place = (Reverse<Priority>, Rank);
 
-/// Assets waiting their turn, whose priority can change while they wait.
+/// Waiting tasks, whose priority can change while they wait.
 ///
-/// Equals form a linked list in order of arrival. Thousands of assets are often equal, and then
+/// Equals form a linked list in order of arrival. Thousands of tasks are often equal, and then
 /// every operation is a few pointer moves.
 #[derive(Default)]
-pub(crate) struct PriorityQueue {
+pub(super) struct PriorityQueue {
     /// The first and the last of each list.
-    ends: BTreeMap<Place, [SlotId; 2]>,
-    links: SecondaryMap<SlotId, Link>,
+    ends: BTreeMap<Place, [TaskId; 2]>,
+    links: SecondaryMap<TaskId, Link>,
 }
 
 struct Link {
     place: Place,
-    before: SlotId,
-    after: SlotId,
+    before: TaskId,
+    after: TaskId,
 }
 
 impl PriorityQueue {
-    /// Does nothing where `id` is in line already.
-    pub fn join(&mut self, id: SlotId, priority: Priority, rank: Rank) {
+    /// Does nothing where `id` is queued already.
+    pub fn push(&mut self, id: TaskId, priority: Priority, rank: Rank) {
         if self.links.contains_key(id) {
             return;
         }
         let place = (Reverse(priority), rank);
-        let [_, last] = self.ends.entry(place).or_insert([id, SlotId::null()]);
+        let [_, last] = self.ends.entry(place).or_insert([id, TaskId::null()]);
         let before = std::mem::replace(last, id);
         if let Some(link) = self.links.get_mut(before) {
             link.after = id;
         }
-        self.links.insert(id, Link { place, before, after: SlotId::null() });
+        self.links.insert(id, Link { place, before, after: TaskId::null() });
     }
 
-    /// Gives the rank that `id` had, if it was in line.
-    pub fn leave(&mut self, id: SlotId) -> Option<Rank> {
+    /// Gives the rank that `id` had, if it was queued.
+    pub fn remove(&mut self, id: TaskId) -> Option<Rank> {
         let Link { place, before, after } = self.links.remove(id)?;
         let Entry::Occupied(mut ends) = self.ends.entry(place) else { return None };
         match self.links.get_mut(before) {
@@ -73,20 +76,61 @@ impl PriorityQueue {
         Some(place.1)
     }
 
-    pub fn reprioritise(&mut self, id: SlotId, priority: Priority) {
-        if let Some(rank) = self.leave(id) {
-            self.join(id, priority, rank);
+    pub fn reprioritise(&mut self, id: TaskId, priority: Priority) {
+        if self.links.get(id).is_some_and(|link| link.place.0.0 != priority)
+            && let Some(rank) = self.remove(id)
+        {
+            self.push(id, priority, rank);
         }
     }
 
-    /// Whose turn it is. A parked asset never has one.
-    pub fn first(&self) -> Option<(SlotId, Priority)> {
+    /// The task that is next. A parked one never is.
+    pub fn first(&self) -> Option<(TaskId, Priority)> {
         let ((Reverse(priority), _), [id, _]) = self.ends.first_key_value()?;
         (*priority > Priority::Parked).then_some((*id, *priority))
     }
 
-    /// Parked assets count too.
+    /// In order, without the parked ones.
+    pub fn iter(&self) -> impl Iterator<Item = TaskId> {
+        let lists = self.ends.iter().filter(|((priority, _), _)| priority.0 > Priority::Parked);
+        lists.flat_map(|(_, [first, _])| {
+            std::iter::successors(Some(*first), |id| {
+                Some(self.links[*id].after).filter(|id| !id.is_null())
+            })
+        })
+    }
+
+    /// Whether `id` is queued and not parked.
+    pub fn is_due(&self, id: TaskId) -> bool {
+        self.links.get(id).is_some_and(|link| link.place.0.0 > Priority::Parked)
+    }
+
+    /// Parked tasks count too.
     pub fn len(&self) -> usize {
         self.links.len()
+    }
+}
+
+#[cfg(test)]
+mod test {
+    use super::*;
+    use crate::engine::test_ids;
+
+    #[test]
+    fn the_order_is_by_priority_then_rank_then_arrival() {
+        let ([a, b, c, d, e], mut queue) = (test_ids(), PriorityQueue::default());
+        queue.push(a, Priority::Normal, Rank::Fresh(Reverse(1)));
+        queue.push(b, Priority::Normal, Rank::Fresh(Reverse(1)));
+        queue.push(c, Priority::Normal, Rank::Fresh(Reverse(9)));
+        queue.push(d, Priority::Idle, Rank::Weighing);
+        queue.push(e, Priority::Parked, Rank::Weighing);
+        assert_eq!(Vec::from_iter(queue.iter()), [c, a, b, d]);
+
+        queue.reprioritise(b, Priority::High);
+        queue.reprioritise(a, Priority::Normal);
+        queue.remove(c);
+        assert_eq!(Vec::from_iter(queue.iter()), [b, a, d]);
+        [a, b, d].into_iter().for_each(|id| _ = queue.remove(id));
+        assert_eq!((queue.first(), queue.len()), (None, 1));
     }
 }

@@ -1,159 +1,190 @@
-//! What happens on the caller's thread: the budgeted queue, blocking waits, and all of the work
-//! where there are no workers.
+//! The loops that do the engine's work: a worker's, the pump, and the blocking waits.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::pin;
 use std::sync::Arc;
-use std::task::{Context, Poll, Wake, Waker};
-use std::thread::{self, Thread};
+use std::task::{Context, Poll};
 use std::time::Duration;
 
-use super::slot::{MainJob, register};
-use super::task::Task;
-use super::{Core, State, dispose};
-use crate::Stage;
+use super::effects::dispose;
+use super::job::PollResult;
+use super::schedule::CoreTime;
+use super::state::{Assignment, PendingSwap};
+use super::task::Flag;
+use super::{Engine, WorkerId};
+use crate::executor::Parker;
 
 /// How long a blocking wait pumps before it looks at its asset again.
 const WAIT_BUDGET: Duration = Duration::from_millis(10);
 /// How often a blocking wait pumps for the sake of a device or timer that can't wake it.
 const WAIT_INTERVAL: Duration = Duration::from_millis(1);
+/// How long closing waits for running jobs, which may be inside a driver that exit would unload.
+const CLOSING_GRACE: Duration = Duration::from_millis(500);
 
-impl State {
-    pub fn queue_on_main(&mut self, task: &Task, job: MainJob) {
-        let Some(slot) = self.slot_of(task) else {
-            self.garbage.push(Box::new(job));
-            return;
-        };
-        let (priority, rank) = slot.place_in_line();
-        self.main.join(task.id, priority, rank);
-        self.enter_stage(task, Stage::Uploading);
-        if let Some(run) = &mut self.slots[task.id].run {
-            run.main_jobs.push_back(job);
-            if !std::mem::replace(&mut run.is_uploading, true) {
-                self.pace.upload.begin(task.core.clock.now());
-            }
-        }
-    }
-
-    fn next_main_job(&mut self) -> Option<MainJob> {
-        let (id, _) = self.main.first()?;
-        self.update(id, |_| {});
-        let jobs = &mut self.slots[id].run.as_mut()?.main_jobs;
-        if jobs.len() <= 1 {
-            self.main.leave(id);
-        }
-        jobs.pop_front()
-    }
-
-    pub fn has_work_for_pump(&self) -> bool {
-        self.main.first().is_some()
-            || !self.arrivals.is_empty()
-            || (self.crew.threads == 0 && self.has_work())
-    }
-}
-
-impl Core {
-    pub fn pump(self: &Arc<Self>, budget: Duration) {
-        let began = self.clock.now();
-        let spent = || self.clock.now().saturating_sub(began);
-        if self.tokio.is_none() {
-            self.wake_sleepers();
-            while self.take_turn() == Some(false) && spent() < budget {}
-        }
+impl Engine {
+    /// A worker's whole life. It returns when its lane has no more work.
+    pub fn work(self: &Arc<Self>, worker: WorkerId) {
+        let mut result = None;
         loop {
-            let Some(job) = self.lock().next_main_job() else { break };
-            job();
-            if spent() >= budget {
-                break;
+            let mut state = self.lock();
+            let spent = state.end_assignment(worker, result.take());
+            let assignment = state.next_assignment(worker);
+            match assignment {
+                Assignment::AskAgain => state.unlock_fairly(),
+                _ => drop(state),
+            }
+            drop(spent);
+            match assignment {
+                Assignment::Exit => return,
+                other => result = self.carry_out(other),
             }
         }
-        self.wake_sleepers();
-        self.deliver_arrivals();
-        for hook in &self.after_pump {
-            hook(budget);
+    }
+
+    /// The watchdog's regular look. Returns whether it is still needed.
+    pub fn tick(self: &Arc<Self>) -> bool {
+        self.try_lock(Duration::ZERO).is_none_or(|mut state| state.tick())
+    }
+
+    pub fn note_core_time(self: &Arc<Self>, worker: WorkerId, time: CoreTime, interval: Duration) {
+        self.send_in_passing(move |state| state.note_core_time(worker, time, interval));
+    }
+
+    /// Makes this the frame thread, and does its part.
+    pub fn pump_frame(self: &Arc<Self>, budget: Duration) {
+        if self.frame_thread.set_current() {
+            self.send(|state| state.note_frames());
         }
+        self.pump(budget);
     }
 
     /// Returns once nothing can go on without the pump, a source or the clock.
     pub fn settle(self: &Arc<Self>) {
-        self.lock().crew.is_held = false;
-        self.wake_sleepers();
-        if self.tokio.is_none() {
-            while self.take_turn().is_some() {}
-        } else {
-            let mut state = self.state.lock();
-            self.quiet.wait_while(&mut state, |state| state.crew.active + state.crew.blocked > 0);
+        self.hold_workers(false);
+        self.advance_timers();
+        if !self.executor.has_threads() {
+            while self.work_inline().is_some() {}
+        }
+        let parker = Parker::new();
+        while !self.lock().poll_rest(parker.waker()) {
+            parker.park(None);
         }
     }
 
     /// Blocks on `future`, and pumps meanwhile unless another thread does.
     pub fn block_on<F: Future>(self: &Arc<Self>, future: F) -> F::Output {
-        self.lock().crew.is_held = false;
-        let waker = Waker::from(Arc::new(Unpark(thread::current())));
-        let mut future = pin!(future);
+        self.hold_workers(false);
+        let (mut future, parker) = (pin!(future), Parker::new());
+        let needs_polling = !self.after_pump.is_empty() || self.keeps_own_timers();
         loop {
-            if let Poll::Ready(output) = future.as_mut().poll(&mut Context::from_waker(&waker)) {
+            let polled = future.as_mut().poll(&mut Context::from_waker(parker.waker()));
+            // Whoever finished the asset may still be bringing the totals up to date.
+            let mut state = self.lock();
+            if let Poll::Ready(output) = polled {
                 return output;
             }
-            let mut state = self.lock();
-            if state.frame_thread.is_some_and(|id| id != thread::current().id()) {
-                drop(state);
-                thread::park();
-                continue;
+            let pumps = !self.frame_thread.is_another();
+            if pumps {
+                state.wait_for_pump_work(parker.waker());
             }
-            register(&mut state.pump_waiters, &waker);
-            let needs_polling = !self.after_pump.is_empty()
-                || !state.sleepers.is_empty()
-                || (self.tokio.is_none() && !state.reading.is_empty());
             drop(state);
-            if needs_polling {
-                thread::park_timeout(WAIT_INTERVAL)
-            } else {
-                thread::park()
+            parker.park(Some(WAIT_INTERVAL).filter(|_| pumps && needs_polling));
+            if pumps {
+                self.pump(WAIT_BUDGET);
             }
-            self.pump(WAIT_BUDGET);
         }
     }
 
-    pub fn deliver_arrivals(self: &Arc<Self>) {
-        let arrivals = std::mem::take(&mut self.lock().arrivals);
-        arrivals.into_iter().for_each(|arrival| arrival.deliver(self));
+    pub fn hold_workers(self: &Arc<Self>, is_held: bool) {
+        self.lock().hold_workers(is_held);
     }
 
-    fn wake_sleepers(self: &Arc<Self>) {
-        let now = self.clock.now();
-        let state = &mut *self.lock();
-        state.release_silent_reads(now);
-        let due = state.sleepers.extract_if(.., |(until, _)| *until <= now);
-        state.wakers.extend(due.map(|(_, waker)| waker));
+    /// Fails all that is unfinished, and returns whether every worker has stopped.
+    pub fn close(self: &Arc<Self>) -> bool {
+        self.cache.iter().for_each(|cache| cache.close());
+        self.lock().close();
+        self.timers.clear();
+        let (parker, interval) = (Parker::new(), CLOSING_GRACE / 100);
+        while parker.time_parked() < CLOSING_GRACE {
+            let mut state = self.lock();
+            let is_at_rest = state.poll_rest(parker.waker());
+            if is_at_rest || state.has_only_blocked_workers() {
+                return is_at_rest;
+            }
+            drop(state);
+            parker.park(Some(interval));
+        }
+        false
     }
 
-    /// Polls one task on this thread, and returns whether that read or computed anything.
-    fn take_turn(self: &Arc<Self>) -> Option<bool> {
-        loop {
-            let garbage = std::mem::take(&mut self.lock().garbage);
-            if garbage.is_empty() {
+    fn pump(self: &Arc<Self>, budget: Duration) {
+        let began = self.now();
+        let has_time = || self.now().saturating_sub(began) < budget;
+        if !self.executor.has_threads() {
+            self.advance_timers();
+            while self.work_inline() == Some(false) && has_time() {}
+        }
+        while let Some(job) = self.try_lock(Duration::ZERO).and_then(|mut it| it.next_main_job()) {
+            job();
+            if !has_time() {
                 break;
             }
-            dispose(garbage);
         }
+        self.advance_timers();
+        let swaps = self.try_lock(Duration::ZERO).map(|mut state| state.take_swaps());
+        self.swap(swaps.unwrap_or_default());
+        self.after_pump.iter().for_each(|hook| hook(budget));
+    }
+
+    /// Does one piece of a worker's job on this thread, and returns whether that read or computed
+    /// anything. `None` where there was nothing to do.
+    fn work_inline(self: &Arc<Self>) -> Option<bool> {
         let mut state = self.lock();
-        if state.chores_come_first() {
-            state.do_some_chores();
-            return Some(false);
-        }
-        let turn = state.next_turn()?;
+        let worker = state.add_inline_worker();
+        let assignment = state.next_assignment(worker);
         drop(state);
-        let played = turn.play(&mut self.clock.now());
-        let did_work = played.did_work;
-        let _task = self.lock().end_turn(played);
+        if let Assignment::Exit = assignment {
+            return None;
+        }
+        let result = self.carry_out(assignment);
+        let did_work = result.as_ref().is_some_and(|result| result.report.has(Flag::Worked));
+        let mut state = self.lock();
+        let spent = state.end_assignment(worker, result);
+        state.remove_worker(worker);
+        drop((state, spent));
         Some(did_work)
     }
-}
 
-struct Unpark(Thread);
+    fn carry_out(self: &Arc<Self>, assignment: Assignment) -> Option<PollResult> {
+        match assignment {
+            Assignment::Poll(job) => return Some(job.run()),
+            Assignment::Free(garbage) => dispose(garbage),
+            Assignment::Swap(swaps) => self.swap(swaps),
+            Assignment::WriteCache => self.cache.iter().for_each(|cache| cache.write_some(self)),
+            Assignment::AskAgain | Assignment::Exit => {}
+        }
+        None
+    }
 
-impl Wake for Unpark {
-    fn wake(self: Arc<Self>) {
-        self.0.unpark();
+    /// Puts late and reloaded values in the place of those in use.
+    fn swap(self: &Arc<Self>, swaps: Vec<PendingSwap>) {
+        for PendingSwap { task, in_use, mut loaded } in swaps {
+            let newer = Arc::get_mut(&mut loaded.value).filter(|_| !task.is_cancelled());
+            let adopt = || newer.is_some_and(|newer| task.entry.request.adopt(&*in_use, newer));
+            let is_adopted = catch_unwind(AssertUnwindSafe(adopt)).unwrap_or(false);
+            self.send(move |state| {
+                let mut value = Some(loaded.value);
+                state.complete_swap(task.id, value.take_if(|_| !is_adopted), loaded.size);
+                state.effects().discard((task, in_use, value));
+            });
+        }
+    }
+
+    /// Does what the executor's own timer and watchdog would, where there are none.
+    fn advance_timers(self: &Arc<Self>) {
+        if self.keeps_own_timers() {
+            self.lock().release_silent_reads();
+            self.timers.wake_due(self.now());
+        }
     }
 }

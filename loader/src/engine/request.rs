@@ -1,16 +1,18 @@
-//! An asset's key, with its type erased.
+//! An asset's type, path and options, with the type erased.
 
 use std::any::{Any, TypeId, type_name};
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
 
 use crate::{AssetPath, BoxError, Cost, FileInfo, Load, LoadContext};
 
+pub(crate) type Value = Arc<dyn Any + Send + Sync>;
+
 /// A finished value and its size.
 pub(crate) struct Loaded {
-    pub value: Arc<dyn Any + Send + Sync>,
+    pub value: Value,
     pub size: u64,
 }
 
@@ -22,7 +24,12 @@ pub(crate) trait Request: Any + Send + Sync {
     fn cost(&self, file: &FileInfo) -> Cost;
     fn load(self: Arc<Self>, cx: LoadContext) -> BoxFuture<'static, Result<Loaded, BoxError>>;
     fn adopt(&self, placeholder: &dyn Any, newer: &mut dyn Any) -> bool;
+    fn key_hash(&self) -> u64;
     fn same_as(&self, other: &dyn Request) -> bool;
+}
+
+pub(crate) fn request_for<T: Load>(path: AssetPath, options: T::Options) -> Arc<dyn Request> {
+    Arc::new(Typed::<T> { path, options })
 }
 
 struct Typed<T: Load> {
@@ -63,43 +70,13 @@ impl<T: Load> Request for Typed<T> {
         both.is_some_and(|(placeholder, newer)| placeholder.adopt(newer))
     }
 
+    fn key_hash(&self) -> u64 {
+        let key = (TypeId::of::<T>(), &self.path, &self.options);
+        foldhash::quality::FixedState::default().hash_one(key)
+    }
+
     fn same_as(&self, other: &dyn Request) -> bool {
         let other = (other as &dyn Any).downcast_ref::<Self>();
         other.is_some_and(|other| self.path == other.path && self.options == other.options)
-    }
-}
-
-/// Type, path and options. Equal keys share one load.
-#[derive(Clone)]
-pub(crate) struct Key {
-    pub request: Arc<dyn Request>,
-    /// Taken once, outside the lock.
-    hash: u64,
-    /// Equal for assets of one type, folder and extension, which tend to cost alike.
-    pub kin: u32,
-}
-
-impl Key {
-    pub fn new<T: Load>(path: AssetPath, options: T::Options) -> Self {
-        let hasher = foldhash::quality::FixedState::default();
-        let hash = hasher.hash_one((TypeId::of::<T>(), &path, &options));
-        let (folder, name) = path.as_str().rsplit_once('/').unwrap_or(("", path.as_str()));
-        let extension = name.rsplit_once('.').map(|(_, extension)| extension);
-        let kin = hasher.hash_one((TypeId::of::<T>(), folder, extension)) as u32;
-        Self { request: Arc::new(Typed::<T> { path, options }), hash, kin }
-    }
-}
-
-impl PartialEq for Key {
-    fn eq(&self, other: &Self) -> bool {
-        self.hash == other.hash && self.request.same_as(&*other.request)
-    }
-}
-
-impl Eq for Key {}
-
-impl Hash for Key {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        hasher.write_u64(self.hash);
     }
 }

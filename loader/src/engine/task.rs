@@ -1,92 +1,106 @@
 //! One attempt at one asset, as its own code and its wakers see it.
 
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll, Wake};
 use std::time::Duration;
 
-use parking_lot::Mutex;
-
-use super::request::Request;
+use super::entry::Entry;
+use super::schedule::Activity;
 use super::weigh::FileFacts;
-use super::{Core, SlotId};
-use crate::{Bytes, Priority, Stage};
-
-const STAGES: [Stage; 5] =
-    [Stage::Queued, Stage::Reading, Stage::Decoding, Stage::Dependencies, Stage::Uploading];
+use super::{AssetId, Engine, TaskId};
+use crate::{AssetPath, Bytes, Priority, Stage};
 
 pub(crate) struct Task {
-    pub core: Arc<Core>,
-    pub id: SlotId,
-    pub request: Arc<dyn Request>,
+    pub engine: Arc<Engine>,
+    pub id: TaskId,
+    pub asset: AssetId,
+    pub entry: Arc<Entry>,
     /// The bytes of an asset that lies inside another's file.
     pub embedded: Option<Bytes>,
     /// Set once it has been weighed.
     pub file: OnceLock<FileFacts>,
-    /// Set under the lock, so code that holds the lock can rely on it.
-    cancelled: AtomicBool,
+    is_cancelled: AtomicBool,
     stage: AtomicU8,
-    /// Counts entries to and exits from blocking calls, so it is odd inside one.
-    pub blocking_calls: AtomicU32,
-    /// Whether the present poll has to hand its thread back before it computes.
-    pub turn_is_over: AtomicBool,
-    /// Never take the loader's lock while holding this one.
-    pub notes: Mutex<PollReport>,
+    activity: Activity,
+    /// The priority at which the present poll began.
+    priority: AtomicU8,
+    flags: AtomicU8,
+    /// The present poll's nanoseconds in blocking calls.
+    blocked_for: AtomicU64,
 }
 
-/// What asset code does without the loader's lock. The end of its turn brings the loader up to date.
-#[derive(Default)]
-pub(crate) struct PollReport {
-    /// When the turn was dealt.
-    pub priority: Priority,
-    /// Whether the gates had so much room then that small amounts may pass without a permit.
-    pub is_express: bool,
-    /// What has passed each gate in that way, and is still held.
-    pub unbooked: [Option<u32>; 3],
-    pub holds_file_permit: bool,
-    pub has_read: bool,
-    pub is_cache_hit: bool,
-    /// Whether the present poll has read or computed anything.
-    pub did_work: bool,
-    /// The present poll's time in blocking calls.
+/// What asset code notes during a poll, for the engine to take in at its end.
+#[derive(Clone, Copy)]
+pub(crate) enum Flag {
+    /// Its type goes through the cache. This one stays set.
+    Cacheable = 1,
+    /// It has run a `compute`, and so no longer needs its file.
+    Computed = 2,
+    /// It has to give its worker back before it computes.
+    MustYield = 4,
+    CacheHit = 8,
+    /// It has read or computed anything.
+    Worked = 16,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct PollReport {
+    flags: u8,
     pub blocked_for: Duration,
 }
 
+impl PollReport {
+    pub fn has(self, flag: Flag) -> bool {
+        self.flags & flag as u8 != 0
+    }
+}
+
 impl Task {
-    pub fn new(
-        core: Arc<Core>,
-        id: SlotId,
-        request: Arc<dyn Request>,
+    pub(super) fn new(
+        engine: Arc<Engine>,
+        id: TaskId,
+        asset: AssetId,
+        entry: Arc<Entry>,
         embedded: Option<Bytes>,
     ) -> Self {
         Self {
-            core,
+            engine,
             id,
-            request,
+            asset,
+            entry,
             embedded,
             file: OnceLock::new(),
-            cancelled: false.into(),
+            is_cancelled: false.into(),
             stage: (Stage::Queued as u8).into(),
-            blocking_calls: 0.into(),
-            turn_is_over: false.into(),
-            notes: Mutex::default(),
+            activity: Activity::default(),
+            priority: 0.into(),
+            flags: 0.into(),
+            blocked_for: 0.into(),
         }
     }
 
-    pub fn cancel(&self) {
-        self.cancelled.store(true, Relaxed);
+    pub fn path(&self) -> &AssetPath {
+        self.entry.path()
+    }
+
+    pub(super) fn cancel(&self) {
+        self.is_cancelled.store(true, Relaxed);
     }
 
     pub fn is_cancelled(&self) -> bool {
-        self.cancelled.load(Relaxed)
+        self.is_cancelled.load(Relaxed)
     }
 
     pub fn stage(&self) -> Stage {
-        STAGES[usize::from(self.stage.load(Relaxed))]
+        Stage::ALL[usize::from(self.stage.load(Relaxed))]
     }
 
     pub fn set_stage(&self, stage: Stage) {
         self.stage.store(stage as u8, Relaxed);
+        if !self.is_cancelled() {
+            self.entry.set_stage(stage);
+        }
     }
 
     /// The size that the source stated.
@@ -94,21 +108,66 @@ impl Task {
         self.file.get()?.size
     }
 
+    pub fn set(&self, flag: Flag) {
+        self.flags.fetch_or(flag as u8, Relaxed);
+    }
+
+    pub fn clear(&self, flag: Flag) {
+        self.flags.fetch_and(!(flag as u8), Relaxed);
+    }
+
+    pub(super) fn begin_poll(&self, priority: Priority) {
+        self.priority.store(priority as u8, Relaxed);
+    }
+
+    pub(super) fn end_poll(&self) -> PollReport {
+        let blocked_for = Duration::from_nanos(self.blocked_for.swap(0, Relaxed));
+        PollReport { flags: self.flags.fetch_and(Flag::Cacheable as u8, Relaxed), blocked_for }
+    }
+
+    pub(super) fn is_cacheable(&self) -> bool {
+        self.flags.load(Relaxed) & Flag::Cacheable as u8 != 0
+    }
+
     /// Runs a call that may wait for a device, so that the pool can make up for it.
     pub fn blocking<R>(&self, call: impl FnOnce() -> R) -> R {
-        let began = self.core.clock.now();
-        self.blocking_calls.fetch_add(1, Relaxed);
+        /// After this long the worker may have been replaced, and would be one too many.
+        const LONG: Duration = Duration::from_millis(4);
+        let began = self.engine.now();
+        self.activity.toggle_blocking();
         let result = call();
-        self.blocking_calls.fetch_add(1, Relaxed);
-        self.notes.lock().blocked_for += self.core.clock.now().saturating_sub(began);
+        self.activity.toggle_blocking();
+        let took = self.engine.now().saturating_sub(began);
+        self.blocked_for.fetch_add(took.as_nanos() as u64, Relaxed);
+        if took > LONG {
+            self.set(Flag::MustYield);
+        }
         result
     }
 
-    /// Goes to the line again, behind whatever is more urgent.
-    pub async fn yield_turn(&self) {
-        let mut yielded = false;
+    /// Runs one of the built-in decoders. It always ends, so no stall clock counts its time.
+    pub fn built_in<R>(&self, decode: impl FnOnce() -> R) -> R {
+        struct Inside<'a>(&'a Activity);
+        impl Drop for Inside<'_> {
+            fn drop(&mut self) {
+                self.0.set_decoding(false);
+            }
+        }
+        self.activity.set_decoding(true);
+        let _inside = Inside(&self.activity);
+        decode()
+    }
+
+    /// Queues again, where something else should have this worker first, or the task's priority now
+    /// belongs on another kind of worker.
+    pub async fn yield_if_due(&self) {
+        let began_at = Priority::ALL[usize::from(self.priority.load(Relaxed))];
+        let mut is_due = self.flags.load(Relaxed) & Flag::MustYield as u8 != 0
+            || self.is_cancelled()
+            || self.engine.has_waiting_above(began_at)
+            || self.entry.priority().is_speculative() != began_at.is_speculative();
         let once = |cx: &mut Context| {
-            if std::mem::replace(&mut yielded, true) {
+            if !std::mem::take(&mut is_due) {
                 return Poll::Ready(());
             }
             cx.waker().wake_by_ref();
@@ -118,15 +177,19 @@ impl Task {
     }
 }
 
+impl AsRef<Activity> for Task {
+    fn as_ref(&self) -> &Activity {
+        &self.activity
+    }
+}
+
 impl Wake for Task {
     fn wake(self: Arc<Self>) {
         self.wake_by_ref();
     }
 
     fn wake_by_ref(self: &Arc<Self>) {
-        let mut state = self.core.lock();
-        if !self.is_cancelled() {
-            state.schedule(self.id);
-        }
+        let id = self.id;
+        self.engine.send(move |state| state.wake(id));
     }
 }

@@ -1,107 +1,96 @@
-//! An asset's first turn, which finds out what it will cost.
-//!
-//! All are weighed before any is loaded, except in a crowd. There a second turn would add a third to
-//! the cost of a tiny asset, so it is loaded at once, and the bar goes by a sample meanwhile.
+//! An asset's first job, which finds out what it will cost. All of one priority are weighed before
+//! any is loaded.
 
 use std::cmp::Reverse;
+use std::hash::BuildHasher;
 use std::sync::Arc;
-use std::time::Duration;
 
-use super::batch_progress::{Lane, Work};
-use super::cost_model::ClassKey;
+use super::Task;
 use super::priority_queue::Rank;
-use super::slot::Owner;
-use super::{SlotId, State, Task};
-use crate::cache::FileId;
-use crate::{Bytes, FileInfo, ReadContext};
+use super::progress::{Beneath, ClassKey, Step, Weight, Work};
+use crate::cache::{FileId, ForecastKey};
+use crate::{Bytes, FileInfo, io};
 
 const HEAD_BYTES: usize = 256;
 /// For a smaller file, looking at its head would take a good part of loading it.
 const SMALLEST_PROBED: u64 = 4096;
-/// From this many assets in line on, they are a crowd.
-const CROWD: usize = 256;
-/// The sample is the first of each streak of kin, and every so many after it.
-const SAMPLE_EVERY: usize = 32;
-const LARGE_LOAD: usize = 64;
+/// Up to this size and expected time, waiting for the disk would be most of an asset's load.
+const LARGEST_SMALL: Work = Work([128 << 10, 100_000, u64::MAX]);
+/// A larger file is unlikely to name others, and would keep the bar waiting if it went first.
+const LARGEST_DISCOVERY_BYTES: u64 = 1 << 20;
 /// A trial goes ahead of all but the jobs that are long enough to decide when a load ends.
 const TRIAL_RANK_NS: u64 = 200_000_000;
-const LONGEST_TINY_NS: u64 = 30_000;
 
 #[derive(Default)]
 pub(crate) struct FileFacts {
     pub size: Option<u64>,
     /// Where there is a cache, and the file can be told apart without a read.
     pub id: Option<FileId>,
-}
-
-pub(crate) struct Weight {
-    work: Work,
-    class: ClassKey,
+    /// Whether the cache seems to have it.
+    pub is_cached: bool,
 }
 
 impl Weight {
-    pub fn is_tiny(&self) -> bool {
-        let [read, decode, upload] = self.work.expected;
-        (read < SMALLEST_PROBED || self.class.is_cached()) && decode + upload <= LONGEST_TINY_NS
+    pub(super) fn is_small(&self) -> bool {
+        self.work.less(LARGEST_SMALL).is_zero()
+    }
+
+    /// A trial is an asset that goes early, so that the bar learns the pace of its class.
+    pub(super) fn rank(&self, task: &Task, is_dependency: bool, is_trial: bool) -> Rank {
+        let Work([read, decode, upload]) = self.work;
+        let cost = decode + upload + if self.class.is_cached() { 0 } else { read };
+        let cost = if is_trial { cost.max(TRIAL_RANK_NS) } else { cost };
+        let cost = Reverse(cost.try_into().unwrap_or(u32::MAX));
+        match self.beneath {
+            _ if task.embedded.is_some() => Rank::Part(cost),
+            Some(_) if read <= LARGEST_DISCOVERY_BYTES => Rank::Discovery(cost),
+            _ if is_dependency => Rank::Dependency(cost),
+            _ => Rank::Fresh(cost),
+        }
     }
 }
 
 impl Task {
-    pub async fn weigh(self: Arc<Self>) -> Weight {
-        let cx = ReadContext::unfollowed(self);
-        let task = cx.task();
-        let (request, cache) = (&task.request, task.core.cache.as_ref());
-        let path = request.path();
-        let facts = match &task.embedded {
-            Some(bytes) => FileFacts { size: None, id: cache.map(|_| FileId::of_content(bytes)) },
+    pub(super) async fn weigh(self: Arc<Self>) -> Weight {
+        let (request, path, cache) = (&self.entry.request, self.path(), self.engine.cache());
+        let (stated, id) = match &self.embedded {
+            Some(_) => (None, self.entry.part),
             // A file that can't be measured fails when it is read, with the better message.
-            None if request.has_file() => match task.core.source.stat(path, &cx).await {
-                Ok(stat) => FileFacts { size: Some(stat.size()), id: FileId::of(path, stat) },
-                Err(_) => FileFacts::default(),
+            None if request.has_file() => match io::stat(&self, path).await {
+                Ok(stat) => (Some(stat.size()), FileId::of(path, stat)),
+                Err(_) => (None, None),
             },
-            None => FileFacts::default(),
+            None => (None, None),
         };
-        let cached = cache.and_then(|cache| cache.size_of_entry(task, facts.id));
-        let to_read = facts.size.unwrap_or(0);
-        let (size, head) = match &task.embedded {
+        let cached = cache.and_then(|cache| cache.size_of_entry(&self.engine, id));
+        let to_read = stated.unwrap_or(0);
+        let (size, head) = match &self.embedded {
             Some(bytes) => (bytes.len() as u64, bytes.clone()),
             None if request.cost_needs_head() && to_read >= SMALLEST_PROBED && cached.is_none() => {
-                (to_read, task.core.source.head(path, HEAD_BYTES, &cx).await.unwrap_or_default())
+                (to_read, io::head(&self, HEAD_BYTES).await.unwrap_or_default())
             }
             None => (to_read, Bytes::default()),
         };
-        let head = &head[..head.len().min(HEAD_BYTES)];
-        let work = Work::weighed(to_read, request.cost(&FileInfo { path, size, head, cached }));
-        let _ = task.file.set(facts);
-        let expected = work.expected[Lane::Decode as usize];
-        Weight { work, class: ClassKey::new(request.type_name(), path, expected, cached.is_some()) }
-    }
-}
-
-impl State {
-    pub fn first_rank(&mut self, kin: u32) -> Rank {
-        let (last_kin, length) = self.streak;
-        let before = if kin == last_kin { length } else { 0 };
-        self.streak = (kin, before + 1);
-        let is_sampled = before.is_multiple_of(SAMPLE_EVERY) || self.ready.len() < CROWD;
-        if is_sampled { Rank::Scouting } else { Rank::Weighing }
-    }
-
-    pub fn take_weight(&mut self, id: SlotId, weight: Weight, took: Duration) {
-        let class = self.pace.class_of(weight.class);
-        let work = Work { class, weighing: took.as_nanos() as u64, ..weight.work };
-        let [read, decode, upload] = work.expected;
-        let cost = decode + upload + if weight.class.is_cached() { 0 } else { read };
-        // Costliest first would leave the pace of the cheaper classes unknown for half the load.
-        let is_trial = self.ready.len() >= LARGE_LOAD && self.pace.puts_on_trial(class, decode);
-        let cost = if is_trial { cost.max(TRIAL_RANK_NS) } else { cost };
-        let cost = Reverse(cost.try_into().unwrap_or(u32::MAX));
-        self.update(id, |slot| {
-            let is_dependency = matches!(slot.claims.last(), Some((Owner::Asset(_), _)));
-            slot.work = work;
-            if let Some(run) = &mut slot.run {
-                run.rank = if is_dependency { Rank::Dependency(cost) } else { Rank::Fresh(cost) };
-            }
+        let cost = request.cost(&FileInfo {
+            path,
+            size,
+            head: &head[..head.len().min(HEAD_BYTES)],
+            cached,
         });
+        let _ = self.file.set(FileFacts { size: stated, id, is_cached: cached.is_some() });
+
+        let beneath = (cost.dependency_bytes != Some(0)).then(|| Beneath {
+            kind: foldhash::quality::FixedState::default().hash_one(request.type_name()) as u32,
+            forecast: cache
+                .and_then(|cache| cache.forecast(&self.engine, self.forecast_key()))
+                .or(cost.dependency_bytes.map(Work::of_files)),
+        });
+        let work = Work::of_asset(to_read, cost);
+        let class = ClassKey::new(request.type_name(), path, work[Step::Decode], cached.is_some());
+        Weight { work, class, beneath }
+    }
+
+    pub(super) fn forecast_key(&self) -> ForecastKey {
+        ForecastKey::new(self.entry.request.type_name(), self.path(), self.file_size())
     }
 }

@@ -39,11 +39,11 @@ impl Load for Font {
 
     async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
         let bytes = cx.read().await?;
-        cx.compute(|_| parse(bytes)).await.map(|parsed| Self(Swap::new(parsed)))
+        cx.decode(|_| parse(bytes)).await.map(|parsed| Self(Swap::new(parsed)))
     }
 
     fn cost(_: &FileInfo, _: &()) -> Cost {
-        Cost::default()
+        Cost::default().with_dependencies(0)
     }
 
     fn size(&self) -> u64 {

@@ -82,9 +82,10 @@ impl Load for Manifest {
 
     async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
         let (listing, types) =
-            (ManifestListing::load(cx, &()).await?, &cx.task().core.member_types);
+            (ManifestListing::load(cx, &()).await?, &cx.task().engine.config().member_types);
         let entries = listing.entries();
         let members: Vec<_> = entries.iter().map(|entry| types.request(cx, entry)).collect();
+        cx.announce(0);
         // A required one that fails need not wait for the others.
         for required in [true, false] {
             for (member, _) in members.iter().zip(entries).filter(|(_, e)| e.required == required) {

@@ -3,7 +3,7 @@
 use glob::{MatchOptions, Pattern};
 
 use crate::engine::ReloadInput;
-use crate::{AssetPath, BoxError, LoadContext, ReadContext};
+use crate::{AssetPath, BoxError, LoadContext, io};
 
 const WILDCARDS: [char; 3] = ['*', '?', '['];
 const EXACT: MatchOptions = MatchOptions {
@@ -26,10 +26,9 @@ pub(super) async fn expand(
     if !is_glob(written) {
         return Ok(vec![whole]);
     }
-    let reading = ReadContext::unfollowed(cx.task().clone());
-    let source = &cx.task().core.source;
+    let task = cx.task();
     // Artists do name files `tile[1].png`, and folders too.
-    if !written.contains(['*', '?']) && source.stat(&whole, &reading).await.is_ok() {
+    if !written.contains(['*', '?']) && io::stat(task, &whole).await.is_ok() {
         return Ok(vec![whole]);
     }
 
@@ -40,7 +39,7 @@ pub(super) async fn expand(
     let mut fixed = inherited.min(parts.len() - 1);
     while fixed < parts.len() - 1 && !parts[fixed].contains(['*', '?']) {
         if is_glob(parts[fixed]) {
-            let as_named = source.list(&parts[..=fixed].join("/"), usize::MAX, &reading).await;
+            let as_named = io::list(task, &parts[..=fixed].join("/"), usize::MAX).await;
             if !as_named.is_ok_and(|files| !files.is_empty()) {
                 break;
             }
@@ -53,8 +52,8 @@ pub(super) async fn expand(
     let pattern = Pattern::new(&format!("{}{slash}{rest}", Pattern::escape(&folder)))
         .map_err(|error| format!("{written} is no valid glob: {}", error.msg))?;
 
-    cx.consult(ReloadInput::Listing(folder.clone()));
-    let listed = source.list(&folder, depth, &reading).await;
+    task.add_reload_input(ReloadInput::Listing(folder.clone()));
+    let listed = io::list(task, &folder, depth).await;
     let mut paths = listed.map_err(|error| format!("{written}: {error}"))?;
     paths.retain(|path| pattern.matches_with(path.as_str(), EXACT));
     paths.sort();
@@ -63,7 +62,7 @@ pub(super) async fn expand(
     }
 
     let depth = depth.saturating_add(fixed - inherited.min(fixed));
-    let nearby = source.list(&parts[..inherited.min(fixed)].join("/"), depth, &reading).await;
+    let nearby = io::list(task, &parts[..inherited.min(fixed)].join("/"), depth).await;
     let any_case = MatchOptions { case_sensitive: false, ..EXACT };
     let alike = nearby.into_iter().flatten().filter(|p| pattern.matches_with(p.as_str(), any_case));
     let hint = match alike.min() {

@@ -40,7 +40,7 @@ impl Folder {
 
     fn read_file(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Vec<u8>> {
         // Weighing has just found it to be a plain file.
-        let stated = cx.task().file_size().filter(|_| path == cx.task().request.path());
+        let stated = cx.task().file_size().filter(|_| path == cx.task().path());
         let path = self.join(path);
         let size = stated.map_or_else(|| plain_file(&path).map(|metadata| metadata.len()), Ok)?;
         let mut file = File::open(path)?;

@@ -1,16 +1,31 @@
 use std::collections::HashMap;
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::RwLock;
 
-use super::{is_listed, not_found, other_spelling};
+use super::near_misses::NearMisses;
+use super::{is_listed, not_found};
 use crate::cache::FileId;
 use crate::{AssetPath, Bytes, ReadContext, Source, Stat};
 
 /// Files held in memory, such as those from `include_bytes!`. Clones share the files.
 #[derive(Debug, Clone, Default)]
-pub struct Memory(Arc<RwLock<HashMap<AssetPath, Bytes>>>);
+pub struct Memory(Arc<RwLock<Files>>);
+
+#[derive(Debug, Default)]
+struct Files {
+    by_path: HashMap<AssetPath, Bytes>,
+    /// Made when a file is missed, and good until the next change.
+    near_misses: OnceLock<NearMisses>,
+}
+
+impl Files {
+    fn change(&mut self) -> &mut HashMap<AssetPath, Bytes> {
+        self.near_misses.take();
+        &mut self.by_path
+    }
+}
 
 impl Memory {
     /// No files yet.
@@ -32,16 +47,16 @@ impl Memory {
     pub fn insert(&self, path: impl AsRef<str>, bytes: impl Into<Bytes>) {
         let path = path.as_ref();
         let path = AssetPath::new(path).unwrap_or_else(|error| panic!("{path:?}: {error}"));
-        self.0.write().insert(path, bytes.into());
+        self.0.write().change().insert(path, bytes.into());
     }
 
     /// Takes a file away, and gives it if it was there.
     pub fn remove(&self, path: impl AsRef<str>) -> Option<Bytes> {
-        self.0.write().remove(&AssetPath::new(path.as_ref()).ok()?)
+        self.0.write().change().remove(&AssetPath::new(path.as_ref()).ok()?)
     }
 
     fn file(&self, path: &AssetPath) -> io::Result<Bytes> {
-        self.0.read().get(path).cloned().ok_or(io::ErrorKind::NotFound.into())
+        self.0.read().by_path.get(path).cloned().ok_or(io::ErrorKind::NotFound.into())
     }
 }
 
@@ -58,8 +73,11 @@ impl Source for Memory {
     }
 
     async fn read(&self, path: &AssetPath, _: &ReadContext) -> io::Result<Bytes> {
-        self.file(path)
-            .map_err(|_| not_found(" in memory", other_spelling(path, self.0.read().keys())))
+        self.file(path).map_err(|_| {
+            let files = self.0.read();
+            let near = files.near_misses.get_or_init(|| NearMisses::among(files.by_path.keys()));
+            not_found(" in memory", near.other_spelling(path))
+        })
     }
 
     async fn list(
@@ -68,6 +86,13 @@ impl Source for Memory {
         depth: usize,
         _: &ReadContext,
     ) -> io::Result<Vec<AssetPath>> {
-        Ok(self.0.read().keys().filter(|path| is_listed(path, folder, depth)).cloned().collect())
+        Ok(self
+            .0
+            .read()
+            .by_path
+            .keys()
+            .filter(|path| is_listed(path, folder, depth))
+            .cloned()
+            .collect())
     }
 }

@@ -2,6 +2,7 @@
 
 mod folder;
 mod memory;
+mod near_misses;
 mod pack;
 mod read_context;
 mod spelling;
@@ -76,6 +77,15 @@ pub trait Source: Send + Sync + 'static {
         }
     }
 
+    /// How many calls may be under way at once, reads included. It is asked once. The default is 128,
+    /// of which 16 may be reads, and that suits a disk.
+    ///
+    /// Only where every call under way has been given up on or cancelled, and still hasn't returned,
+    /// is one more made.
+    fn max_requests(&self) -> Option<usize> {
+        None
+    }
+
     /// The folders on disk that hot reload should watch, each laid out as the source's root.
     fn folders(&self) -> Vec<PathBuf> {
         Vec::new()
@@ -92,15 +102,6 @@ fn is_listed(path: &AssetPath, folder: &str, depth: usize) -> bool {
     let inside =
         inside.and_then(|rest| rest.strip_prefix(if folder.is_empty() { "" } else { "/" }));
     inside.is_some_and(|rest| rest.split('/').count() <= depth && !is_hidden(rest))
-}
-
-fn other_spelling<'a>(
-    path: &AssetPath,
-    known: impl Iterator<Item = &'a AssetPath>,
-) -> Option<&'a str> {
-    let lower = path.as_str().to_lowercase();
-    let alike = |other: &&str| other.len() == path.as_str().len() && other.to_lowercase() == lower;
-    known.map(AssetPath::as_str).filter(alike).min()
 }
 
 fn not_found(place: &str, other_spelling: Option<&str>) -> io::Error {
@@ -144,6 +145,11 @@ impl AnySource {
         self.0.boxed_list(folder, depth, cx).await
     }
 
+    /// See [`Source::max_requests`].
+    pub fn max_requests(&self) -> Option<usize> {
+        self.0.own_max_requests()
+    }
+
     /// See [`Source::folders`].
     pub fn folders(&self) -> Vec<PathBuf> {
         self.0.own_folders()
@@ -184,6 +190,7 @@ trait Erased: Send + Sync {
         depth: usize,
         cx: &'a ReadContext,
     ) -> Answer<'a, Vec<AssetPath>>;
+    fn own_max_requests(&self) -> Option<usize>;
     fn own_folders(&self) -> Vec<PathBuf>;
 }
 
@@ -212,6 +219,10 @@ impl<S: Source> Erased for S {
         cx: &'a ReadContext,
     ) -> Answer<'a, Vec<AssetPath>> {
         Box::pin(self.list(folder, depth, cx))
+    }
+
+    fn own_max_requests(&self) -> Option<usize> {
+        self.max_requests()
     }
 
     fn own_folders(&self) -> Vec<PathBuf> {

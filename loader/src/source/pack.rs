@@ -1,12 +1,13 @@
 use std::io::{self, Read};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use sync_file::{Adapter, RandomAccessFile, ReadAt, Size};
 use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
+use super::near_misses::NearMisses;
 use super::{PIECE, folder, is_listed, not_found};
 use crate::cache::{FileId, fingerprint};
 use crate::{AssetPath, Bytes, ReadContext, Source, Stat};
@@ -32,6 +33,8 @@ struct Opened {
     name: String,
     archive: Archive,
     entries: HashMap<AssetPath, Entry>,
+    /// Made when the first file is missed.
+    near_misses: OnceLock<NearMisses>,
     /// Differs whenever the archive does, where that can be known.
     version: Option<[u64; 2]>,
 }
@@ -97,7 +100,7 @@ impl Pack {
                 Err(error) => log::warn!("{name}: {own_name:?} is left out, because {error}"),
             }
         }
-        Ok(Self(Arc::new(Opened { name, archive, entries, version })))
+        Ok(Self(Arc::new(Opened { name, archive, entries, near_misses: OnceLock::new(), version })))
     }
 
     fn listed(&self, folder: &str, depth: usize) -> Vec<AssetPath> {
@@ -109,12 +112,9 @@ impl Pack {
     }
 
     fn not_found(&self, path: &AssetPath) -> io::Error {
-        let (place, paths) = (format!(" in {}", self.0.name), || self.0.entries.keys());
-        // Zipping a folder, rather than what is in it, puts its name before every path.
-        let in_top_folder = |other: &&AssetPath| {
-            other.as_str().split_once('/').is_some_and(|(_, rest)| rest == path.as_str())
-        };
-        match (super::other_spelling(path, paths()), paths().filter(in_top_folder).min()) {
+        let place = format!(" in {}", self.0.name);
+        let near = self.0.near_misses.get_or_init(|| NearMisses::among(self.0.entries.keys()));
+        match (near.other_spelling(path), near.in_top_folder(path)) {
             (None, Some(deeper)) => not_found(&format!("{place}, though it has {deeper}"), None),
             (spelling, _) => not_found(&place, spelling),
         }
@@ -168,7 +168,7 @@ impl Source for Pack {
 
     async fn read(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Bytes> {
         let entry = self.entry(path).map_err(|_| self.not_found(path))?;
-        cx.task().core.limits.check_file(entry.size).map_err(io::Error::other)?;
+        cx.limits().check_file(entry.size).map_err(io::Error::other)?;
         cx.blocking(|| self.with_reader(entry, |reader| read_whole(reader, entry.size, cx)))
     }
 

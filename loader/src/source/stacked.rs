@@ -86,7 +86,7 @@ impl Source for Stacked {
         while let Some((height, stat)) = self.find(count, path, cx).await {
             // This may not be the layer whose size the loader has checked.
             let size = stat.map_or(0, Stat::size);
-            cx.task().core.limits.check_file(size).map_err(io::Error::other)?;
+            cx.limits().check_file(size).map_err(io::Error::other)?;
             match self.layers[height].read(path, cx).await {
                 Err(error) if is_missing(&error) => count = height,
                 answer => return answer,
@@ -108,6 +108,10 @@ impl Source for Stacked {
         paths.sort();
         paths.dedup();
         Ok(paths)
+    }
+
+    fn max_requests(&self) -> Option<usize> {
+        self.layers.iter().filter_map(AnySource::max_requests).min()
     }
 
     fn folders(&self) -> Vec<PathBuf> {

@@ -105,6 +105,10 @@ impl Source for Throttled {
         self.source.list(folder, depth, cx).await
     }
 
+    fn max_requests(&self) -> Option<usize> {
+        self.source.max_requests()
+    }
+
     fn folders(&self) -> Vec<PathBuf> {
         self.source.folders()
     }

@@ -120,7 +120,7 @@ fn with_no_threads_a_pump_runs_one_job() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn workers_run_at_the_lowest_priority() {
+fn only_preloads_run_at_a_lower_priority_unless_that_is_set() {
     struct Niceness(String);
 
     impl Load for Niceness {
@@ -131,5 +131,16 @@ fn workers_run_at_the_lowest_priority() {
             Ok(Self(stat.split(' ').nth(18).unwrap().to_owned()))
         }
     }
-    assert_eq!(Loader::new(Memory::new()).load::<Niceness>("x").wait().unwrap().0, "19");
+    let niceness = |loader: &Loader| {
+        [Priority::Background, Priority::Normal, Priority::Idle, Priority::High].map(|priority| {
+            let batch = loader.batch(priority);
+            batch.load::<Niceness>(format!("{priority:?}")).wait().unwrap().0.clone()
+        })
+    };
+    let inline = Loader::builder(Memory::new()).threads(0).build();
+    let own = &*niceness(&inline)[0].clone();
+    assert_eq!(niceness(&Loader::new(Memory::new())), ["5", own, "5", own]);
+    let builder = Loader::builder(Memory::new());
+    let loader = builder.thread_priority(ThreadPriority::Low, ThreadPriority::Lowest).build();
+    assert_eq!(niceness(&loader), ["19", "5", "19", "5"]);
 }

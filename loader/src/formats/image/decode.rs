@@ -121,7 +121,7 @@ impl<'a> Opened<'a> {
 impl Image {
     /// Decodes a file's contents on this thread.
     pub fn decode(bytes: &[u8], options: ImageOptions, job: &Job) -> Result<Self, BoxError> {
-        Opened::new(bytes, options, &job.limits())?.decode(job)
+        job.built_in(|| Opened::new(bytes, options, &job.limits())?.decode(job))
     }
 
     /// The bytes that a file's full-size level will take: from its head if that says, or else a
@@ -144,7 +144,7 @@ impl Decode for Image {
     ) -> Result<Self, BoxError> {
         let opened = Opened::new(&file, options, &cx.limits())?;
         cx.reserve(opened.layout.byte_count()).await;
-        cx.compute(|job| opened.decode(job)).await
+        cx.decode(|job| opened.decode(job)).await
     }
 }
 
@@ -160,7 +160,7 @@ impl Load for Image {
         // A flat picture packs into a tiny file, and still has every pixel to write.
         let writing = Self::expected_bytes(file) as f64 * if options.mips { 1.65 } else { 0.75 };
         let decoding = Duration::from_nanos((file.size as f64 * rates(file).0 + writing) as u64);
-        cost_of_hit(file).unwrap_or(Cost::decode(decoding))
+        cost_of_hit(file).unwrap_or(Cost::decode(decoding)).with_dependencies(0)
     }
 
     fn size(&self) -> u64 {

@@ -63,6 +63,7 @@ impl Blueprint {
         let Self { nodes, primitives, surfaces, pictures, skins, animations, .. } = self;
         // Every picture is asked for before any is awaited, so that they load side by side.
         let handles: Vec<Handle<T>> = pictures.into_iter().map(|one| one.request(cx)).collect();
+        cx.announce(0);
         let mut materials = Vec::new();
         for mut surface in surfaces {
             let maps = std::mem::take(&mut surface.maps);
@@ -107,8 +108,12 @@ impl Decode for Blueprint {
 }
 
 impl Picture {
+    pub fn options(srgb: bool) -> ImageOptions {
+        ImageOptions::new().srgb(srgb).mips(true)
+    }
+
     fn request<T: Load<Options = ImageOptions>>(self, cx: &LoadContext) -> Handle<T> {
-        let options = ImageOptions::new().srgb(self.srgb).mips(true);
+        let options = Self::options(self.srgb);
         match self.inside {
             Some(bytes) => cx.load_part(&self.name, bytes, options),
             None => cx.load_with(self.name, options),

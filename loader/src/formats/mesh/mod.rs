@@ -155,6 +155,7 @@ impl<T: Load<Options = ImageOptions>> Load for Mesh<T> {
     type Options = ();
 
     async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
+        let _asked_early = gltf::look_ahead::<T>(cx).await;
         fetch::<Blueprint>(cx, ()).await?.build(cx).await
     }
 

@@ -1,5 +1,6 @@
 mod aiff;
 mod codec;
+mod decoding;
 mod interleave;
 #[cfg(feature = "opus")]
 mod opus;
@@ -10,15 +11,12 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use decoding::Decoding;
 pub use stream::SoundStream;
 
 use super::cost_per_byte;
-use super::storage::Growing;
 use crate::cache::{Array, Decode, cost_of_hit, fetch, stored_fields};
 use crate::{BoxError, Bytes, Cost, FileInfo, Job, Load, LoadContext, Services, Swap};
-
-/// Progress is reported each time about this many samples have been decoded.
-const REPORT_EVERY: usize = 1 << 16;
 
 /// Decoded sound, as interleaved 16-bit samples, with the encoder's padding trimmed.
 #[derive(Clone, PartialEq, Eq)]
@@ -31,7 +29,11 @@ pub struct Pcm {
 impl Pcm {
     /// Decodes a file's contents on this thread.
     pub fn decode(bytes: Bytes, job: &Job) -> Result<Self, BoxError> {
-        Self::collect(SoundStream::open(bytes)?, job)
+        job.built_in(|| {
+            let mut decoding = Decoding::new(SoundStream::open(bytes)?, &job.limits())?;
+            decoding.fill(usize::MAX, job)?;
+            Ok(decoding.finish())
+        })
     }
 
     /// Frames a second.
@@ -58,31 +60,6 @@ impl Pcm {
     pub fn samples(&self) -> &[i16] {
         &self.samples
     }
-
-    fn collect(mut stream: SoundStream, job: &Job) -> Result<Self, BoxError> {
-        let limits = job.limits();
-        let expected = stream.expected_samples(&limits)?;
-        let (mut all, mut fresh) = (Growing::expecting(2 * expected), Vec::new());
-        let (mut count, mut has_more) = (0, true);
-        while has_more {
-            while has_more && fresh.len() < REPORT_EVERY {
-                has_more = stream.read_into(&mut fresh)?;
-            }
-            count += fresh.len();
-            stream.check_length(count as u64, &limits)?;
-            all.extend(bytemuck::cast_slice(&fresh));
-            fresh.clear();
-            if has_more {
-                // Where the estimate was too low, the fraction still has to rise.
-                job.report(count as f32 / expected.max(count + REPORT_EVERY) as f32)?;
-            }
-        }
-        Ok(Self {
-            sample_rate: stream.sample_rate(),
-            channels: stream.channels(),
-            samples: Array::of_bytes(all.finish()),
-        })
-    }
 }
 
 stored_fields!(Pcm { sample_rate, channels, samples });
@@ -92,9 +69,15 @@ impl Decode for Pcm {
     const NAME: &str = "sound";
 
     async fn decode(cx: &LoadContext, file: Bytes, (): ()) -> Result<Self, BoxError> {
-        let stream = SoundStream::open(file)?;
-        cx.reserve(stream.expected_samples(&cx.limits())? as u64 * 2).await;
-        cx.compute(|job| Self::collect(stream, job)).await
+        let mut decoding = Decoding::new(SoundStream::open(file)?, &cx.limits())?;
+        // A header may state too little, as that of the first of several joined files does.
+        loop {
+            let samples = decoding.next_reservation();
+            cx.reserve(2 * samples as u64).await;
+            if cx.decode(|job| decoding.fill(samples, job)).await? {
+                return Ok(decoding.finish());
+            }
+        }
     }
 }
 
@@ -131,7 +114,7 @@ impl Load for Sound {
             path if path.has_extension(&["flac"]) => 15.0,
             _ => 60.0,
         };
-        cost_of_hit(file).unwrap_or(cost_per_byte(file.size, nanos_per_byte))
+        cost_of_hit(file).unwrap_or(cost_per_byte(file.size, nanos_per_byte)).with_dependencies(0)
     }
 
     fn size(&self) -> u64 {
@@ -166,12 +149,12 @@ impl Load for Music {
 
     async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
         let bytes = cx.read().await?;
-        cx.compute(|_| SoundStream::open(bytes.clone())?.read_into(&mut Vec::new())).await?;
+        cx.decode(|_| SoundStream::open(bytes.clone())?.read_into(&mut Vec::new())).await?;
         Ok(Self(Swap::new(bytes)))
     }
 
     fn cost(_: &FileInfo, _: &()) -> Cost {
-        Cost::decode(Duration::from_millis(1))
+        Cost::decode(Duration::from_millis(1)).with_dependencies(0)
     }
 
     fn size(&self) -> u64 {

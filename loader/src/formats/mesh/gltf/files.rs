@@ -17,14 +17,15 @@ pub(super) enum Location {
 
 impl Location {
     pub async fn of_uri(cx: &LoadContext, uri: &str) -> Result<Self, BoxError> {
-        let Ok(data) = DataUrl::process(uri) else {
-            // Some exporters leave a literal % unencoded, and then decoding gives no text.
-            let decoded = percent_decode_str(uri).decode_utf8();
-            return Ok(Self::File(decoded.as_deref().unwrap_or(uri).to_owned()));
-        };
-        let decoded = cx.compute(|_| data.decode_to_vec().map(|(bytes, _)| bytes)).await;
+        let Ok(data) = DataUrl::process(uri) else { return Ok(Self::File(path_of(uri))) };
+        let decoded = cx.decode(|_| data.decode_to_vec().map(|(bytes, _)| bytes)).await;
         Ok(Self::Inside(decoded.map_err(|_| "damaged glTF: a data URI is not base64")?.into()))
     }
+}
+
+pub(super) fn path_of(uri: &str) -> String {
+    // Some exporters leave a literal % unencoded, and then decoding gives no text.
+    percent_decode_str(uri).decode_utf8().as_deref().unwrap_or(uri).to_owned()
 }
 
 pub(super) struct Buffers {

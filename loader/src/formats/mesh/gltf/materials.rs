@@ -1,6 +1,6 @@
 //! Materials, and the pictures that they name.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use glam::{Affine2, Vec2};
 use gltf::json::material::AlphaMode as FileAlphaMode;
@@ -62,6 +62,20 @@ pub(super) async fn read(
         }
     }
     Ok((surfaces, pictures))
+}
+
+/// The pictures of those materials, each with whether it is sRGB. Mistakes are left for `read` to word.
+pub(super) fn pictures_in_use<'a>(
+    root: &'a Root,
+    ids: &[MaterialId],
+) -> Vec<(&'a json::Image, bool)> {
+    let materials = ids.iter().filter_map(|id| root.materials.get(id.as_ref()?.value()));
+    let used = materials.flat_map(references).filter_map(|reference| {
+        let index = picture_of(root.textures.get(reference.texture.value())?)?;
+        Some((index.value(), reference.role.is_color(&reference.slot)))
+    });
+    let used = BTreeSet::from_iter(used).into_iter();
+    used.filter_map(|(index, srgb)| Some((root.images.get(index)?, srgb))).collect()
 }
 
 fn picture_of(texture: &json::Texture) -> Option<Index<json::Image>> {

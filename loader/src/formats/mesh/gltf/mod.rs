@@ -5,6 +5,7 @@ mod accessor;
 mod draco;
 mod files;
 mod geometry;
+mod look_ahead;
 mod materials;
 #[cfg(feature = "meshopt")]
 mod meshopt;
@@ -12,6 +13,8 @@ mod rig;
 mod scene;
 
 use gltf::json::{Index, Root};
+
+pub(super) use look_ahead::look_ahead;
 
 use super::blueprint::Blueprint;
 use crate::formats::TRUNCATED;
@@ -26,14 +29,15 @@ pub(super) fn is_gltf(file: &Bytes) -> bool {
 
 pub(super) async fn load(cx: &LoadContext, file: Bytes) -> Result<Blueprint, BoxError> {
     let limits = cx.limits();
-    let (root, binary_chunk) = cx.compute(|_| parse(&file)).await?;
+    let (root, binary_chunk) = cx.decode(|_| parse(&file)).await?;
     let scene = scene::Scene::new(&root, &limits)?;
     let bytes = geometry::check_size(&root, &scene.primitives, &limits)?;
+    look_ahead::announce_guess(cx, &file, &root);
 
     let (buffers, stamps) = files::Buffers::load(cx, &root, binary_chunk).await?;
     let (surfaces, pictures) = materials::read(cx, &root, &buffers, &scene.materials).await?;
     cx.reserve(bytes).await;
-    cx.compute(|job| {
+    cx.decode(|job| {
         let reader = accessor::Reader::new(&root, &buffers, limits);
         let primitives = geometry::read(&reader, &scene.primitives, job)?;
         let (skins, animations) = (rig::skins(&reader, &scene)?, rig::animations(&reader, &scene)?);
@@ -46,6 +50,10 @@ pub(super) async fn load(cx: &LoadContext, file: Bytes) -> Result<Blueprint, Box
 fn parse(file: &Bytes) -> Result<(Root, Option<Bytes>), BoxError> {
     let (json, binary_chunk) =
         if file.starts_with(b"glTF") { split_glb(file)? } else { (file.clone(), None) };
+    Ok((parse_json(&json)?, binary_chunk))
+}
+
+fn parse_json(json: &Bytes) -> Result<Root, BoxError> {
     let root = Root::from_str(&json.text()).map_err(|error| {
         if error.is_eof() { TRUNCATED.into() } else { format!("damaged glTF: {error}") }
     })?;
@@ -53,7 +61,7 @@ fn parse(file: &Bytes) -> Result<(Root, Option<Bytes>), BoxError> {
         return Err(format!("it is glTF {}, and only 2 is supported", root.asset.version).into());
     }
     root.extensions_required.iter().try_for_each(|name| check_extension(name))?;
-    Ok((root, binary_chunk))
+    Ok(root)
 }
 
 fn check_extension(name: &str) -> Result<(), BoxError> {

@@ -11,7 +11,7 @@ const PRIOR_UNITS: f64 = 65_536.0;
 const STALE_AFTER: Duration = Duration::from_millis(250);
 
 /// The time during which anyone used the device, over the work that they got done.
-pub(crate) struct Meter {
+pub(super) struct Meter {
     users: usize,
     counted_until: Duration,
     busy_ns: f64,

@@ -28,12 +28,21 @@ impl SteppedClock {
     }
 }
 
+#[derive(Clone)]
 pub(crate) enum Clock {
     Real(Instant),
     Stepped(SteppedClock),
 }
 
 impl Clock {
+    pub fn real() -> Self {
+        Self::Real(Instant::now())
+    }
+
+    pub fn is_stepped(&self) -> bool {
+        matches!(self, Self::Stepped(_))
+    }
+
     pub fn now(&self) -> Duration {
         match self {
             Self::Real(start) => start.elapsed(),

@@ -5,11 +5,8 @@ use std::time::Duration;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::meter::Meter;
 use crate::AssetPath;
 
-/// A read from a warm page cache.
-const ASSUMED_NS_PER_BYTE: f64 = 0.5;
 /// Until a class has done about this much, it is taken to be as far off as the others are.
 const PRIOR_NS: f64 = 5e6;
 /// This much of each class is tried early in a large load.
@@ -38,10 +35,6 @@ pub(crate) struct CostSample {
 }
 
 pub(crate) struct CostModel {
-    /// In bytes.
-    pub disk: Meter,
-    /// In expected nanoseconds.
-    pub upload: Meter,
     classes: Vec<CostSample>,
     overall: CostSample,
     /// For each class, the expected nanoseconds that have been put on trial.
@@ -69,21 +62,26 @@ impl CostSample {
     }
 
     fn keep_at_most(&mut self, nanos: f64) {
-        let factor = (nanos / self.expected_ns).min(1.0);
+        let factor = (nanos / self.expected_ns.max(self.measured_ns)).min(1.0);
         self.expected_ns *= factor;
         self.measured_ns *= factor;
     }
 
+    /// From 0 to 1. A type may expect microseconds and take seconds, so either time counts.
+    fn confidence(&self) -> f64 {
+        let seen = self.expected_ns.max(self.measured_ns);
+        seen / (seen + PRIOR_NS)
+    }
+
     fn ratio(&self, assumed: f64) -> f64 {
-        (self.measured_ns + assumed * PRIOR_NS) / (self.expected_ns + PRIOR_NS)
+        let measured = self.measured_ns / self.expected_ns.max(1.0);
+        assumed + (measured - assumed) * self.confidence()
     }
 }
 
 impl Default for CostModel {
     fn default() -> Self {
         Self {
-            disk: Meter::assuming(ASSUMED_NS_PER_BYTE),
-            upload: Meter::assuming(1.0),
             classes: vec![CostSample::zeroed()],
             overall: CostSample::zeroed(),
             on_trial: [0; MOST_CLASSES],
@@ -125,15 +123,22 @@ impl CostModel {
         }
     }
 
-    /// The nanoseconds that a unit of each lane takes, with one worker.
-    pub fn rates(&self, class: Class) -> [f64; 3] {
-        let reading = if self.is_cached(class) { 0.0 } else { self.disk.nanos_per_unit() };
-        let decoding = self.classes[usize::from(class)].ratio(self.overall.ratio(1.0));
-        [reading, decoding, self.upload.nanos_per_unit()]
+    /// The nanoseconds that one worker takes for each that the class expects.
+    pub fn ratio(&self, class: Class) -> f64 {
+        self.classes[usize::from(class)].ratio(self.overall_ratio())
+    }
+
+    pub fn overall_ratio(&self) -> f64 {
+        self.overall.ratio(1.0)
+    }
+
+    /// Whether the class's ratio rests on more than a guess.
+    pub fn is_measured(&self, class: Class) -> bool {
+        self.classes[usize::from(class)].confidence().max(self.overall.confidence()) > 0.5
     }
 
     /// What a later run can start from.
-    pub fn experience(&self) -> Vec<CostSample> {
+    pub fn samples(&self) -> Vec<CostSample> {
         // The newest, with room left for that run's own classes.
         let newest = &self.classes[self.classes.len().saturating_sub(MOST_CLASSES / 2)..];
         newest.iter().filter(|class| class.measured_ns > 0.0).copied().collect()
@@ -149,5 +154,35 @@ impl CostModel {
                 Duration::from_nanos(found.measured_ns as u64),
             );
         }
+    }
+}
+
+#[cfg(test)]
+mod test {
+    use super::*;
+
+    fn class(costs: &mut CostModel, path: &str) -> Class {
+        costs.class_of(ClassKey::new("T", &AssetPath::label(path), 20_000, false))
+    }
+
+    #[test]
+    fn one_slow_asset_corrects_a_tiny_estimate_and_other_classes_follow() {
+        let costs = &mut CostModel::default();
+        let [slow, other] = ["a.slow", "a.other"].map(|path| class(costs, path));
+        assert!(!costs.is_measured(slow) && costs.ratio(slow) == 1.0);
+        costs.learn(slow, 20_000, Duration::from_millis(100));
+        assert!(costs.is_measured(slow) && (4900.0..5000.0).contains(&costs.ratio(slow)));
+        assert!(costs.ratio(other) > 4000.0);
+    }
+
+    #[test]
+    fn a_later_run_starts_from_the_samples() {
+        let (earlier, later) = (&mut CostModel::default(), &mut CostModel::default());
+        let known = class(earlier, "a.x");
+        earlier.learn(known, 100_000_000, Duration::from_millis(300));
+        class(later, "a.y");
+        later.inherit(&earlier.samples());
+        let known = class(later, "b.x");
+        assert!((2.9..3.0).contains(&later.ratio(known)));
     }
 }

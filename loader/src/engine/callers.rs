@@ -1,0 +1,169 @@
+//! What handles, batches and the loader ask of the engine. None of it blocks the frame thread.
+
+use std::panic::Location;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::task::Waker;
+
+use super::lock::PATIENCE;
+use super::request::Request;
+use super::{AssetId, BatchId, BatchView, Engine, Entry, Extras, Owner};
+use crate::cache::FileId;
+use crate::{AssetPath, Error, Pending, Priority, Progress};
+
+/// Who makes a request.
+#[derive(Clone, Copy)]
+pub(crate) enum Requester<'a> {
+    Caller(Priority),
+    Batch(&'a BatchView),
+    Asset(&'a super::Task),
+}
+
+impl Requester<'_> {
+    pub fn owner(self) -> Owner {
+        match self {
+            Self::Caller(priority) => Owner::Caller(priority),
+            Self::Batch(view) => Owner::Batch(view.id),
+            Self::Asset(task) => Owner::Asset(task.asset),
+        }
+    }
+}
+
+impl Engine {
+    /// Finds or starts the asset, and adds one claim on it. Also returns whether that has happened by
+    /// now, and is not still on its way.
+    pub fn request(
+        self: &Arc<Self>,
+        request: Arc<dyn Request>,
+        requester: Requester,
+        code: &'static Location<'static>,
+        mut extras: Extras,
+    ) -> (Arc<Entry>, bool) {
+        let mut entry = match extras.refusal {
+            Some(_) => self.registry.unshared(request),
+            None => self
+                .registry
+                .find_or_add(request, extras.embedded.as_deref().map(FileId::of_content)),
+        };
+        let owner = requester.owner();
+        match requester {
+            // Asset code runs on a worker, and has to know of a cycle before it has the handle.
+            Requester::Asset(parent) => {
+                let mut state = self.lock();
+                let mut refused = None;
+                if extras.refusal.is_none() {
+                    extras.refusal =
+                        state.check_dependency(parent.asset, &entry, &self.config.limits);
+                    if extras.refusal.is_some() {
+                        let own = self.registry.unshared(entry.request.clone());
+                        refused = Some(std::mem::replace(&mut entry, own));
+                    }
+                }
+                state.request(&entry, owner, code, extras);
+                drop((state, refused));
+            }
+            Requester::Caller(_) => {
+                let entry = entry.clone();
+                self.send(move |state| state.request(&entry, owner, code, extras));
+            }
+            Requester::Batch(view) => {
+                let (entry, batch, is_ready) = (entry.clone(), view.id, entry.is_ready());
+                view.note_sent(is_ready);
+                self.send(move |state| {
+                    state.request(&entry, owner, code, extras);
+                    state.note_received(batch, is_ready);
+                });
+            }
+        }
+        let has_arrived = !entry.is_pinned();
+        (entry, has_arrived)
+    }
+
+    pub fn claim(self: &Arc<Self>, entry: Arc<Entry>, owner: Owner) {
+        self.send(move |state| state.claim(&entry, owner));
+    }
+
+    pub fn unclaim(self: &Arc<Self>, entry: Arc<Entry>, owner: Owner) {
+        self.send(move |state| state.unclaim(&entry, owner));
+    }
+
+    /// Wakes `waker` once the asset has finished. `parent` is the asset that waits, if one does.
+    pub fn wait_for(self: &Arc<Self>, entry: Arc<Entry>, waker: Waker, parent: Option<AssetId>) {
+        self.send(move |state| state.wait_for(&entry, waker, parent));
+    }
+
+    pub fn reload(self: &Arc<Self>, paths: Vec<AssetPath>) {
+        self.send(move |state| state.reload(&paths));
+    }
+
+    pub fn set_memory_budget(self: &Arc<Self>, bytes: Option<u64>) {
+        self.send(move |state| state.set_memory_budget(bytes));
+    }
+
+    pub fn open_batch(self: &Arc<Self>, priority: Priority) -> Arc<BatchView> {
+        let view = Arc::new(BatchView::new(BatchId(self.batches_made.fetch_add(1, Relaxed) + 1)));
+        let shared = view.clone();
+        self.send(move |state| state.open_batch(shared, priority));
+        view
+    }
+
+    pub fn close_batch(self: &Arc<Self>, batch: BatchId) {
+        self.send(move |state| state.close_batch(batch));
+    }
+
+    pub fn name_batch(self: &Arc<Self>, batch: BatchId, name: String) {
+        self.send(move |state| state.name_batch(batch, name));
+    }
+
+    pub fn set_batch_priority(self: &Arc<Self>, batch: BatchId, priority: Priority) {
+        self.send(move |state| state.set_batch_priority(batch, priority));
+    }
+
+    pub fn include(self: &Arc<Self>, view: &BatchView, entry: Arc<Entry>) {
+        let (batch, is_ready) = (view.id, entry.is_ready());
+        view.note_sent(is_ready);
+        self.send(move |state| {
+            state.include(batch, &entry);
+            state.note_received(batch, is_ready);
+        });
+    }
+
+    pub fn include_batch(self: &Arc<Self>, view: &BatchView, other: BatchId) {
+        let batch = view.id;
+        view.note_sent(false);
+        self.send(move |state| {
+            state.include_batch(batch, other);
+            state.note_received(batch, false);
+        });
+    }
+
+    pub fn wait_for_batch(self: &Arc<Self>, batch: BatchId, waker: Waker) {
+        self.send(move |state| state.wait_for_batch(batch, waker));
+    }
+
+    pub fn progress(self: &Arc<Self>, view: &BatchView) -> Progress {
+        let batch = view.id;
+        self.send_in_passing(move |state| state.publish_progress(batch));
+        view.progress()
+    }
+
+    pub fn pending(self: &Arc<Self>, view: &BatchView) -> Vec<Pending> {
+        let batch = view.id;
+        self.send(move |state| state.publish_pending(batch));
+        view.snapshot().pending.to_vec()
+    }
+
+    pub fn failures(self: &Arc<Self>, view: &BatchView) -> Vec<Error> {
+        let batch = view.id;
+        self.send(move |state| state.publish_failures(batch));
+        view.snapshot().failures.to_vec()
+    }
+
+    /// Its errors can't be published beforehand, so even the frame thread waits a moment for them.
+    pub fn give_up(self: &Arc<Self>, batch: BatchId) -> Vec<Error> {
+        self.try_lock(PATIENCE).map(|mut state| state.give_up(batch)).unwrap_or_else(|| {
+            self.send(move |state| _ = state.give_up(batch));
+            Vec::new()
+        })
+    }
+}

@@ -1,0 +1,152 @@
+//! What any thread may know of an asset without the engine's lock.
+
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
+use std::sync::{Arc, OnceLock};
+
+use arc_swap::ArcSwapOption;
+
+use super::AssetId;
+use super::registry::Registration;
+use super::request::{Request, Value};
+use crate::cache::FileId;
+use crate::{AssetPath, Error, Priority, Stage};
+
+/// In `pins`: the asset has been removed.
+const REMOVED: usize = usize::MAX;
+
+/// The engine writes it, and handles read it.
+pub(crate) struct Entry {
+    pub request: Arc<dyn Request>,
+    /// The content of an asset that lies inside another's file.
+    pub part: Option<FileId>,
+    /// What traces call it.
+    pub number: u64,
+    id: OnceLock<AssetId>,
+    /// Requests that have found this entry, and have yet to reach the engine.
+    pins: AtomicUsize,
+    is_retired: AtomicBool,
+    is_reloading: AtomicBool,
+    stage: AtomicU8,
+    priority: AtomicU8,
+    published: ArcSwapOption<Published>,
+    _registration: Option<Registration>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Published {
+    /// The real value once ready; before that, a placeholder if one was asked for.
+    pub value: Option<Value>,
+    /// `None` while it is loading.
+    pub result: Option<Result<(), Error>>,
+}
+
+impl Entry {
+    /// It starts with one pin.
+    pub(super) fn new(
+        request: Arc<dyn Request>,
+        part: Option<FileId>,
+        number: u64,
+        registration: Option<Registration>,
+    ) -> Self {
+        Self {
+            request,
+            part,
+            number,
+            id: OnceLock::new(),
+            pins: 1.into(),
+            is_retired: false.into(),
+            is_reloading: false.into(),
+            stage: (Stage::Queued as u8).into(),
+            priority: (Priority::Parked as u8).into(),
+            published: ArcSwapOption::empty(),
+            _registration: registration,
+        }
+    }
+
+    pub fn path(&self) -> &AssetPath {
+        self.request.path()
+    }
+
+    pub fn stage(&self) -> Stage {
+        Stage::ALL[usize::from(self.stage.load(Relaxed))]
+    }
+
+    pub fn priority(&self) -> Priority {
+        Priority::ALL[usize::from(self.priority.load(Relaxed))]
+    }
+
+    pub fn is_reloading(&self) -> bool {
+        self.is_reloading.load(SeqCst)
+    }
+
+    /// Whether some request for it has yet to reach the engine.
+    pub fn is_pinned(&self) -> bool {
+        self.pins.load(SeqCst) > 0
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.published.load().as_ref().is_some_and(|now| matches!(now.result, Some(Ok(()))))
+    }
+
+    pub fn published(&self) -> Published {
+        self.published.load().as_deref().cloned().unwrap_or_default()
+    }
+
+    /// Gives the value that it has afterwards, which is another where one came first.
+    pub fn offer_placeholder(&self, placeholder: &Value) -> Value {
+        let before = self.publish(|now| _ = now.value.get_or_insert_with(|| placeholder.clone()));
+        before.value.unwrap_or_else(|| placeholder.clone())
+    }
+
+    /// `change` may run again, where a holder offers a placeholder meanwhile. Gives what was there.
+    pub(super) fn publish(&self, change: impl Fn(&mut Published)) -> Published {
+        let before = self.published.rcu(|before| {
+            let mut after = before.as_deref().cloned().unwrap_or_default();
+            change(&mut after);
+            Some(Arc::new(after))
+        });
+        before.map(Arc::unwrap_or_clone).unwrap_or_default()
+    }
+
+    /// `None` until its first request has reached the engine.
+    pub(super) fn id(&self) -> Option<AssetId> {
+        self.id.get().copied()
+    }
+
+    pub(super) fn set_id(&self, id: AssetId) {
+        self.id.get_or_init(|| id);
+    }
+
+    pub(super) fn set_stage(&self, stage: Stage) {
+        self.stage.store(stage as u8, Relaxed);
+    }
+
+    pub(super) fn set_priority(&self, priority: Priority) {
+        self.priority.store(priority as u8, Relaxed);
+    }
+
+    pub(super) fn set_reloading(&self, is_reloading: bool) {
+        self.is_reloading.store(is_reloading, SeqCst);
+    }
+
+    /// Keeps the asset until [`unpin`](Self::unpin). It fails for one that is removed or retired.
+    pub(super) fn pin(&self) -> bool {
+        !self.is_retired.load(SeqCst)
+            && self.pins.fetch_update(SeqCst, SeqCst, |pins| pins.checked_add(1)).is_ok()
+    }
+
+    pub(super) fn unpin(&self) {
+        self.pins.fetch_sub(1, SeqCst);
+    }
+
+    /// It fails while a request is on its way, which will claim the asset again.
+    pub(super) fn mark_removed(&self) -> bool {
+        self.pins.compare_exchange(0, REMOVED, SeqCst, SeqCst).is_ok()
+    }
+
+    /// Later requests get another asset.
+    pub(super) fn retire(&self) {
+        self.is_retired.store(true, SeqCst);
+    }
+}

@@ -1,0 +1,254 @@
+//! A batch's running totals, and the bar that is drawn from them.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::cost_model::{Class, CostModel};
+use super::discovery::Discovery;
+use super::work::{Contribution, Step, USUAL_NS_PER_BYTE, Work};
+use crate::Progress;
+use crate::engine::AssetId;
+
+/// An asset that has not been weighed is guessed at by the batch's others, and by a few of this cost.
+const USUAL_ASSET_NS: f64 = 1e6;
+const USUAL_ASSETS: f64 = 4.0;
+/// A running job that reports nothing is taken to be as far as its time suggests, up to this much.
+const MOST_ASSUMED: f64 = 0.95;
+/// Where nothing has been timed yet, that is a guess. It is soon taken to be this far, and all such
+/// guesses move the bar by no more than the last figure.
+const UNTIMED_SHARE: f64 = 0.65;
+const UNTIMED_DELAY_NS: f64 = 1e7;
+const MOST_GUESSED: f64 = 0.05;
+
+/// What turns work into time.
+pub(super) struct Speeds<'a> {
+    pub costs: &'a CostModel,
+    pub nanos_per_byte: f64,
+    pub upload_ratio: f64,
+    pub threads: usize,
+}
+
+/// A member that is on a worker, and has reported no progress.
+pub(super) struct SilentJob {
+    pub class: Class,
+    pub expected_ns: u64,
+    pub elapsed: Duration,
+}
+
+/// The work of one class of assets.
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    unfinished: u64,
+    remaining: Work,
+    /// Since the batch began. What was done before doesn't move the bar.
+    done: Work,
+    /// The most that any sample has taken to be done.
+    sampled: [f64; 3],
+}
+
+/// In nanoseconds.
+#[derive(Default)]
+struct Estimate {
+    done: f64,
+    /// The part of that since the last sample.
+    fresh: f64,
+    remaining: f64,
+}
+
+#[derive(Default)]
+pub(super) struct BatchProgress {
+    counts: Progress,
+    /// By the order in which they joined.
+    unfinished: BTreeMap<u32, AssetId>,
+    failed: BTreeMap<u32, AssetId>,
+    by_class: Vec<Sums>,
+    discovery: Discovery,
+    unweighed: u64,
+    /// Those whose work is in the sums.
+    weighed: u64,
+    weighing_ns: u64,
+    fraction: f64,
+}
+
+impl BatchProgress {
+    /// Gives its number within the batch.
+    pub fn add(&mut self, id: AssetId, asset: &Contribution) -> u32 {
+        let number = self.counts.total as u32;
+        self.counts.total += 1;
+        self.weighed += u64::from(!asset.is_finished && asset.is_weighed());
+        self.apply(asset, u64::wrapping_add);
+        self.index(
+            number,
+            id,
+            &Contribution { is_finished: true, ..Contribution::default() },
+            asset,
+        );
+        number
+    }
+
+    pub fn change(
+        &mut self,
+        number: u32,
+        id: AssetId,
+        before: &Contribution,
+        after: &Contribution,
+    ) {
+        self.counts.advances += u64::from(!before.is_finished);
+        self.apply(after, u64::wrapping_add);
+        self.apply(before, u64::wrapping_sub);
+        self.index(number, id, before, after);
+        self.weighed += u64::from(!before.is_weighed() && after.is_weighed());
+        self.weighing_ns += after.weighing.saturating_sub(before.weighing);
+        let done = &mut self.by_class[usize::from(after.class)].done;
+        *done = *done + after.behind().less(before.behind());
+    }
+
+    pub fn note_advance(&mut self) {
+        self.counts.advances += 1;
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.counts.is_done()
+    }
+
+    pub fn unfinished(&self) -> impl Iterator<Item = AssetId> {
+        self.unfinished.values().copied()
+    }
+
+    pub fn failed(&self) -> impl Iterator<Item = AssetId> {
+        self.failed.values().copied()
+    }
+
+    pub fn sample(&mut self, speeds: &Speeds, jobs: &[SilentJob], elapsed: Duration) -> Progress {
+        let Estimate { done, fresh, remaining } = self.estimate(speeds, jobs);
+        let time_left = if self.is_done() {
+            self.fraction = if self.counts.total == 0 { 0.0 } else { 1.0 };
+            Some(Duration::ZERO)
+        } else {
+            let (foreseen, guessed) = self.undiscovered(speeds, done + remaining);
+            let ahead = (remaining + foreseen + guessed).max(1.0);
+            // A bar that is behind catches up. One that is ahead can't fall, so there fresh work
+            // takes its share of what is left, unless that would use up the room for a guess.
+            let is_guess = guessed > ahead / 2.0;
+            let fresh = if is_guess { 0.0 } else { fresh };
+            let stepped = self.fraction + (1.0 - self.fraction) * fresh / (fresh + ahead);
+            let untimed =
+                untimed_work(speeds, jobs, self.threads(speeds)).min(MOST_GUESSED * (done + ahead));
+            let caught_up = (done + untimed) / (done + ahead);
+            let below_one = f64::from(1.0_f32.next_down());
+            self.fraction = stepped.max(caught_up).min(below_one).max(self.fraction);
+            let is_credible = done > 0.02 * (done + ahead) && !is_guess;
+            let seconds = elapsed.as_secs_f64() * ahead / done;
+            Duration::try_from_secs_f64(seconds).ok().filter(|_| is_credible)
+        };
+        Progress { fraction: self.fraction as f32, time_left, ..self.counts.clone() }
+    }
+
+    /// Of the assets that have been weighed.
+    fn estimate(&mut self, speeds: &Speeds, jobs: &[SilentJob]) -> Estimate {
+        let threads = self.threads(speeds);
+        // The last few assets can't use every worker.
+        let threads_left = threads.min(self.unfinished.len().max(1) as f64);
+        let mut total = Estimate { done: self.weighing_ns as f64 / threads, ..Estimate::default() };
+        for (class, sums) in (0..).zip(&mut self.by_class) {
+            let ratio = speeds.costs.ratio(class);
+            let timed =
+                jobs.iter().filter(|job| job.class == class && speeds.costs.is_measured(class));
+            let assumed = timed.map(|job| {
+                (job.elapsed.as_nanos() as f64 / ratio).min(job.expected_ns as f64 * MOST_ASSUMED)
+            });
+            let (mut done, mut remaining) = (sums.done.as_floats(), sums.remaining.as_floats());
+            let assumed: f64 = assumed.sum();
+            done[Step::Decode as usize] += assumed;
+            remaining[Step::Decode as usize] -= assumed;
+            let fresh = [0, 1, 2].map(|step| (done[step] - sums.sampled[step]).max(0.0));
+            sums.sampled = [0, 1, 2].map(|step| sums.sampled[step] + fresh[step]);
+
+            let reading = if speeds.costs.is_cached(class) { 0.0 } else { speeds.nanos_per_byte };
+            let time = |more: [f64; 3], threads: f64| {
+                let work = [0, 1, 2].map(|step| remaining[step] + more[step]);
+                duration(work, [reading, ratio / threads, speeds.upload_ratio], sums.unfinished)
+            };
+            total.done += time(done, threads) - time([0.0; 3], threads);
+            total.fresh += time(fresh, threads_left) - time([0.0; 3], threads_left);
+            total.remaining += time([0.0; 3], threads_left);
+        }
+        total
+    }
+
+    /// The time for work that is foreseen in some way, and for what is only guessed at.
+    fn undiscovered(&self, speeds: &Speeds, weighed_ns: f64) -> (f64, f64) {
+        let (reserve, threads) = (self.discovery.reserve(), speeds.threads.max(1) as f64);
+        let time = |work, decode_ratio: f64| {
+            duration(
+                work,
+                [speeds.nanos_per_byte, decode_ratio / threads, speeds.upload_ratio],
+                u64::MAX,
+            )
+        };
+        let usual = (weighed_ns + USUAL_ASSETS * USUAL_ASSET_NS / threads)
+            / (self.weighed as f64 + USUAL_ASSETS);
+        let foreseen = self.unweighed as f64 * usual
+            + time(reserve.forecast, 1.0)
+            + time(reserve.extrapolated, speeds.costs.overall_ratio());
+        let bytes = reserve.guessed_bytes;
+        (foreseen, time([bytes, bytes * USUAL_NS_PER_BYTE as f64, 0.0], 1.0))
+    }
+
+    fn threads(&self, speeds: &Speeds) -> f64 {
+        speeds.threads.min((self.weighed + self.unweighed) as usize).max(1) as f64
+    }
+
+    fn index(&mut self, number: u32, id: AssetId, before: &Contribution, after: &Contribution) {
+        let lists = [
+            (&mut self.unfinished, !before.is_finished, !after.is_finished),
+            (&mut self.failed, before.has_failed, after.has_failed),
+        ];
+        for (list, was_in, is_in) in lists {
+            match (was_in, is_in) {
+                (false, true) => _ = list.insert(number, id),
+                (true, false) => _ = list.remove(&number),
+                _ => {}
+            }
+        }
+    }
+
+    /// `op` adds the asset or takes it away.
+    fn apply(&mut self, asset: &Contribution, op: impl Fn(u64, u64) -> u64 + Copy) {
+        self.unweighed = op(self.unweighed, (!asset.is_finished && !asset.is_weighed()).into());
+        let counts = &mut self.counts;
+        counts.finished = op(counts.finished as u64, asset.is_finished.into()) as usize;
+        counts.failed = op(counts.failed as u64, asset.has_failed.into()) as usize;
+        counts.cache_hits = op(counts.cache_hits as u64, asset.is_cache_hit.into()) as usize;
+        counts.bytes_total = op(counts.bytes_total, asset.expected[Step::Read]);
+        counts.bytes_read = op(counts.bytes_read, asset.done[Step::Read]);
+        counts.bytes_resident = op(counts.bytes_resident, asset.resident);
+        self.discovery.apply(asset, op);
+
+        let class = usize::from(asset.class);
+        if self.by_class.len() <= class {
+            self.by_class.resize(class + 1, Sums::default());
+        }
+        let sums = &mut self.by_class[class];
+        sums.unfinished = op(sums.unfinished, (!asset.is_finished).into());
+        sums.remaining = sums.remaining.zip(asset.expected.less(asset.behind()), op);
+    }
+}
+
+/// Across many assets the steps run side by side, and the slowest sets the pace. A lone asset goes
+/// through them in turn.
+fn duration(work: [f64; 3], rates: [f64; 3], assets: u64) -> f64 {
+    let steps = [0, 1, 2].map(|step| work[step] * rates[step]);
+    let slowest = steps.into_iter().fold(0.0, f64::max);
+    slowest + (steps.iter().sum::<f64>() - slowest) / assets.max(1) as f64
+}
+
+/// A guess at what the first jobs of a run have done, before any has been timed.
+fn untimed_work(speeds: &Speeds, jobs: &[SilentJob], threads: f64) -> f64 {
+    let guess = |job: &SilentJob| {
+        let whole = job.expected_ns as f64 * speeds.costs.ratio(job.class);
+        let elapsed = job.elapsed.as_nanos() as f64;
+        whole * UNTIMED_SHARE * elapsed / (elapsed + UNTIMED_DELAY_NS.min(whole / 2.0))
+    };
+    jobs.iter().filter(|job| !speeds.costs.is_measured(job.class)).map(guess).sum::<f64>() / threads
+}

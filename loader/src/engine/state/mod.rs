@@ -1,0 +1,129 @@
+//! The parts, composed. Each part owns its fields; this module only passes one part's results to the next.
+//!
+//! | File | Passes on |
+//! |---|---|
+//! | `assets` | Requests, claims, failures and reloads |
+//! | `tasks` | What running asset code asks for and reports |
+//! | `batches` | Batches, and their snapshots |
+//! | `dispatch` | Work for the workers and the frame thread |
+
+mod assets;
+mod batches;
+mod dispatch;
+mod tasks;
+
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use super::effects::Effects;
+use super::graph::{AssetGraph, Event};
+use super::job::Suspended;
+use super::limiter::{Limiter, Resource};
+use super::progress::ProgressTracker;
+use super::records::Records;
+use super::schedule::Scheduler;
+use super::{AssetId, Engine, Task};
+use crate::Stats;
+use crate::executor::Clock;
+pub(crate) use assets::Extras;
+use batches::OpenBatches;
+use dispatch::Backlog;
+pub(super) use dispatch::{Assignment, PendingSwap};
+
+pub(super) struct State {
+    graph: AssetGraph,
+    records: Records,
+    scheduler: Scheduler<Attempt>,
+    limiter: Limiter,
+    progress: ProgressTracker,
+    batches: OpenBatches,
+    backlog: Backlog,
+    effects: Effects,
+    engine: Weak<Engine>,
+    clock: Clock,
+    is_closed: bool,
+}
+
+/// One attempt at loading an asset.
+struct Attempt {
+    task: Arc<Task>,
+    /// Present between two polls of one future.
+    future: Option<Suspended>,
+    /// Dependencies of the attempt that this one cut short, with one claim on each.
+    carried: Vec<AssetId>,
+}
+
+impl State {
+    pub fn new(
+        engine: Weak<Engine>,
+        clock: Clock,
+        threads: usize,
+        max_requests: Option<usize>,
+    ) -> Self {
+        Self {
+            graph: AssetGraph::default(),
+            records: Records::default(),
+            scheduler: Scheduler::new(threads),
+            limiter: Limiter::new(max_requests),
+            progress: ProgressTracker::default(),
+            batches: OpenBatches::default(),
+            backlog: Backlog::default(),
+            effects: Effects::default(),
+            engine,
+            clock,
+            is_closed: false,
+        }
+    }
+
+    pub fn stats(&self) -> Stats {
+        Stats {
+            bytes_reserved: self.limiter.in_use(Resource::DecodedBytes),
+            ..self.records.stats()
+        }
+    }
+
+    pub fn set_memory_budget(&mut self, bytes: Option<u64>) {
+        self.limiter.set_budget(bytes);
+    }
+
+    pub fn progress_tracker(&mut self) -> &mut ProgressTracker {
+        &mut self.progress
+    }
+
+    /// Does all that the last changes made possible. Call it before the lock is released.
+    pub fn propagate(&mut self) {
+        self.handle_graph_events();
+        while self.is_closed && self.graph.deferred_ceiling().is_some() {
+            self.graph.run_deferred_slice();
+            self.handle_graph_events();
+        }
+        self.limiter.set_resident(self.records.stats().bytes_resident);
+        while let Some(task) = self.limiter.poll_admitted(|| self.clock.now(), &mut self.effects) {
+            self.scheduler.mark_begun(task);
+            self.refresh_standing(task);
+        }
+        while let Some(batch) = self.progress.poll_completed() {
+            self.publish_completion(batch);
+        }
+    }
+
+    fn handle_graph_events(&mut self) {
+        while let Some(event) = self.graph.poll_event() {
+            match event {
+                Event::Left(batch, id) => self.progress.leave(batch, id),
+                Event::Reprioritised(id) | Event::Joined(_, id) | Event::Unclaimed(id)
+                    if !self.records.contains(id) => {}
+                Event::Reprioritised(id) => self.reprioritise(id),
+                Event::Joined(batch, id) => {
+                    self.retry(id, Some(batch));
+                    self.progress.join(batch, id);
+                }
+                Event::Unclaimed(id) => self.remove_if_unclaimed(id),
+            }
+        }
+    }
+
+    fn now(&self) -> Duration {
+        self.clock.now()
+    }
+}

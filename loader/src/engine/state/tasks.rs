@@ -1,0 +1,238 @@
+//! What a running task asks for and reports. Each of these does nothing for one that was cancelled.
+
+use std::sync::Arc;
+use std::task::{Poll, Waker};
+use std::time::Duration;
+
+use super::{PendingSwap, State};
+use crate::cache::hit_nanos;
+use crate::engine::graph::Owner;
+use crate::engine::job::{Failure, PollResult, Polled, Suspended};
+use crate::engine::limiter::{Permit, Resource, Standing};
+use crate::engine::priority_queue::Rank;
+use crate::engine::progress::{Step, Weight, Work};
+use crate::engine::records::Status;
+use crate::engine::request::{Loaded, Value};
+use crate::engine::schedule::MainJob;
+use crate::engine::task::Flag;
+use crate::engine::{AssetId, Task, TaskId};
+use crate::{AssetPath, BoxError, Stage};
+
+/// From this many queued tasks on, a few of each class go early.
+const LARGE_LOAD: usize = 64;
+/// A small file that takes this long, and a nanosecond a byte, came from the disk itself.
+const DISK_LATENCY: Duration = Duration::from_micros(40);
+
+/// Warns when it is dropped, which is outside the lock.
+struct FailedReload(AssetPath, BoxError);
+
+impl Drop for FailedReload {
+    fn drop(&mut self) {
+        log::warn!("{} keeps its last good value: {}", self.0, self.1);
+    }
+}
+
+impl State {
+    pub fn wake(&mut self, task: TaskId) {
+        let Some(attempt) = self.scheduler.get(task) else { return };
+        let rank = match (&attempt.future, attempt.task.stage()) {
+            (Some(Suspended::Weigh(_)), _) => Rank::Weighing,
+            (_, Stage::Queued | Stage::Reading) => Rank::Reading,
+            _ => Rank::Begun,
+        };
+        self.scheduler.wake(task, rank);
+    }
+
+    pub fn acquire(&mut self, task: TaskId, permit: Permit, bytes: u64, waker: &Waker) -> Poll<()> {
+        let Some(attempt) = self.scheduler.get(task) else { return Poll::Pending };
+        if attempt.task.stage() != Stage::Queued {
+            self.scheduler.mark_begun(task);
+        }
+        let (place, now) = ((self.standing(task), self.scheduler.place(task).1), self.now());
+        if !self.limiter.acquire(task, place, (permit, bytes), waker, now) {
+            return Poll::Pending;
+        }
+        self.scheduler.mark_begun(task);
+        if permit == Permit::Read {
+            self.progress.begin_read(now);
+        }
+        Poll::Ready(())
+    }
+
+    /// `was_reading` says whether it had the permit to read.
+    pub fn end_request(&mut self, task: TaskId, was_reading: bool) {
+        self.limiter.end_request(task, &mut self.effects);
+        if was_reading {
+            self.progress.end_read();
+        }
+    }
+
+    pub fn release_memory(&mut self, task: TaskId) {
+        self.limiter.release(task, &[Resource::DecodedBytes]);
+    }
+
+    /// `bytes` of its file have arrived so far, `added` of them just now.
+    pub fn report_read(&mut self, task: TaskId, bytes: u64, added: u64) {
+        let now = self.now();
+        self.progress.note_arrival(added, now);
+        if let Some(id) = self.asset_of(task) {
+            self.limiter.note_read_advance(task, now);
+            self.scheduler.note_report(task, now);
+            self.progress.report_read(id, bytes);
+        }
+    }
+
+    pub fn report(&mut self, task: TaskId, step: Step, fraction: f64) {
+        let (Some(id), now) = (self.asset_of(task), self.now()) else { return };
+        match step {
+            Step::Upload => self.progress.report_upload(id, fraction, now),
+            _ => self.progress.report_decode(id, fraction, self.scheduler.note_report(task, now)),
+        }
+    }
+
+    pub fn announce(&mut self, task: TaskId, work: Work) {
+        self.asset_of(task).inspect(|id| self.progress.announce(*id, work));
+    }
+
+    pub fn allow(&mut self, task: TaskId, silence: Duration) {
+        self.asset_of(task).inspect(|id| self.progress.allow(*id, silence));
+    }
+
+    pub fn queue_on_main(&mut self, task: TaskId, job: MainJob) {
+        let Some(id) = self.asset_of(task) else { return self.effects.discard(job) };
+        self.scheduler.push_main_job(task, job);
+        self.progress.begin_upload(id, self.clock.now());
+        self.progress.touch(id);
+    }
+
+    /// For a failure outside its future, such as a panic in a main-thread job.
+    pub fn fail_task(&mut self, task: TaskId, failure: Failure) {
+        match self.asset_of(task) {
+            Some(id) => self.end_in_failure(id, failure),
+            None => self.effects.discard(failure),
+        }
+    }
+
+    /// Ends a [`PendingSwap`]. `value` is `None` where the one in use has adopted it.
+    pub fn complete_swap(&mut self, task: TaskId, value: Option<Value>, size: u64) {
+        let Some(id) = self.asset_of(task) else { return self.effects.discard(value) };
+        self.records.replace(id, value, size, &mut self.effects);
+        self.progress.finish(id, Some(size));
+        self.stop(id);
+    }
+
+    /// Gives the task back, to be dropped without the lock.
+    pub(super) fn end_poll(
+        &mut self,
+        PollResult { task, polled, report, took }: PollResult,
+    ) -> Arc<Task> {
+        let Some(id) = self.asset_of(task.id) else {
+            self.effects.discard(polled);
+            return task;
+        };
+        let was_woken = self.scheduler.end_poll(task.id);
+        if !report.blocked_for.is_zero() {
+            let warm_time = DISK_LATENCY + Duration::from_nanos(task.file_size().unwrap_or(0));
+            self.scheduler.workers_mut().tune_readers(report.blocked_for > warm_time);
+        }
+        if report.has(Flag::CacheHit) {
+            self.progress.mark_cache_hit(id);
+        }
+        match polled {
+            Polled::Weighed(weight) => self.take_weight(&task, weight, took),
+            Polled::Waiting(future) => {
+                if matches!(future, Suspended::Load(_)) {
+                    self.progress.add_busy_time(id, took);
+                }
+                self.scheduler.get_mut(task.id).map(|attempt| attempt.future = Some(future));
+                if report.has(Flag::Computed) {
+                    self.limiter.release(task.id, &[Resource::FileBytes]);
+                    self.progress.touch(id);
+                }
+                if task.stage() != Stage::Queued {
+                    self.scheduler.mark_begun(task.id);
+                }
+                if was_woken {
+                    self.wake(task.id);
+                }
+            }
+            Polled::Done(result) => {
+                self.scheduler.mark_finished(task.id);
+                self.progress.add_busy_time(id, took);
+                match result {
+                    Ok(loaded) => self.complete(&task, loaded),
+                    Err(failure) => self.end_in_failure(id, failure),
+                }
+            }
+        }
+        task
+    }
+
+    /// An asset holds no permit while it waits for another, which may need that very permit.
+    pub(super) fn await_dependency(&mut self, task: TaskId) {
+        let Some(attempt) = self.scheduler.get(task) else { return };
+        attempt.task.set_stage(Stage::Dependencies);
+        self.progress.note_wait(attempt.task.asset);
+        self.limiter.release_all(task);
+    }
+
+    pub(super) fn refresh_standing(&mut self, task: TaskId) {
+        if self.scheduler.get(task).is_some() {
+            self.limiter.set_standing(task, self.standing(task));
+        }
+    }
+
+    pub(super) fn asset_of(&self, task: TaskId) -> Option<AssetId> {
+        Some(self.scheduler.get(task)?.task.asset)
+    }
+
+    fn standing(&self, task: TaskId) -> Standing {
+        match self.asset_of(task).map(|id| self.records.status(id)) {
+            Some(Status::Pending | Status::Ready) => Standing::Wanted(self.scheduler.place(task).0),
+            Some(Status::Failed { .. }) | None => Standing::Abandoned,
+        }
+    }
+
+    fn take_weight(&mut self, task: &Task, weight: Weight, took: Duration) {
+        // Costliest first would leave the pace of the cheaper classes unknown for half the load.
+        let may_go_early = self.scheduler.queue_length() >= LARGE_LOAD;
+        let is_trial = self.progress.weigh(task.asset, weight, took, may_go_early);
+        let is_dependency = self.graph.depth_under(Owner::Asset(task.asset)) > 1;
+        self.scheduler.queue_weighed(
+            task.id,
+            weight.rank(task, is_dependency, is_trial),
+            weight.is_small(),
+        );
+    }
+
+    fn complete(&mut self, task: &Arc<Task>, loaded: Loaded) {
+        let id = task.asset;
+        self.progress.learn_from(id);
+        let as_hit = task.is_cacheable().then(|| hit_nanos(loaded.size));
+        let beneath = self.progress.close_lineage(id, as_hit);
+        if let Some(work) =
+            beneath.filter(|_| task.engine.cache().is_some() && !self.records.is_reloading(id))
+        {
+            self.backlog.remember(task.forecast_key(), work);
+        }
+        match self.records.try_complete(id, &loaded, &mut self.effects) {
+            Ok(()) => {
+                self.progress.finish(id, Some(loaded.size));
+                self.stop(id);
+            }
+            Err(in_use) => {
+                self.backlog.push_swap(PendingSwap { task: task.clone(), in_use, loaded })
+            }
+        }
+    }
+
+    fn end_in_failure(&mut self, id: AssetId, failure: Failure) {
+        if self.records.is_reloading(id) {
+            self.effects
+                .discard(FailedReload(self.records.entry(id).path().clone(), failure.cause));
+        } else {
+            self.fail(id, failure);
+        }
+        self.stop(id);
+    }
+}
