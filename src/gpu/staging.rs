@@ -3,6 +3,9 @@
 //! The bytes on their way are bounded by a window. It follows the pump's budget, so slices are
 //! small during play and large behind a loading screen.
 
+#[cfg(test)]
+mod test;
+
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::future::poll_fn;
