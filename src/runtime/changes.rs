@@ -39,10 +39,10 @@ impl Runtime {
                 Command::Load(request) => self.begin_load(request),
                 Command::CancelLoad => self.cancel_load(),
                 Command::Preload { plan, owner, promise } => {
-                    promise.keep(Ok(self.preloads.request(&self.cast, plan, owner)));
+                    promise.keep(Ok(self.preloads.request(&self.store, plan, owner)));
                 }
                 Command::CancelPreload { plan, promise } => {
-                    promise.keep(Ok(self.preloads.cancel(&self.cast, &plan)));
+                    promise.keep(Ok(self.preloads.cancel(&self.store, &plan)));
                 }
             }
         }
@@ -55,7 +55,7 @@ impl Runtime {
 
     pub(super) fn run_hooks(&mut self) {
         let unfocused = self.is_paused_for_focus();
-        self.cast.run_hooks(Conditions { frozen_by_load: self.is_frozen, unfocused });
+        self.store.run_hooks(Conditions { frozen_by_load: self.is_frozen, unfocused });
     }
 
     /// Edits the stack, and lets the removed scenes exit.
@@ -66,7 +66,7 @@ impl Runtime {
         add: Vec<Rc<Instance>>,
         fresh: usize,
     ) {
-        let departed = self.cast.edit(band, remove, add, fresh);
+        let departed = self.store.edit(band, remove, add, fresh);
         self.preloads.note_departures(departed);
         self.needs_pruning = true;
     }
@@ -118,7 +118,7 @@ impl Runtime {
 
     fn next_head(&mut self) -> Option<Head> {
         let change = self.queue.pop_front()?;
-        let begin = |(plan, placement)| Fetch::begin(&self.cast, plan, placement, Priority::High);
+        let begin = |(plan, placement)| Fetch::begin(&self.store, plan, placement, Priority::High);
         let fetch = change.add.clone().map(begin);
         if let (Some(load), Some(fetch), Band::Stack) = (&self.load, &fetch, change.band) {
             load.await_too(&fetch.batch);
@@ -129,7 +129,7 @@ impl Runtime {
     fn apply(&mut self, Head { change, mut fetch, has_curtain }: Head) {
         let built = fetch.as_mut().map_or(Ok(Vec::new()), |fetch| {
             fetch.log_failures();
-            fetch.build(&mut self.cast)
+            fetch.build(&mut self.store)
         });
         let answer = built.map(|mut add| {
             let is_layer = matches!(change.add, Some((_, Placement::Layer)));

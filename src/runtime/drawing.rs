@@ -3,7 +3,7 @@
 use greenroom_loader::Image;
 
 use super::Runtime;
-use super::cast::Cast;
+use super::store::SceneStore;
 use super::veil::Veil;
 use crate::draw::{Canvas, Picture, Renderer};
 use crate::gpu::GpuError;
@@ -15,7 +15,7 @@ impl Runtime {
     pub fn render(&mut self, encoder: &mut wgpu::CommandEncoder, target: &wgpu::TextureView) {
         let scale = self.shared.input.borrow().scale;
         let (renderer, frame) = self.split_for_drawing();
-        renderer.render(encoder, target, scale, &frame.cast.shared.services, |canvas| {
+        renderer.render(encoder, target, scale, &frame.store.shared.services, |canvas| {
             frame.draw(canvas)
         });
     }
@@ -47,18 +47,18 @@ impl Runtime {
     fn capture(&mut self, draw: impl FnOnce(&Frame, &mut Canvas)) -> Picture {
         let (size, scale) = (self.shared.input.borrow().size, self.shared.input.borrow().scale);
         let (renderer, frame) = self.split_for_drawing();
-        renderer.capture(size, scale, &frame.cast.shared.services, |canvas| draw(&frame, canvas))
+        renderer.capture(size, scale, &frame.store.shared.services, |canvas| draw(&frame, canvas))
     }
 
     fn split_for_drawing(&mut self) -> (&mut Renderer, Frame<'_>) {
-        let Self { renderer, cast, veil, backdrop, stepper, .. } = self;
-        (renderer, Frame { cast, veil, backdrop: backdrop.as_ref(), blend: stepper.blend() })
+        let Self { renderer, store, veil, backdrop, stepper, .. } = self;
+        (renderer, Frame { store, veil, backdrop: backdrop.as_ref(), blend: stepper.blend() })
     }
 }
 
 /// All that a frame shows.
 struct Frame<'a> {
-    cast: &'a Cast,
+    store: &'a SceneStore,
     veil: &'a Veil,
     backdrop: Option<&'a Picture>,
     blend: f32,
@@ -68,14 +68,14 @@ impl Frame<'_> {
     fn draw(&self, canvas: &mut Canvas) {
         self.draw_stack(canvas);
         self.veil.draw(canvas);
-        self.cast.draw(Band::Loading, canvas, self.blend);
-        self.cast.draw(Band::Detached, canvas, self.blend);
+        self.store.draw(Band::Loading, canvas, self.blend);
+        self.store.draw(Band::Detached, canvas, self.blend);
     }
 
     fn draw_stack(&self, canvas: &mut Canvas) {
         match self.backdrop {
             Some(backdrop) => canvas.picture(backdrop, 1.0),
-            None => self.cast.draw(Band::Stack, canvas, self.blend),
+            None => self.store.draw(Band::Stack, canvas, self.blend),
         }
     }
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use greenroom_loader::{Batch, Error as AssetError, Priority, Progress};
 
-use super::cast::Cast;
 use super::listing::Listing;
+use super::store::SceneStore;
 use crate::loading::StallClock;
 use crate::scene::{Instance, Placement, Plan, SceneError, Wanted};
 use crate::time::duration;
@@ -30,9 +30,14 @@ pub(super) struct Fetch {
 }
 
 impl Fetch {
-    pub fn begin(cast: &Cast, plan: Rc<Plan>, placement: Placement, priority: Priority) -> Self {
+    pub fn begin(
+        store: &SceneStore,
+        plan: Rc<Plan>,
+        placement: Placement,
+        priority: Priority,
+    ) -> Self {
         let asker = format!("scene `{}`", plan.name());
-        let (listing, batch) = Listing::start(cast, &plan, placement, asker, priority);
+        let (listing, batch) = Listing::start(store, &plan, placement, asker, priority);
         let (progress, batch) = (batch.progress(), Rc::new(batch));
         let stall = StallClock::default();
         let (has_stalled, failures_checked, search) = (false, 0, None);
@@ -78,8 +83,8 @@ impl Fetch {
     }
 
     /// Call this once, when every asset has finished.
-    pub fn build(&mut self, cast: &mut Cast) -> Result<Vec<Rc<Instance>>, SceneError> {
-        std::mem::take(&mut self.listing).build(cast)
+    pub fn build(&mut self, store: &mut SceneStore) -> Result<Vec<Rc<Instance>>, SceneError> {
+        std::mem::take(&mut self.listing).build(store)
     }
 
     pub fn log_failures(&self) -> Vec<AssetError> {

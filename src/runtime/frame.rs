@@ -29,7 +29,7 @@ impl Runtime {
             self.needs_pruning = true;
         }
         if std::mem::take(&mut self.needs_pruning) {
-            self.cast.prune();
+            self.store.prune();
         }
         #[cfg(feature = "audio")]
         self.shared.mixer.borrow_mut().advance(awake(elapsed));
@@ -38,16 +38,16 @@ impl Runtime {
 
     /// Lets go of all that the departed scenes held, without waiting for a step.
     pub(super) fn release_departed(&mut self) {
-        self.cast.lingering.clear();
+        self.store.departed_claims.clear();
         self.preloads.mark_overdue();
-        self.preloads.release_overdue(&self.cast);
+        self.preloads.release_overdue(&self.store);
     }
 
     fn tend_loading(&mut self, elapsed: Duration) {
         self.veil.advance(awake(elapsed), &self.shared);
         self.load.iter_mut().for_each(|load| load.advance(elapsed));
         self.take_commands();
-        self.preloads.tend(&self.cast, self.load.is_some());
+        self.preloads.tend(&self.store, self.load.is_some());
 
         let options = &self.options;
         let budget =
@@ -75,23 +75,23 @@ impl Runtime {
             && !self.has_stack_changes();
         let overdue = is_first_chance.then(|| {
             self.preloads.mark_overdue();
-            std::mem::take(&mut self.cast.lingering)
+            std::mem::take(&mut self.store.departed_claims)
         });
 
-        self.cast.for_each(|seat, scene| {
-            scene.is_moving.set(seat.runs && !(stands_still && seat.band == Band::Stack));
+        self.store.for_each(|status, scene| {
+            scene.is_moving.set(status.runs && !(stands_still && status.band == Band::Stack));
             if scene.is_moving.get() { scene.step() } else { scene.rest() }
         });
         self.screen.note_step();
-        self.cast.for_each(|seat, scene| {
+        self.store.for_each(|status, scene| {
             if let Some(exits) = scene.exits_in_range() {
-                self.preloads.set_exits(&self.cast, seat.id, exits);
+                self.preloads.set_exits(&self.store, status.id, exits);
             }
         });
         self.work_queue();
 
         if let Some(overdue) = overdue {
-            self.preloads.release_overdue(&self.cast);
+            self.preloads.release_overdue(&self.store);
             if !overdue.is_empty() {
                 self.preloads.note_squeeze();
             }
@@ -104,12 +104,13 @@ impl Runtime {
             return;
         }
         let view = &self.shared.view;
-        let scenes: Vec<_> = view.stack.borrow().seats().iter().rev().map(|seat| seat.id).collect();
+        let scenes: Vec<_> =
+            view.stack.borrow().statuses().iter().rev().map(|status| status.id).collect();
         for event in &events {
             scenes
                 .iter()
                 .filter_map(|id| view.instance(*id))
-                .for_each(|scene| scene.actor.event(event));
+                .for_each(|scene| scene.inner.event(event));
         }
     }
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use greenroom_loader::{Batch, Error as AssetError, Priority};
 
-use super::cast::Cast;
+use super::store::SceneStore;
 use crate::scene::{Args, Builder, Instance, Need, Placement, Plan, SceneDef, SceneError, Wanted};
 
 #[derive(Default)]
@@ -32,25 +32,25 @@ impl Listing {
     /// Starts a batch of what the plan's scenes need, leaving out those that are built already.
     /// Errors name `asker`.
     pub fn start(
-        cast: &Cast,
+        store: &SceneStore,
         plan: &Plan,
         placement: Placement,
         asker: String,
         priority: Priority,
     ) -> (Self, Batch) {
         // Nothing starts until all is listed, so the bar's total is known from its first step.
-        let batch = cast.shared.loader.batch(Priority::Parked).named(asker);
-        let listing = Self::new(cast, plan, placement, &batch);
+        let batch = store.shared.loader.batch(Priority::Parked).named(asker);
+        let listing = Self::new(store, plan, placement, &batch);
         batch.set_priority(priority);
         (listing, batch)
     }
 
-    fn new(cast: &Cast, plan: &Plan, placement: Placement, batch: &Batch) -> Self {
+    fn new(store: &SceneStore, plan: &Plan, placement: Placement, batch: &Batch) -> Self {
         let list = |def: &Rc<SceneDef>, args: Rc<dyn Args>, placement| {
-            if let Some(built) = cast.reusable(def, &*args, placement) {
+            if let Some(built) = store.reusable(def, &*args, placement) {
                 return Member::Built(built);
             }
-            let mut need = Need { batch, services: &cast.shared.services, wanted: Vec::new() };
+            let mut need = Need { batch, services: &store.shared.services, wanted: Vec::new() };
             let builder = def.list(&mut need, &*args);
             Member::Listed(Listed {
                 def: def.clone(),
@@ -107,7 +107,7 @@ impl Listing {
     }
 
     /// Call this once every asset has finished.
-    pub fn build(self, cast: &mut Cast) -> Result<Vec<Rc<Instance>>, SceneError> {
+    pub fn build(self, store: &mut SceneStore) -> Result<Vec<Rc<Instance>>, SceneError> {
         if let Some(error) = self.first_error(0..self.len(), Wanted::fatal_error) {
             return Err(error);
         }
@@ -115,9 +115,9 @@ impl Listing {
             Member::Built(built) => Ok(built),
             Member::Listed(Listed { def, args, placement, builder, wanted }) => {
                 // Another change may have built it since it was listed.
-                match cast.reusable(&def, &*args, placement) {
+                match store.reusable(&def, &*args, placement) {
                     Some(built) => Ok(built),
-                    None => cast.build(def, args, builder, wanted),
+                    None => store.build(def, args, builder, wanted),
                 }
             }
         };

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use greenroom_loader::{Batch, Priority};
 
-use super::cast::Cast;
 use super::fetch::Fetch;
+use super::store::SceneStore;
 use crate::loading::{Hold, Phase, Phases, ScreenUse};
 use crate::scene::{
     LoadOutcome, LoadReport, LoadRequest, LoadSettings, Placement, Promise, Screen, Shared, Show,
@@ -34,13 +34,13 @@ pub(super) struct Load {
 
 impl Load {
     /// `longest_delay` is what an earlier load has left of its own.
-    pub fn begin(cast: &Cast, request: LoadRequest, longest_delay: Duration) -> Self {
+    pub fn begin(store: &SceneStore, request: LoadRequest, longest_delay: Duration) -> Self {
         let LoadRequest { id, plan, settings, releases_first, promise, .. } = request;
         let is_own_screen = matches!(&settings.screen, Screen::Scene(name) if name == plan.name());
         let placement = if is_own_screen { Placement::Layer } else { Placement::Fresh };
         let priority = if releases_first { Priority::Parked } else { Priority::High };
-        let fetch = Fetch::begin(cast, plan, placement, priority);
-        cast.shared.view.with_load(id, |view| view.batch = Rc::downgrade(&fetch.batch));
+        let fetch = Fetch::begin(store, plan, placement, priority);
+        store.shared.view.with_load(id, |view| view.batch = Rc::downgrade(&fetch.batch));
 
         let screen_use = match (&settings.screen, settings.show) {
             (Screen::None, _) => ScreenUse::Never,

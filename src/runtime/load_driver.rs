@@ -23,7 +23,7 @@ impl Runtime {
         };
         self.screen.give_way_to(&request.settings.screen);
         // It claims its assets before those that it supersedes let go.
-        let mut load = Load::begin(&self.cast, request, longest_delay);
+        let mut load = Load::begin(&self.store, request, longest_delay);
         self.supersede_changes(&winner);
         if let Some(mut loser) = self.load.take() {
             log::warn!(
@@ -128,7 +128,12 @@ impl Runtime {
         }
         self.shared.view.is_released.set(true);
         let is_in_stack = |id| {
-            self.shared.view.stack.borrow().seat(id).is_some_and(|seat| seat.band == Band::Stack)
+            self.shared
+                .view
+                .stack
+                .borrow()
+                .status(id)
+                .is_some_and(|status| status.band == Band::Stack)
         };
         let common = load.fetch.listing.built_layers().filter(|layer| is_in_stack(layer.id()));
         self.edit(Band::Stack, Remove::All, common.cloned().collect(), 0);
@@ -136,12 +141,12 @@ impl Runtime {
     }
 
     fn swap(&mut self, load: &mut Load) -> Result<(), SceneError> {
-        let scenes = load.fetch.build(&mut self.cast)?;
+        let scenes = load.fetch.build(&mut self.store)?;
         if load.has_curtain {
             self.capture_for_cross_fade();
         }
         // Loads that follow each other with no step between must not pile their assets up.
-        self.cast.lingering.clear();
+        self.store.departed_claims.clear();
         self.backdrop = None;
         let shared = self.shared.clone();
         shared.view.is_released.set(false);
@@ -172,7 +177,7 @@ impl Runtime {
         let outcome =
             if load.fetch.has_stalled { LoadOutcome::TimedOut } else { LoadOutcome::Loaded };
         let report = self.report(load, outcome);
-        self.cast.for_each(|_, scene| scene.actor.scene_loaded(&report));
+        self.store.for_each(|_, scene| scene.inner.scene_loaded(&report));
     }
 
     fn abandon(&mut self, mut load: Load, error: SceneError) {
@@ -185,7 +190,7 @@ impl Runtime {
             self.edit(Band::Stack, Remove::All, Vec::new(), 0);
         }
         self.end(load);
-        self.cast.for_each(|_, scene| scene.actor.load_abandoned(&error));
+        self.store.for_each(|_, scene| scene.inner.load_abandoned(&error));
     }
 
     /// Takes the screen down, and lets whichever stack is there run.

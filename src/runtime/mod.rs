@@ -1,6 +1,5 @@
 //! The only place where commands are applied.
 
-mod cast;
 mod changes;
 mod drawing;
 mod error;
@@ -12,6 +11,7 @@ mod load;
 mod load_driver;
 mod preloads;
 mod screen;
+mod store;
 mod veil;
 
 use std::any::Any;
@@ -58,7 +58,7 @@ const LONGEST_REST: Duration = Duration::from_millis(40);
 /// Dropping it lets every scene exit and cancels all loading. It waits up to half a second for
 /// running decoders to notice.
 pub struct Runtime {
-    cast: cast::Cast,
+    store: store::SceneStore,
     queue: VecDeque<Change>,
     head: Option<changes::Head>,
     veil: veil::Veil,
@@ -110,7 +110,7 @@ impl Runtime {
             gpu,
         });
         Ok(Self {
-            cast: cast::Cast::new(shared.clone(), observers),
+            store: store::SceneStore::new(shared.clone(), observers),
             queue: VecDeque::new(),
             head: None,
             veil: Default::default(),
@@ -240,6 +240,6 @@ impl Drop for Runtime {
                 self.edit(band, Remove::All, Vec::new(), 0);
             }
         }
-        self.cast.disband();
+        self.store.clear();
     }
 }

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use greenroom_loader::{Batch, Priority, Progress};
 
-use super::cast::Cast;
 use super::listing::Listing;
+use super::store::SceneStore;
 use crate::scene::{Placement, Plan, PreloadStatus};
 use crate::stack::Id;
 
@@ -51,28 +51,28 @@ impl Preloads {
     }
 
     /// Returns whether the preload is new.
-    pub fn request(&mut self, cast: &Cast, plan: Rc<Plan>, owner: Option<Id>) -> bool {
-        let is_gone = owner.is_some_and(|id| cast.shared.view.instance(id).is_none());
+    pub fn request(&mut self, store: &SceneStore, plan: Rc<Plan>, owner: Option<Id>) -> bool {
+        let is_gone = owner.is_some_and(|id| store.shared.view.instance(id).is_none());
         let standing = if is_gone { Standing::Departed } else { Standing::Present };
-        let is_new = self.add(cast, plan, Asker { owner, distance: None, standing });
+        let is_new = self.add(store, plan, Asker { owner, distance: None, standing });
         if is_new {
-            self.publish(cast, false);
+            self.publish(store, false);
         }
         is_new
     }
 
     /// Returns whether anyone had asked for it outright.
-    pub fn cancel(&mut self, cast: &Cast, plan: &Plan) -> bool {
+    pub fn cancel(&mut self, store: &SceneStore, plan: &Plan) -> bool {
         let Some(preload) = self.all.iter_mut().find(|preload| *preload.plan == *plan) else {
             return false;
         };
         let ended = preload.askers.extract_if(.., |asker| asker.distance.is_none()).count();
-        self.drop_unwanted(cast);
+        self.drop_unwanted(store);
         ended > 0
     }
 
     /// Replaces the exits that `owner` has in range.
-    pub fn set_exits(&mut self, cast: &Cast, owner: Id, exits: Vec<(Rc<Plan>, f32)>) {
+    pub fn set_exits(&mut self, store: &SceneStore, owner: Id, exits: Vec<(Rc<Plan>, f32)>) {
         let (owner, standing) = (Some(owner), Standing::Present);
         for preload in &mut self.all {
             preload
@@ -80,9 +80,9 @@ impl Preloads {
                 .retain(|a| (a.owner, a.standing) != (owner, standing) || a.distance.is_none());
         }
         for (plan, distance) in exits {
-            self.add(cast, plan, Asker { owner, distance: Some(distance), standing });
+            self.add(store, plan, Asker { owner, distance: Some(distance), standing });
         }
-        self.drop_unwanted(cast);
+        self.drop_unwanted(store);
     }
 
     pub fn note_departures(&mut self, owners: Vec<Id>) {
@@ -111,11 +111,11 @@ impl Preloads {
             .for_each(|a| a.standing = Standing::Overdue);
     }
 
-    pub fn release_overdue(&mut self, cast: &Cast) {
+    pub fn release_overdue(&mut self, store: &SceneStore) {
         self.all
             .iter_mut()
             .for_each(|preload| preload.askers.retain(|a| a.standing != Standing::Overdue));
-        self.drop_unwanted(cast);
+        self.drop_unwanted(store);
     }
 
     pub fn note_squeeze(&mut self) {
@@ -123,7 +123,7 @@ impl Preloads {
     }
 
     /// Call this once a frame.
-    pub fn tend(&mut self, cast: &Cast, is_loading: bool) {
+    pub fn tend(&mut self, store: &SceneStore, is_loading: bool) {
         if self.all.is_empty() {
             return;
         }
@@ -131,25 +131,25 @@ impl Preloads {
         let advantage = if self.budget.is_some() { HOLDER_ADVANTAGE } else { 1.0 };
         self.all.sort_by(|a, b| a.remoteness(advantage).total_cmp(&b.remoteness(advantage)));
         let is_blocked =
-            self.budget.is_some_and(|budget| self.keep_budget(cast, budget, is_loading));
+            self.budget.is_some_and(|budget| self.keep_budget(store, budget, is_loading));
 
         let (front, others) = (self.front(), self.priority_of_others());
         for (index, preload) in self.all.iter().enumerate() {
             let priority = if Some(index) == front { Priority::Background } else { others };
             preload.batch.iter().for_each(|batch| batch.set_priority(priority));
         }
-        self.publish(cast, is_blocked);
+        self.publish(store, is_blocked);
     }
 
     /// Evicts at most one preload. It returns whether the most urgent unfinished one can't go on.
-    fn keep_budget(&mut self, cast: &Cast, budget: u64, is_loading: bool) -> bool {
-        let resident = cast.shared.loader.stats().bytes_resident;
+    fn keep_budget(&mut self, store: &SceneStore, budget: u64, is_loading: bool) -> bool {
+        let resident = store.shared.loader.stats().bytes_resident;
         self.is_squeezed =
             (self.is_squeezed || is_loading) && resident > budget && self.evict_from(0);
         let Some(front) = self.front() else { return false };
         let preload = &mut self.all[front];
         if preload.batch.is_none() && resident < budget && !is_loading {
-            preload.list(cast, Priority::Background);
+            preload.list(store, Priority::Background);
         }
         let is_blocked = preload.batch.is_none() || preload.progress.over_budget;
         if is_blocked && !self.is_squeezed && !is_loading {
@@ -175,7 +175,7 @@ impl Preloads {
         if self.budget.is_some() { Priority::Parked } else { Priority::Idle }
     }
 
-    fn add(&mut self, cast: &Cast, plan: Rc<Plan>, asker: Asker) -> bool {
+    fn add(&mut self, store: &SceneStore, plan: Rc<Plan>, asker: Asker) -> bool {
         if let Some(known) = self.all.iter_mut().find(|preload| preload.plan == plan) {
             known
                 .askers
@@ -186,18 +186,18 @@ impl Preloads {
         // It claims what is resident at once, but starts only when the next frame has ranked it.
         let mut preload =
             Preload { plan, askers: vec![asker], batch: None, progress: Progress::default() };
-        preload.list(cast, Priority::Parked);
+        preload.list(store, Priority::Parked);
         self.all.push(preload);
         true
     }
 
-    fn drop_unwanted(&mut self, cast: &Cast) {
+    fn drop_unwanted(&mut self, store: &SceneStore) {
         if self.all.extract_if(.., |preload| preload.askers.is_empty()).count() > 0 {
-            self.publish(cast, false);
+            self.publish(store, false);
         }
     }
 
-    fn publish(&self, cast: &Cast, is_blocked: bool) {
+    fn publish(&self, store: &SceneStore, is_blocked: bool) {
         let status = |preload: &Preload| PreloadStatus {
             scene: preload.plan.name().into(),
             progress: if preload.is_done() { 1.0 } else { preload.progress.fraction },
@@ -207,14 +207,14 @@ impl Preloads {
             over_budget: preload.batch.is_none() || (is_blocked && !preload.is_done()),
         };
         let statuses = self.all.iter().map(|preload| (preload.plan.clone(), status(preload)));
-        cast.shared.view.preloads.replace(statuses.collect());
+        store.shared.view.preloads.replace(statuses.collect());
     }
 }
 
 impl Preload {
-    fn list(&mut self, cast: &Cast, priority: Priority) {
+    fn list(&mut self, store: &SceneStore, priority: Priority) {
         let name = format!("the preload of `{}`", self.plan.name());
-        let (_, batch) = Listing::start(cast, &self.plan, Placement::Fresh, name, priority);
+        let (_, batch) = Listing::start(store, &self.plan, Placement::Fresh, name, priority);
         self.batch = Some(batch);
         self.sample();
     }

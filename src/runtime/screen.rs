@@ -86,7 +86,7 @@ impl Runtime {
         };
         let plan = custom.filter(|plan| !self.screen.still_hangs(plan));
         let plan = plan.unwrap_or_else(|| self.built_in_screen.clone());
-        let fetch = Fetch::begin(&self.cast, plan, Placement::Layer, Priority::Urgent);
+        let fetch = Fetch::begin(&self.store, plan, Placement::Layer, Priority::Urgent);
         self.screen.state = State::Fetching(Box::new(fetch));
         self.enter_screen_if_ready();
     }
@@ -96,7 +96,7 @@ impl Runtime {
         let built =
             match fetch.listing.first_error(0..fetch.listing.len(), Wanted::unexpected_error) {
                 Some(error) => Err(error),
-                None if fetch.progress.is_done() => fetch.build(&mut self.cast),
+                None if fetch.progress.is_done() => fetch.build(&mut self.store),
                 None => return,
             };
         match (built, std::mem::take(&mut self.screen.state)) {

@@ -12,7 +12,7 @@ use super::{FrameTimes, Registry, Scenes, Shared};
 use crate::audio::Audio;
 use crate::gpu::Gpu;
 use crate::input::Input;
-use crate::stack::{Band, Seat};
+use crate::stack::{Band, SceneStatus};
 
 /// What a scene's hooks get. It derefs to [`SceneContext`], and adds what needs the scene's type:
 /// coroutines, tweens and timers.
@@ -163,12 +163,12 @@ impl SceneContext {
 
     /// Whether a load is under way above this scene, which mutes its input.
     pub fn is_covered(&self) -> bool {
-        self.scenes().is_loading() && self.seat().is_some_and(|seat| seat.band == Band::Stack)
+        self.scenes().is_loading() && self.status().is_some_and(|status| status.band == Band::Stack)
     }
 
     /// Whether this scene gets no updates, for any cause but a transition.
     pub fn is_paused(&self) -> bool {
-        self.seat().is_some_and(|seat| !seat.runs)
+        self.status().is_some_and(|status| !status.runs)
     }
 
     /// Sets this scene's own pause flag. It takes effect after the step's updates; from a stack hook
@@ -186,7 +186,7 @@ impl SceneContext {
         Self { shared: self.shared.clone(), own: self.own.clone() }
     }
 
-    fn seat(&self) -> Option<Seat> {
-        self.shared.view.stack.borrow().seat(self.own.id)
+    fn status(&self) -> Option<SceneStatus> {
+        self.shared.view.stack.borrow().status(self.own.id)
     }
 }

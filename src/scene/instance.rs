@@ -17,10 +17,10 @@ use crate::input::Event;
 use crate::stack::{Flags, Hook, Id};
 
 pub(crate) type Builder =
-    Box<dyn FnOnce(&mut Got, SceneContext) -> Result<Box<dyn Actor>, BoxError>>;
+    Box<dyn FnOnce(&mut Got, SceneContext) -> Result<Box<dyn DynScene>, BoxError>>;
 
 pub(crate) struct Instance {
-    pub actor: Box<dyn Actor>,
+    pub inner: Box<dyn DynScene>,
     pub cx: SceneContext,
     pub def: Rc<SceneDef>,
     pub args: Rc<dyn Args>,
@@ -33,7 +33,7 @@ pub(crate) struct Instance {
     _untaken: Vec<Wanted>,
 }
 
-pub(crate) trait Actor {
+pub(crate) trait DynScene {
     fn hook(&self, hook: Hook);
     fn exit(&self);
     fn update(&self);
@@ -66,13 +66,13 @@ impl Instance {
         let cx =
             SceneContext { shared: shared.clone(), own: Rc::new(Owned::new(id, def.name.clone())) };
         let mut got = Got { gpu: &shared.gpu, services: &shared.services };
-        let actor = builder(&mut got, cx.duplicate())
+        let inner = builder(&mut got, cx.duplicate())
             .map_err(|cause| SceneError::Build { scene: def.name.clone(), cause: cause.into() })?;
         wanted.iter().for_each(|wanted| cx.own.note_asset(wanted.weak()));
         wanted.retain(|wanted| !wanted.is_taken());
         let (always_parks, is_moving) = (def.is_lasting.into(), false.into());
         Ok(Self {
-            actor,
+            inner,
             cx,
             def,
             args,
@@ -100,7 +100,7 @@ impl Instance {
         own.tweens.advance();
         #[cfg(feature = "world")]
         super::world::run_systems(&self.cx);
-        self.actor.update();
+        self.inner.update();
     }
 
     /// Drops what was cancelled, in a step that the scene sits out.
@@ -114,11 +114,11 @@ impl Instance {
         canvas.reset(blend);
         #[cfg(feature = "world")]
         self.cx.own.world.borrow().aim(canvas);
-        self.actor.draw(canvas);
+        self.inner.draw(canvas);
         #[cfg(feature = "world")]
         self.cx.own.world.borrow().draw(canvas);
         canvas.reset(blend);
-        self.actor.draw_over(canvas);
+        self.inner.draw_over(canvas);
     }
 
     /// The exits in range, each with its distance, if they may have changed since the last call.
@@ -142,7 +142,7 @@ impl Instance {
     }
 }
 
-impl<S: Scene> Actor for Context<S> {
+impl<S: Scene> DynScene for Context<S> {
     fn hook(&self, hook: Hook) {
         self.with(match hook {
             Hook::Pause => S::pause,

@@ -141,9 +141,9 @@ impl<'a> Scenes<'a> {
     ) -> Option<R> {
         let view = &self.shared.view;
         let found = view.find(|_, scene| {
-            scene.name() == name.as_ref() && scene.actor.cell().is::<RefCell<S>>()
+            scene.name() == name.as_ref() && scene.inner.cell().is::<RefCell<S>>()
         })?;
-        let mut scene = found.actor.cell().downcast_ref::<RefCell<S>>()?.try_borrow_mut().ok()?;
+        let mut scene = found.inner.cell().downcast_ref::<RefCell<S>>()?.try_borrow_mut().ok()?;
         Some(act(&mut scene))
     }
 

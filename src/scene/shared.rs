@@ -126,8 +126,10 @@ impl View {
     /// The topmost live scene that passes `test`.
     pub fn find(&self, test: impl Fn(Band, &Instance) -> bool) -> Option<Rc<Instance>> {
         let stack = self.stack.borrow();
-        let mut seats = stack.seats().iter().rev();
-        seats.find_map(|seat| self.instance(seat.id).filter(|instance| test(seat.band, instance)))
+        let mut statuses = stack.statuses().iter().rev();
+        statuses.find_map(|status| {
+            self.instance(status.id).filter(|instance| test(status.band, instance))
+        })
     }
 
     /// Whether there is something to go back to if a load doesn't happen.

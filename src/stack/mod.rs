@@ -56,9 +56,9 @@ pub(crate) enum Hook {
     Resume,
 }
 
-/// A live scene. One that is in several entries has one seat, which its topmost entry decides.
+/// A live scene. One that is in several entries has one status, which its topmost entry decides.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Seat {
+pub(crate) struct SceneStatus {
     pub id: Id,
     pub band: Band,
     pub runs: bool,
@@ -75,7 +75,7 @@ pub(crate) struct Seat {
 pub(crate) struct Stack {
     entries: Vec<Entry>,
     /// Bottom to top.
-    seats: Vec<Seat>,
+    statuses: Vec<SceneStatus>,
     /// Scenes that have yet to exit, the topmost last.
     leaving: Vec<Id>,
     conditions: Conditions,
@@ -89,29 +89,32 @@ impl Stack {
         self.remove(band, remove);
         let stays =
             |id: Id| carried.contains(&id) || self.entries.iter().any(|e| e.scenes.contains(&id));
-        let gone = self.seats.extract_if(.., |seat| !stays(seat.id));
-        self.leaving.extend(gone.filter(|seat| seat.has_entered()).map(|seat| seat.id));
+        let gone = self.statuses.extract_if(.., |status| !stays(status.id));
+        self.leaving.extend(gone.filter(|status| status.has_entered()).map(|status| status.id));
         if !add.is_empty() {
             let above = self.entries.partition_point(|entry| entry.band <= band);
             self.entries.insert(above, Entry { band, scenes: add });
         }
 
-        let mut seats: Vec<Seat> = Vec::new();
+        let mut statuses: Vec<SceneStatus> = Vec::new();
         for entry in self.entries.iter().rev() {
             for &id in entry.scenes.iter().rev() {
-                if seats.iter().all(|seat| seat.id != id) {
-                    seats.push(Seat { band: entry.band, ..self.seat(id).unwrap_or(Seat::new(id)) });
+                if statuses.iter().all(|status| status.id != id) {
+                    statuses.push(SceneStatus {
+                        band: entry.band,
+                        ..self.status(id).unwrap_or(SceneStatus::new(id))
+                    });
                 }
             }
         }
-        seats.reverse();
-        self.seats = seats;
+        statuses.reverse();
+        self.statuses = statuses;
         self.is_stale = true;
     }
 
     pub fn set_flags(&mut self, id: Id, flags: Flags) {
-        if let Some(seat) = self.seats.iter_mut().find(|seat| seat.id == id) {
-            self.is_stale |= std::mem::replace(&mut seat.flags, flags) != flags;
+        if let Some(status) = self.statuses.iter_mut().find(|status| status.id == id) {
+            self.is_stale |= std::mem::replace(&mut status.flags, flags) != flags;
         }
     }
 
@@ -129,17 +132,17 @@ impl Stack {
         if std::mem::take(&mut self.is_stale) {
             self.work_out_states();
         }
-        let seats = &self.seats;
+        let statuses = &self.statuses;
         let to_pause =
-            || seats.iter().rposition(|s| s.should_pause && s.told_paused == Some(false));
-        let to_enter = || seats.iter().position(|s| s.told_paused.is_none());
+            || statuses.iter().rposition(|s| s.should_pause && s.told_paused == Some(false));
+        let to_enter = || statuses.iter().position(|s| s.told_paused.is_none());
         let to_resume =
-            || seats.iter().position(|s| !s.should_pause && s.told_paused == Some(true));
+            || statuses.iter().position(|s| !s.should_pause && s.told_paused == Some(true));
         let (hook, index) = (to_pause().map(|index| (Hook::Pause, index)))
             .or_else(|| Some((Hook::Enter, to_enter()?)))
             .or_else(|| Some((Hook::Resume, to_resume()?)))?;
-        self.seats[index].told_paused = Some(hook == Hook::Pause);
-        Some((hook, self.seats[index].id))
+        self.statuses[index].told_paused = Some(hook == Hook::Pause);
+        Some((hook, self.statuses[index].id))
     }
 
     /// Whether anything has changed since the last hook was asked for.
@@ -147,12 +150,12 @@ impl Stack {
         self.is_stale
     }
 
-    pub fn seats(&self) -> &[Seat] {
-        &self.seats
+    pub fn statuses(&self) -> &[SceneStatus] {
+        &self.statuses
     }
 
-    pub fn seat(&self, id: Id) -> Option<Seat> {
-        self.seats.iter().find(|seat| seat.id == id).copied()
+    pub fn status(&self, id: Id) -> Option<SceneStatus> {
+        self.statuses.iter().find(|status| status.id == id).copied()
     }
 
     /// Bottom to top.
@@ -183,19 +186,21 @@ impl Stack {
             let in_stack = entry.band == Band::Stack;
             let frozen = in_stack && self.conditions.frozen_by_load;
             let unfocused = entry.band != Band::Loading && self.conditions.unfocused;
-            for seat in self.seats.iter_mut().filter(|seat| entry.scenes.contains(&seat.id)) {
-                if decided.contains(&seat.id) {
+            for status in
+                self.statuses.iter_mut().filter(|status| entry.scenes.contains(&status.id))
+            {
+                if decided.contains(&status.id) {
                     continue;
                 }
-                decided.push(seat.id);
-                let paused = seat.flags.paused || paused_above || unfocused;
-                seat.has_started |= !frozen;
-                seat.should_pause = paused || (frozen && seat.has_started);
-                seat.runs = !paused && !frozen;
-                seat.is_visible = !hidden;
+                decided.push(status.id);
+                let paused = status.flags.paused || paused_above || unfocused;
+                status.has_started |= !frozen;
+                status.should_pause = paused || (frozen && status.has_started);
+                status.runs = !paused && !frozen;
+                status.is_visible = !hidden;
             }
             if let Some(main) =
-                self.seats.iter().find(|seat| in_stack && seat.id == entry.scenes[0])
+                self.statuses.iter().find(|status| in_stack && status.id == entry.scenes[0])
             {
                 paused_above |= main.flags.pauses_below;
                 hidden |= !main.flags.shows_below;
@@ -214,7 +219,7 @@ impl Hook {
     }
 }
 
-impl Seat {
+impl SceneStatus {
     pub fn has_entered(&self) -> bool {
         self.told_paused.is_some()
     }

@@ -6,20 +6,20 @@ use std::rc::Rc;
 use super::game::Observers;
 use crate::draw::Canvas;
 use crate::scene::{Args, Builder, Instance, Placement, SceneDef, SceneError, Shared, Wanted};
-use crate::stack::{Band, Conditions, Hook, Id, Remove, Seat};
+use crate::stack::{Band, Conditions, Hook, Id, Remove, SceneStatus};
 
-pub(super) struct Cast {
+pub(super) struct SceneStore {
     pub shared: Rc<Shared>,
     observers: Observers,
     parked: Vec<Rc<Instance>>,
     scenes_built: Id,
     /// Claims on the assets of scenes that have exited.
-    pub lingering: Vec<Box<dyn Any>>,
+    pub departed_claims: Vec<Box<dyn Any>>,
 }
 
-impl Cast {
+impl SceneStore {
     pub fn new(shared: Rc<Shared>, observers: Observers) -> Self {
-        Self { shared, observers, parked: Vec::new(), scenes_built: 0, lingering: Vec::new() }
+        Self { shared, observers, parked: Vec::new(), scenes_built: 0, departed_claims: Vec::new() }
     }
 
     /// The scene that stands for `def`, where a new one is not to be built.
@@ -92,10 +92,11 @@ impl Cast {
         for &id in &departed {
             self.exit(id, matches!(remove, Remove::Scene(_)));
         }
-        for scene in
-            add.iter().filter(|scene| self.seat(scene).is_some_and(|seat| !seat.has_entered()))
+        for scene in add
+            .iter()
+            .filter(|scene| self.status(scene).is_some_and(|status| !status.has_entered()))
         {
-            scene.actor.reset_pause_flag();
+            scene.inner.reset_pause_flag();
         }
         departed
     }
@@ -107,7 +108,7 @@ impl Cast {
         let stack = &shared.view.stack;
         stack.borrow_mut().set_conditions(conditions);
         for scene in shared.view.live.borrow().iter() {
-            let flags = scene.actor.flags();
+            let flags = scene.inner.flags();
             stack.borrow_mut().set_flags(scene.id(), flags);
         }
         let is_news = stack.borrow().is_stale();
@@ -117,7 +118,7 @@ impl Cast {
             if hook == Hook::Enter {
                 self.observers.before_enter.iter_mut().for_each(|observer| observer(&scene.cx));
             }
-            scene.actor.hook(hook);
+            scene.inner.hook(hook);
             shared.view.hook.set(None);
         }
         if is_news {
@@ -126,15 +127,16 @@ impl Cast {
     }
 
     /// Visits the live scenes from the bottom up. The stack can't change meanwhile.
-    pub fn for_each(&self, mut visit: impl FnMut(Seat, &Instance)) {
+    pub fn for_each(&self, mut visit: impl FnMut(SceneStatus, &Instance)) {
         let view = &self.shared.view;
-        let seats = (0..).map_while(|index| view.stack.borrow().seats().get(index).copied());
-        seats.for_each(|seat| _ = view.instance(seat.id).inspect(|scene| visit(seat, scene)));
+        let statuses = (0..).map_while(|index| view.stack.borrow().statuses().get(index).copied());
+        statuses
+            .for_each(|status| _ = view.instance(status.id).inspect(|scene| visit(status, scene)));
     }
 
     pub fn draw(&self, band: Band, canvas: &mut Canvas, blend: f32) {
-        self.for_each(|seat, scene| {
-            if seat.band == band && seat.is_visible {
+        self.for_each(|status, scene| {
+            if status.band == band && status.is_visible {
                 scene.draw(canvas, blend);
             }
         });
@@ -153,28 +155,28 @@ impl Cast {
     }
 
     /// Breaks the cycles between scenes and their contexts, without calling any hook.
-    pub fn disband(&mut self) {
+    pub fn clear(&mut self) {
         self.shared.view.live.take().iter().for_each(|scene| scene.end());
         self.parked.clear();
-        self.lingering.clear();
+        self.departed_claims.clear();
     }
 
-    fn seat(&self, scene: &Instance) -> Option<Seat> {
-        self.shared.view.stack.borrow().seat(scene.id())
+    fn status(&self, scene: &Instance) -> Option<SceneStatus> {
+        self.shared.view.stack.borrow().status(scene.id())
     }
 
     fn exit(&mut self, id: Id, parks: bool) {
         let view = &self.shared.view;
         let Some(scene) = view.instance(id) else { return };
-        self.lingering.extend(scene.claim_assets());
+        self.departed_claims.extend(scene.claim_assets());
         view.hook.set(Some("exit"));
-        scene.actor.exit();
+        scene.inner.exit();
         self.observers.after_exit.iter_mut().for_each(|observer| observer(&scene.cx));
         view.hook.set(None);
         scene.end();
 
         // A lasting scene may be about to enter again.
-        if self.seat(&scene).is_none() {
+        if self.status(&scene).is_none() {
             view.live.borrow_mut().retain(|other| other.id() != id);
             if parks || scene.always_parks.get() {
                 self.parked.retain(|other| {
@@ -187,8 +189,8 @@ impl Cast {
 
     fn pause_sounds(&self) {
         #[cfg(feature = "audio")]
-        for seat in self.shared.view.stack.borrow().seats() {
-            self.shared.mixer.borrow().set_paused(seat.id, !seat.runs);
+        for status in self.shared.view.stack.borrow().statuses() {
+            self.shared.mixer.borrow().set_paused(status.id, !status.runs);
         }
     }
 }
