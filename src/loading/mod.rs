@@ -51,7 +51,7 @@ pub(crate) enum ScreenState {
 
 pub(crate) struct Facts {
     pub screen: ScreenState,
-    pub curtain_is_closing: bool,
+    pub transition_is_closing: bool,
     /// Of the assets that the present phase waits for.
     pub fraction: f32,
     pub assets_are_done: bool,
@@ -133,7 +133,7 @@ impl Phases {
     }
 
     fn next_command(&mut self, facts: &Facts) -> Option<Command> {
-        if facts.curtain_is_closing {
+        if facts.transition_is_closing {
             return None;
         }
         let wants_screen = match self.screen_use {

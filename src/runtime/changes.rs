@@ -16,7 +16,7 @@ const MOST_CHANGES_AT_ONCE: usize = 64;
 pub(super) struct Head {
     change: Change,
     pub fetch: Option<Fetch>,
-    has_curtain: bool,
+    owns_transition: bool,
 }
 
 impl Runtime {
@@ -82,7 +82,7 @@ impl Runtime {
             loser.promise.keep(Err(SceneError::Superseded(winner.into())));
         }
         // A transition that is closing is the load's from here on.
-        self.head.iter_mut().for_each(|head| head.has_curtain = false);
+        self.head.iter_mut().for_each(|head| head.owns_transition = false);
     }
 
     pub(super) fn has_stack_changes(&self) -> bool {
@@ -98,9 +98,9 @@ impl Runtime {
         let has_assets = head.fetch.as_ref().is_none_or(|fetch| fetch.progress.is_done());
         if fatal.is_none() && has_assets {
             if let Some(transition) = head.change.transition.take() {
-                head.has_curtain = self.veil.close(transition, &self.shared);
+                head.owns_transition = self.transition.close(transition, &self.shared);
             }
-            if !(head.has_curtain && self.veil.is_closing()) {
+            if !(head.owns_transition && self.transition.is_closing()) {
                 self.apply(head);
                 return true;
             }
@@ -109,8 +109,8 @@ impl Runtime {
             self.head = Some(head);
             return false;
         };
-        if head.has_curtain {
-            self.veil.open(&self.shared);
+        if head.owns_transition {
+            self.transition.open(&self.shared);
         }
         head.change.promise.keep(Err(error));
         true
@@ -123,10 +123,10 @@ impl Runtime {
         if let (Some(load), Some(fetch), Band::Stack) = (&self.load, &fetch, change.band) {
             load.await_too(&fetch.batch);
         }
-        Some(Head { fetch, change, has_curtain: false })
+        Some(Head { fetch, change, owns_transition: false })
     }
 
-    fn apply(&mut self, Head { change, mut fetch, has_curtain }: Head) {
+    fn apply(&mut self, Head { change, mut fetch, owns_transition }: Head) {
         let built = fetch.as_mut().map_or(Ok(Vec::new()), |fetch| {
             fetch.log_failures();
             fetch.build(&mut self.store)
@@ -140,7 +140,7 @@ impl Runtime {
             if remove == Remove::Nothing && add.is_empty() {
                 return false;
             }
-            if has_curtain {
+            if owns_transition {
                 self.capture_for_cross_fade();
             }
             self.edit(change.band, remove, add, 1);
@@ -148,8 +148,8 @@ impl Runtime {
             self.run_hooks();
             true
         });
-        if has_curtain {
-            self.veil.open(&self.shared);
+        if owns_transition {
+            self.transition.open(&self.shared);
         }
         change.promise.keep(answer);
     }

@@ -4,7 +4,7 @@ use greenroom_loader::Image;
 
 use super::Runtime;
 use super::store::SceneStore;
-use super::veil::Veil;
+use super::transition::ActiveTransition;
 use crate::draw::{Canvas, Picture, Renderer};
 use crate::gpu::GpuError;
 use crate::stack::Band;
@@ -38,9 +38,9 @@ impl Runtime {
     }
 
     pub(super) fn capture_for_cross_fade(&mut self) {
-        if self.veil.wants_picture() {
+        if self.transition.wants_picture() {
             let picture = self.capture_stack();
-            self.veil.set_picture(picture);
+            self.transition.set_picture(picture);
         }
     }
 
@@ -51,15 +51,15 @@ impl Runtime {
     }
 
     fn split_for_drawing(&mut self) -> (&mut Renderer, Frame<'_>) {
-        let Self { renderer, store, veil, backdrop, stepper, .. } = self;
-        (renderer, Frame { store, veil, backdrop: backdrop.as_ref(), blend: stepper.blend() })
+        let Self { renderer, store, transition, backdrop, stepper, .. } = self;
+        (renderer, Frame { store, transition, backdrop: backdrop.as_ref(), blend: stepper.blend() })
     }
 }
 
 /// All that a frame shows.
 struct Frame<'a> {
     store: &'a SceneStore,
-    veil: &'a Veil,
+    transition: &'a ActiveTransition,
     backdrop: Option<&'a Picture>,
     blend: f32,
 }
@@ -67,7 +67,7 @@ struct Frame<'a> {
 impl Frame<'_> {
     fn draw(&self, canvas: &mut Canvas) {
         self.draw_stack(canvas);
-        self.veil.draw(canvas);
+        self.transition.draw(canvas);
         self.store.draw(Band::Loading, canvas, self.blend);
         self.store.draw(Band::Detached, canvas, self.blend);
     }

@@ -44,7 +44,7 @@ impl Runtime {
     }
 
     fn tend_loading(&mut self, elapsed: Duration) {
-        self.veil.advance(awake(elapsed), &self.shared);
+        self.transition.advance(awake(elapsed), &self.shared);
         self.load.iter_mut().for_each(|load| load.advance(elapsed));
         self.take_commands();
         self.preloads.tend(&self.store, self.load.is_some());
@@ -67,7 +67,8 @@ impl Runtime {
         self.work_queue();
 
         let is_covering = self.load.as_ref().is_none_or(|load| load.phase() == Phase::Covering);
-        let stands_still = self.veil.is_closing() || (is_covering && self.veil.hides_scenes());
+        let stands_still =
+            self.transition.is_closing() || (is_covering && self.transition.hides_scenes());
         // What departed scenes held goes only when their successors have had a step to claim it.
         let is_first_chance = !self.is_frozen
             && !stands_still

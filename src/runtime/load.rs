@@ -24,7 +24,7 @@ pub(super) struct Load {
     pub promise: Option<Promise>,
     /// Whether its assets are parked until the old stack has gone.
     pub awaits_release: bool,
-    pub has_curtain: bool,
+    pub owns_transition: bool,
     pub min_time_hold: Option<Hold>,
     preloaded: bool,
     elapsed: Duration,
@@ -57,7 +57,7 @@ impl Load {
             settings,
             promise: Some(promise),
             awaits_release: releases_first,
-            has_curtain: false,
+            owns_transition: false,
             min_time_hold: None,
             elapsed: Duration::ZERO,
             frames: 0,

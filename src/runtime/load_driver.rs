@@ -32,8 +32,8 @@ impl Runtime {
             );
             self.give_up(&mut loser, LoadOutcome::Superseded, SceneError::Superseded(winner));
         }
-        transition.map(|transition| self.veil.close(transition, &self.shared));
-        load.has_curtain = self.veil.awaits_change();
+        transition.map(|transition| self.transition.close(transition, &self.shared));
+        load.owns_transition = self.transition.awaits_change();
         load.publish(&self.shared);
         self.load = Some(load);
     }
@@ -98,7 +98,7 @@ impl Runtime {
         let awaits_layers = load.phase() == Phase::Settling && self.has_stack_changes();
         Facts {
             screen: self.screen.state(),
-            curtain_is_closing: load.has_curtain && self.veil.is_closing(),
+            transition_is_closing: load.owns_transition && self.transition.is_closing(),
             fraction: load.fraction(),
             assets_are_done: load.fetch.progress.is_done() && !awaits_layers,
             grip: self
@@ -142,7 +142,7 @@ impl Runtime {
 
     fn swap(&mut self, load: &mut Load) -> Result<(), SceneError> {
         let scenes = load.fetch.build(&mut self.store)?;
-        if load.has_curtain {
+        if load.owns_transition {
             self.capture_for_cross_fade();
         }
         // Loads that follow each other with no step between must not pile their assets up.
@@ -196,8 +196,8 @@ impl Runtime {
     /// Takes the screen down, and lets whichever stack is there run.
     fn end(&mut self, load: Load) {
         self.shared.view.load.borrow_mut().take_if(|view| view.status.id == load.id);
-        if load.has_curtain {
-            self.veil.open(&self.shared);
+        if load.owns_transition {
+            self.transition.open(&self.shared);
         }
         drop(load);
         self.is_frozen = false;

@@ -12,7 +12,7 @@ mod load_driver;
 mod preloads;
 mod screen;
 mod store;
-mod veil;
+mod transition;
 
 use std::any::Any;
 use std::cell::{Ref, RefMut};
@@ -61,7 +61,7 @@ pub struct Runtime {
     store: store::SceneStore,
     queue: VecDeque<Change>,
     head: Option<changes::Head>,
-    veil: veil::Veil,
+    transition: transition::ActiveTransition,
     load: Option<load::Load>,
     screen: screen::ScreenSlot,
     built_in_screen: Rc<Plan>,
@@ -113,7 +113,7 @@ impl Runtime {
             store: store::SceneStore::new(shared.clone(), observers),
             queue: VecDeque::new(),
             head: None,
-            veil: Default::default(),
+            transition: Default::default(),
             load: None,
             screen: Default::default(),
             built_in_screen,

@@ -2,7 +2,7 @@ use std::rc::Rc;
 
 use crate::color::Color;
 use crate::draw::Canvas;
-use crate::stack::Curtain;
+use crate::stack::TransitionTimer;
 use crate::time::duration;
 
 /// An effect for a change: see [`Scenes::with`](crate::Scenes::with).
@@ -46,11 +46,11 @@ impl Transition {
         self.cover.is_none()
     }
 
-    pub(crate) fn curtain(&self) -> Curtain {
+    pub(crate) fn timer(&self) -> TransitionTimer {
         let whole = duration(self.seconds);
         match self.cover {
-            Some(_) => Curtain::new(whole / 2, whole / 2),
-            None => Curtain::new(Default::default(), whole),
+            Some(_) => TransitionTimer::new(whole / 2, whole / 2),
+            None => TransitionTimer::new(Default::default(), whole),
         }
     }
 

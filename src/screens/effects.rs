@@ -53,7 +53,7 @@ impl Transition {
         })
     }
 
-    /// Draws a curtain from the left and back, in 0.6 s.
+    /// Draws a timer from the left and back, in 0.6 s.
     pub fn wipe() -> Self {
         Self::custom(0.6, |canvas, covered, color| {
             let size = (canvas.size() + 2.0) * vec2(Easing::InOutSine.at(covered), 1.0);

@@ -3,9 +3,9 @@
 //! Call [`Stack::edit`] and the setters, then [`Stack::take_exits`], and then
 //! [`Stack::next_hook`] until it gives nothing.
 
-mod curtain;
+mod transition_timer;
 
-pub(crate) use curtain::Curtain;
+pub(crate) use transition_timer::TransitionTimer;
 
 pub(crate) type Id = u64;
 

@@ -4,47 +4,47 @@ use std::time::Duration;
 
 use crate::draw::{Canvas, Picture};
 use crate::scene::{Shared, Transition};
-use crate::stack::Curtain;
+use crate::stack::TransitionTimer;
 
 #[derive(Default)]
-pub(super) struct Veil(Option<Running>);
+pub(super) struct ActiveTransition(Option<Running>);
 
 struct Running {
     transition: Transition,
-    curtain: Curtain,
+    timer: TransitionTimer,
     /// What a cross-fade dissolves.
     old_picture: Option<Picture>,
 }
 
-impl Veil {
+impl ActiveTransition {
     /// Starts `transition` unless one is running, and returns whether it did.
     pub fn close(&mut self, transition: Transition, shared: &Shared) -> bool {
         let is_free = self.0.is_none();
         if is_free {
-            self.0 = Some(Running { curtain: transition.curtain(), transition, old_picture: None });
+            self.0 = Some(Running { timer: transition.timer(), transition, old_picture: None });
             shared.view.is_transitioning.set(true);
         }
         is_free
     }
 
     pub fn open(&mut self, shared: &Shared) {
-        self.0.iter_mut().for_each(|running| running.curtain.open());
+        self.0.iter_mut().for_each(|running| running.timer.open());
         self.advance(Duration::ZERO, shared);
     }
 
     pub fn advance(&mut self, by: Duration, shared: &Shared) {
-        self.0.iter_mut().for_each(|running| running.curtain.advance(by));
-        self.0.take_if(|running| running.curtain.is_gone());
+        self.0.iter_mut().for_each(|running| running.timer.advance(by));
+        self.0.take_if(|running| running.timer.is_gone());
         shared.view.is_transitioning.set(self.0.is_some());
     }
 
     pub fn is_closing(&self) -> bool {
-        self.0.as_ref().is_some_and(|running| running.curtain.is_closing())
+        self.0.as_ref().is_some_and(|running| running.timer.is_closing())
     }
 
     /// Whether one is closing or closed.
     pub fn awaits_change(&self) -> bool {
-        self.0.as_ref().is_some_and(|running| !running.curtain.is_opening())
+        self.0.as_ref().is_some_and(|running| !running.timer.is_opening())
     }
 
     /// Whether one is closing or closed, and hides the scenes.
@@ -66,12 +66,12 @@ impl Veil {
     }
 
     pub fn draw(&self, canvas: &mut Canvas) {
-        let Some(Running { transition, curtain, old_picture }) = &self.0 else { return };
+        let Some(Running { transition, timer, old_picture }) = &self.0 else { return };
         if let Some(picture) = old_picture {
-            canvas.picture(picture, curtain.covered());
+            canvas.picture(picture, timer.covered());
         }
-        if curtain.covered() > 0.0 {
-            transition.draw(canvas, curtain.covered());
+        if timer.covered() > 0.0 {
+            transition.draw(canvas, timer.covered());
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 /// Closes, stays closed until it is told to open, and opens.
-pub(crate) struct Curtain {
+pub(crate) struct TransitionTimer {
     closing: Duration,
     opening: Duration,
     is_opening: bool,
@@ -11,7 +11,7 @@ pub(crate) struct Curtain {
     elapsed: Duration,
 }
 
-impl Curtain {
+impl TransitionTimer {
     pub fn new(closing: Duration, opening: Duration) -> Self {
         Self { closing, opening, is_opening: false, elapsed: Duration::ZERO }
     }
