@@ -4,21 +4,21 @@ use std::sync::{Arc, Weak};
 /// limit, any thread may drop it, and it does nothing once its load is over or superseded.
 #[derive(Debug)]
 #[must_use = "the hold ends when this is dropped"]
-pub struct Hold(Arc<Terms>);
+pub struct Hold(Arc<HoldInfo>);
 
 #[derive(Debug)]
-struct Terms {
+struct HoldInfo {
     label: String,
     lets_run: bool,
 }
 
 /// The holds of one load.
 #[derive(Default)]
-pub(crate) struct Holds(Vec<Weak<Terms>>);
+pub(crate) struct Holds(Vec<Weak<HoldInfo>>);
 
 /// What the holds allow, together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Grip {
+pub(crate) enum HoldState {
     Free,
     LetsRun,
     Still,
@@ -33,23 +33,24 @@ impl Hold {
 
 impl Holds {
     pub fn take(&mut self, label: String, lets_run: bool) -> Hold {
-        let terms = Arc::new(Terms { label, lets_run });
+        let info = Arc::new(HoldInfo { label, lets_run });
         self.0.retain(|other| other.strong_count() > 0);
-        self.0.push(Arc::downgrade(&terms));
-        Hold(terms)
+        self.0.push(Arc::downgrade(&info));
+        Hold(info)
     }
 
     pub fn labels(&self) -> Vec<String> {
-        self.live().map(|terms| terms.label.clone()).collect()
+        self.live().map(|info| info.label.clone()).collect()
     }
 
-    pub fn grip(&self) -> Grip {
-        let grips =
-            self.live().map(|terms| if terms.lets_run { Grip::LetsRun } else { Grip::Still });
-        grips.max().unwrap_or(Grip::Free)
+    pub fn state(&self) -> HoldState {
+        let states = self
+            .live()
+            .map(|info| if info.lets_run { HoldState::LetsRun } else { HoldState::Still });
+        states.max().unwrap_or(HoldState::Free)
     }
 
-    fn live(&self) -> impl Iterator<Item = Arc<Terms>> {
+    fn live(&self) -> impl Iterator<Item = Arc<HoldInfo>> {
         self.0.iter().filter_map(Weak::upgrade)
     }
 }

@@ -10,7 +10,7 @@ mod stall;
 use std::time::Duration;
 
 pub use holds::Hold;
-pub(crate) use holds::{Grip, Holds};
+pub(crate) use holds::{HoldState, Holds};
 pub(crate) use stall::StallClock;
 
 /// The share of the bar that listed assets fill. The rest is for what scenes ask for on entering.
@@ -55,7 +55,7 @@ pub(crate) struct Facts {
     /// Of the assets that the present phase waits for.
     pub fraction: f32,
     pub assets_are_done: bool,
-    pub grip: Grip,
+    pub holds: HoldState,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -158,7 +158,7 @@ impl Phases {
                 self.progress = 1.0;
                 (Phase::Holding, Command::Announce)
             }
-            Phase::Holding if facts.grip == Grip::Free => (Phase::Holding, Command::Finish),
+            Phase::Holding if facts.holds == HoldState::Free => (Phase::Holding, Command::Finish),
             _ => return None,
         };
         self.phase = next;

@@ -39,10 +39,10 @@ impl Runtime {
                 Command::Load(request) => self.begin_load(request),
                 Command::CancelLoad => self.cancel_load(),
                 Command::Preload { plan, owner, promise } => {
-                    promise.keep(Ok(self.preloads.request(&self.store, plan, owner)));
+                    promise.resolve(Ok(self.preloads.request(&self.store, plan, owner)));
                 }
                 Command::CancelPreload { plan, promise } => {
-                    promise.keep(Ok(self.preloads.cancel(&self.store, &plan)));
+                    promise.resolve(Ok(self.preloads.cancel(&self.store, &plan)));
                 }
             }
         }
@@ -79,7 +79,7 @@ impl Runtime {
             self.queue.drain(..).partition(|change| change.band == Band::Stack);
         self.queue.extend::<Vec<_>>(others);
         for loser in head.into_iter().chain(losers) {
-            loser.promise.keep(Err(SceneError::Superseded(winner.into())));
+            loser.promise.resolve(Err(SceneError::Superseded(winner.into())));
         }
         // A transition that is closing is the load's from here on.
         self.head.iter_mut().for_each(|head| head.owns_transition = false);
@@ -112,7 +112,7 @@ impl Runtime {
         if head.owns_transition {
             self.transition.open(&self.shared);
         }
-        head.change.promise.keep(Err(error));
+        head.change.promise.resolve(Err(error));
         true
     }
 
@@ -136,7 +136,7 @@ impl Runtime {
             if is_layer && self.shared.view.instance(add[0].id()).is_some() {
                 add.clear();
             }
-            let remove = self.resolve(change.band, &change.remove);
+            let remove = self.find_removal(change.band, &change.remove);
             if remove == Remove::Nothing && add.is_empty() {
                 return false;
             }
@@ -151,11 +151,11 @@ impl Runtime {
         if owns_transition {
             self.transition.open(&self.shared);
         }
-        change.promise.keep(answer);
+        change.promise.resolve(answer);
     }
 
     /// Gives `Nothing` where there is nothing to remove.
-    fn resolve(&self, band: Band, removal: &Removal) -> Remove {
+    fn find_removal(&self, band: Band, removal: &Removal) -> Remove {
         let view = &self.shared.view;
         let stack = view.stack.borrow();
         let mut ids = stack.entries(band).flat_map(|entry| &entry.scenes).rev().copied();

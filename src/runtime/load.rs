@@ -20,7 +20,7 @@ pub(super) struct Load {
     pub settling: Option<Rc<Batch>>,
     pub phases: Phases,
     pub settings: LoadSettings,
-    /// Kept at the swap.
+    /// Resolved at the swap.
     pub promise: Option<Promise>,
     /// Whether its assets are parked until the old stack has gone.
     pub awaits_release: bool,

@@ -7,7 +7,7 @@ use greenroom_loader::Priority;
 
 use super::Runtime;
 use super::load::Load;
-use crate::loading::{Command, Facts, Grip, Phase};
+use crate::loading::{Command, Facts, HoldState, Phase};
 use crate::scene::{LoadOutcome, LoadReport, LoadRequest, LoadView, SceneError};
 use crate::stack::{Band, Remove};
 use crate::time::duration;
@@ -72,7 +72,7 @@ impl Runtime {
                 Some(Command::Finish) => return self.end(load),
                 None => {
                     if load.phase() == Phase::Holding {
-                        self.is_frozen = facts.grip == Grip::Still;
+                        self.is_frozen = facts.holds == HoldState::Still;
                     }
                     load.record_frame();
                     self.load = Some(load);
@@ -86,7 +86,7 @@ impl Runtime {
     /// Reports a load that won't reach 1, unless it has already.
     pub(super) fn give_up(&mut self, load: &mut Load, outcome: LoadOutcome, why: SceneError) {
         if let Some(promise) = load.promise.take() {
-            promise.keep(Err(why));
+            promise.resolve(Err(why));
         }
         if load.phase() != Phase::Holding {
             self.report(load, outcome);
@@ -101,11 +101,11 @@ impl Runtime {
             transition_is_closing: load.owns_transition && self.transition.is_closing(),
             fraction: load.fraction(),
             assets_are_done: load.fetch.progress.is_done() && !awaits_layers,
-            grip: self
+            holds: self
                 .shared
                 .view
-                .with_load(load.id, |view| view.holds.grip())
-                .unwrap_or(Grip::Free),
+                .with_load(load.id, |view| view.holds.state())
+                .unwrap_or(HoldState::Free),
         }
     }
 
@@ -161,7 +161,7 @@ impl Runtime {
             (view.is_pending, view.settling) = (false, Rc::downgrade(settling))
         });
         if let Some(promise) = load.promise.take() {
-            promise.keep(Ok(true));
+            promise.resolve(Ok(true));
         }
         self.run_hooks();
         Ok(())

@@ -19,7 +19,7 @@ impl Scenes<'_> {
     /// Shows another screen than the [usual one](LoadSettings::screen) for the load that follows.
     #[must_use]
     pub fn behind(mut self, screen: impl Into<Screen>) -> Self {
-        self.manner.screen = Some(screen.into());
+        self.options.screen = Some(screen.into());
         self
     }
 
@@ -30,7 +30,7 @@ impl Scenes<'_> {
     /// the release, the error goes to the host.
     #[must_use]
     pub fn releasing_first(mut self) -> Self {
-        self.manner.releases_first = true;
+        self.options.releases_first = true;
         self
     }
 
@@ -44,7 +44,7 @@ impl Scenes<'_> {
     /// time that its screen takes to fade out. It suits a request that is repeated in every update.
     pub fn try_load(&self, target: impl Into<Target>) -> Ticket {
         self.request(target, |plan, promise| match self.load_status() {
-            Some(load) => promise.keep(Err(SceneError::Busy(load.scene))),
+            Some(load) => promise.resolve(Err(SceneError::Busy(load.scene))),
             None => self.begin(plan, promise),
         })
     }
@@ -54,11 +54,11 @@ impl Scenes<'_> {
     pub fn load_after(&self, seconds: f32, target: impl Into<Target>) -> Ticket {
         self.request(target, |plan, promise| {
             let Some(owner) = self.owner else { return self.begin(plan, promise) };
-            let (shared, manner) = (self.shared.clone(), self.manner.clone());
+            let (shared, options) = (self.shared.clone(), self.options.clone());
             let due = until_age(owner.clone(), seconds);
             owner.coroutines.start(async move {
                 due.await;
-                Scenes { shared: &shared, owner: None, manner }.begin(plan, promise);
+                Scenes { shared: &shared, owner: None, options }.begin(plan, promise);
             });
         })
     }
@@ -69,7 +69,7 @@ impl Scenes<'_> {
         let (promise, ticket) = Ticket::open();
         match self.shared.view.current.borrow().clone() {
             Some(plan) => self.begin(plan, promise),
-            None => promise.keep(Err(SceneError::NothingToRestart)),
+            None => promise.resolve(Err(SceneError::NothingToRestart)),
         }
         ticket
     }
@@ -185,7 +185,7 @@ impl Scenes<'_> {
         let (promise, ticket) = Ticket::open();
         match self.shared.registry.plan(target.into()) {
             Ok(plan) => go(plan, promise),
-            Err(error) => promise.keep(Err(error)),
+            Err(error) => promise.resolve(Err(error)),
         }
         ticket
     }
@@ -199,7 +199,7 @@ impl Scenes<'_> {
     }
 
     fn begin(&self, plan: Rc<Plan>, promise: Promise) {
-        let (view, manner) = (&self.shared.view, self.manner.clone());
+        let (view, options) = (&self.shared.view, self.options.clone());
         view.loads_requested.update(|count| count + 1);
         let id = view.loads_requested.get();
         let status = LoadStatus {
@@ -214,14 +214,14 @@ impl Scenes<'_> {
         view.load.replace(Some(LoadView {
             status,
             is_pending: true,
-            can_cancel: view.has_old_stack() && !view.is_unsettled.get() && !manner.releases_first,
+            can_cancel: view.has_old_stack() && !view.is_unsettled.get() && !options.releases_first,
             holds: Default::default(),
             batch: Weak::new(),
             settling: Weak::new(),
         }));
         let mut settings = self.load_settings();
-        settings.screen = manner.screen.unwrap_or(settings.screen);
-        let (transition, releases_first) = (manner.transition, manner.releases_first);
+        settings.screen = options.screen.unwrap_or(settings.screen);
+        let (transition, releases_first) = (options.transition, options.releases_first);
         self.send(Command::Load(LoadRequest {
             id,
             plan,

@@ -21,11 +21,11 @@ pub struct Scenes<'a> {
     pub(super) shared: &'a Rc<Shared>,
     /// `None` for the host.
     pub(super) owner: Option<&'a Rc<Owned>>,
-    pub(super) manner: Manner,
+    pub(super) options: RequestOptions,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Manner {
+pub(super) struct RequestOptions {
     pub transition: Option<Transition>,
     pub screen: Option<Screen>,
     pub releases_first: bool,
@@ -37,14 +37,14 @@ pub struct PauseFlags(Vec<(Id, bool)>);
 
 impl<'a> Scenes<'a> {
     pub(crate) fn new(shared: &'a Rc<Shared>, owner: Option<&'a Rc<Owned>>) -> Self {
-        Self { shared, owner, manner: Manner::default() }
+        Self { shared, owner, options: RequestOptions::default() }
     }
 
     /// Gives the change or load that follows a transition:
     /// `cx.scenes().with(Transition::fade()).pop()`.
     #[must_use]
     pub fn with(mut self, transition: Transition) -> Self {
-        self.manner.transition = Some(transition);
+        self.options.transition = Some(transition);
         self
     }
 
@@ -205,7 +205,7 @@ impl<'a> Scenes<'a> {
             log::warn!("a stack change was queued inside `{hook}`; it follows the present one");
         }
         let (promise, ticket) = Ticket::open();
-        let transition = self.manner.transition.clone();
+        let transition = self.options.transition.clone();
         self.send(Command::Change(Change { band, remove, add, transition, promise }));
         ticket
     }

@@ -29,7 +29,7 @@ impl Ticket {
 
     pub(crate) fn answered(answer: Answer) -> Self {
         let (promise, ticket) = Self::open();
-        promise.keep(answer);
+        promise.resolve(answer);
         ticket
     }
 
@@ -40,7 +40,7 @@ impl Ticket {
 }
 
 impl Promise {
-    pub fn keep(self, answer: Answer) {
+    pub fn resolve(self, answer: Answer) {
         match &answer {
             Ok(_) | Err(SceneError::Superseded(_) | SceneError::Cancelled) => {}
             Err(error @ SceneError::Busy(_)) => log::debug!("a change was {error}"),
