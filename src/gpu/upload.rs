@@ -18,7 +18,7 @@ pub(super) fn upload_time(bytes: u64) -> Duration {
 
 /// Rows of pixels or of blocks from one level of one layer, and where they lie in a staging buffer.
 #[derive(Clone)]
-struct Band {
+struct RowRange {
     /// An index into the image's levels.
     part: usize,
     layer: u32,
@@ -29,7 +29,7 @@ struct Band {
     offset: usize,
 }
 
-impl Band {
+impl RowRange {
     fn row_bytes(&self) -> usize {
         self.format.row_bytes(self.width)
     }
@@ -73,28 +73,30 @@ impl Band {
     }
 }
 
-/// The bands from `next`, a level and a row, that fit `capacity`. There is at least one row.
-fn next_bands(
+/// The ranges from `next`, a level and a row, that fit `capacity`. There is at least one row.
+fn next_ranges(
     levels: &[ImageLevel],
     format: PixelFormat,
     next: &mut (usize, u32),
     capacity: usize,
-) -> Vec<Band> {
-    let mut bands: Vec<Band> = Vec::new();
+) -> Vec<RowRange> {
+    let mut ranges: Vec<RowRange> = Vec::new();
     while let Some(&ImageLevel { layer, level, width, height, .. }) = levels.get(next.0) {
-        let offset = bands.last().map_or(0, |band| band.end().next_multiple_of(PLACEMENT));
-        let mut band =
-            Band { part: next.0, layer, level, width, format, rows: next.1..next.1, offset };
-        let (fitting, all_rows) =
-            (capacity.saturating_sub(offset) / band.stride(), height.div_ceil(format.block_side()));
-        band.rows.end = all_rows.min(next.1 + (fitting as u32).max(bands.is_empty().into()));
-        if band.rows.is_empty() {
+        let offset = ranges.last().map_or(0, |range| range.end().next_multiple_of(PLACEMENT));
+        let mut range =
+            RowRange { part: next.0, layer, level, width, format, rows: next.1..next.1, offset };
+        let (fitting, all_rows) = (
+            capacity.saturating_sub(offset) / range.stride(),
+            height.div_ceil(format.block_side()),
+        );
+        range.rows.end = all_rows.min(next.1 + (fitting as u32).max(ranges.is_empty().into()));
+        if range.rows.is_empty() {
             break;
         }
-        *next = if band.rows.end == all_rows { (next.0 + 1, 0) } else { (next.0, band.rows.end) };
-        bands.push(band);
+        *next = if range.rows.end == all_rows { (next.0 + 1, 0) } else { (next.0, range.rows.end) };
+        ranges.push(range);
     }
-    bands
+    ranges
 }
 
 impl Gpu {
@@ -111,20 +113,20 @@ impl Gpu {
         let total: usize = levels.iter().map(|level| level.pixels.len()).sum();
         let (mut next, mut sent, mut last) = ((0, 0), 0, None);
         loop {
-            let bands = next_bands(
+            let ranges = next_ranges(
                 &levels,
                 image.format(),
                 &mut next,
                 self.0.staging.slice_size() as usize,
             );
-            let Some(size) = bands.last().map(Band::end) else { break };
-            sent += bands.iter().map(|band| band.rows.len() * band.row_bytes()).sum::<usize>();
-            let (to_copy, texture) = (bands.clone(), texture.clone());
+            let Some(size) = ranges.last().map(RowRange::end) else { break };
+            sent += ranges.iter().map(|range| range.rows.len() * range.row_bytes()).sum::<usize>();
+            let (to_copy, texture) = (ranges.clone(), texture.clone());
             let fill = |staging: &mut wgpu::BufferViewMut| {
-                bands.iter().for_each(|band| band.fill(&levels[band.part], staging));
+                ranges.iter().for_each(|range| range.fill(&levels[range.part], staging));
             };
             let copy = move |encoder: &mut wgpu::CommandEncoder, from: &wgpu::Buffer| {
-                to_copy.iter().for_each(|band| band.copy(encoder, from, &texture));
+                to_copy.iter().for_each(|range| range.copy(encoder, from, &texture));
             };
             last = Some(self.send(cx, size, sent as f32 / total as f32, &fill, copy).await?);
         }

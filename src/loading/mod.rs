@@ -1,8 +1,8 @@
-//! The phases of one load. It sees no asset, scene or clock: facts and time come in, commands go
+//! The phases of one load. It sees no asset, scene or clock: facts and time come in, actions go
 //! out.
 //!
 //! Each frame, call [`Phases::advance`] once. Then call [`Phases::poll`] with fresh facts and carry
-//! out its command, until it gives none.
+//! out its action, until it gives none.
 
 mod holds;
 mod stall;
@@ -59,7 +59,7 @@ pub(crate) struct Facts {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Command {
+pub(crate) enum LoadAction {
     RaiseScreen,
     Freeze,
     Swap,
@@ -98,9 +98,9 @@ impl Phases {
         self.eased = (self.eased + closed.max(LEAST_SPEED * seconds)).min(self.progress);
     }
 
-    pub fn poll(&mut self, facts: &Facts) -> Option<Command> {
-        if let Some(command) = self.next_command(facts) {
-            return Some(command);
+    pub fn poll(&mut self, facts: &Facts) -> Option<LoadAction> {
+        if let Some(action) = self.next_action(facts) {
+            return Some(action);
         }
         // Only a load that has to wait moves the bar, so that all of it is left for settling where
         // nothing was listed.
@@ -132,7 +132,7 @@ impl Phases {
         self.eased
     }
 
-    fn next_command(&mut self, facts: &Facts) -> Option<Command> {
+    fn next_action(&mut self, facts: &Facts) -> Option<LoadAction> {
         if facts.transition_is_closing {
             return None;
         }
@@ -142,26 +142,28 @@ impl Phases {
             ScreenUse::Always => true,
         };
         if wants_screen && facts.screen == ScreenState::Down {
-            return Some(Command::RaiseScreen);
+            return Some(LoadAction::RaiseScreen);
         }
         // A screen that is on its way has to be there for the announcement, or it can't hold.
         if facts.screen == ScreenState::Rising {
             return None;
         }
-        let (next, command) = match self.phase {
-            Phase::Covering if self.elapsed >= self.delay => (Phase::Loading, Command::Freeze),
+        let (next, action) = match self.phase {
+            Phase::Covering if self.elapsed >= self.delay => (Phase::Loading, LoadAction::Freeze),
             Phase::Loading if facts.assets_are_done => {
                 self.progress_at_swap = self.progress;
-                (Phase::Settling, Command::Swap)
+                (Phase::Settling, LoadAction::Swap)
             }
             Phase::Settling if facts.assets_are_done => {
                 self.progress = 1.0;
-                (Phase::Holding, Command::Announce)
+                (Phase::Holding, LoadAction::Announce)
             }
-            Phase::Holding if facts.holds == HoldState::Free => (Phase::Holding, Command::Finish),
+            Phase::Holding if facts.holds == HoldState::Free => {
+                (Phase::Holding, LoadAction::Finish)
+            }
             _ => return None,
         };
         self.phase = next;
-        Some(command)
+        Some(action)
     }
 }

@@ -8,7 +8,7 @@ use greenroom_loader::{Batch, Error as AssetError, Priority, Progress};
 use super::listing::Listing;
 use super::store::SceneStore;
 use crate::loading::StallClock;
-use crate::scene::{Instance, Placement, Plan, SceneError, Wanted};
+use crate::scene::{Instance, ListedAsset, Placement, Plan, SceneError};
 use crate::time::duration;
 
 /// A log of thousands of equal failures helps nobody. The report has them all.
@@ -79,7 +79,7 @@ impl Fetch {
         }
         let part = self.search.map(|start| start..start + SEARCHED_AT_ONCE)?;
         self.search = Some(part.end).filter(|end| *end < self.listing.len());
-        self.listing.first_error(part, Wanted::fatal_error)
+        self.listing.first_error(part, ListedAsset::fatal_error)
     }
 
     /// Call this once, when every asset has finished.

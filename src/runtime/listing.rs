@@ -6,13 +6,15 @@ use std::rc::Rc;
 use greenroom_loader::{Batch, Error as AssetError, Priority};
 
 use super::store::SceneStore;
-use crate::scene::{Args, Builder, Instance, Need, Placement, Plan, SceneDef, SceneError, Wanted};
+use crate::scene::{
+    Args, Builder, Instance, ListedAsset, Need, Placement, Plan, SceneDef, SceneError,
+};
 
 #[derive(Default)]
 pub(super) struct Listing {
     /// The main scene, and then its layers.
     members: Vec<Member>,
-    ready: Vec<Wanted>,
+    ready: Vec<ListedAsset>,
 }
 
 enum Member {
@@ -25,7 +27,7 @@ struct Listed {
     args: Rc<dyn Args>,
     placement: Placement,
     builder: Builder,
-    wanted: Vec<Wanted>,
+    assets: Vec<ListedAsset>,
 }
 
 impl Listing {
@@ -50,14 +52,14 @@ impl Listing {
             if let Some(built) = store.reusable(def, &*args, placement) {
                 return Member::Built(built);
             }
-            let mut need = Need { batch, services: &store.shared.services, wanted: Vec::new() };
+            let mut need = Need { batch, services: &store.shared.services, assets: Vec::new() };
             let builder = def.list(&mut need, &*args);
             Member::Listed(Listed {
                 def: def.clone(),
                 args,
                 placement,
                 builder,
-                wanted: need.wanted,
+                assets: need.assets,
             })
         };
         let mut members = vec![list(&plan.main, plan.args.clone(), placement)];
@@ -65,28 +67,28 @@ impl Listing {
         let ready =
             plan.ready.iter().flat_map(|def| match list(def, Rc::new(()), Placement::Fresh) {
                 Member::Built(_) => Vec::new(),
-                Member::Listed(listed) => listed.wanted,
+                Member::Listed(listed) => listed.assets,
             });
         Self { members, ready: ready.collect() }
     }
 
     /// The assets that the scenes to be built have listed.
     pub fn len(&self) -> usize {
-        self.listed().map(|listed| listed.wanted.len()).sum()
+        self.listed().map(|listed| listed.assets.len()).sum()
     }
 
     /// Among a `part` of those.
     pub fn first_error(
         &self,
         part: Range<usize>,
-        error_of: fn(&Wanted) -> Option<AssetError>,
+        error_of: fn(&ListedAsset) -> Option<AssetError>,
     ) -> Option<SceneError> {
         let mut passed = 0;
-        self.listed().find_map(|Listed { def, wanted, .. }| {
+        self.listed().find_map(|Listed { def, assets, .. }| {
             let [start, end] =
-                [part.start, part.end].map(|at| at.saturating_sub(passed).min(wanted.len()));
-            passed += wanted.len();
-            let error = wanted[start..end].iter().find_map(error_of)?;
+                [part.start, part.end].map(|at| at.saturating_sub(passed).min(assets.len()));
+            passed += assets.len();
+            let error = assets[start..end].iter().find_map(error_of)?;
             Some(SceneError::Asset { scene: def.name.clone(), error })
         })
     }
@@ -108,16 +110,16 @@ impl Listing {
 
     /// Call this once every asset has finished.
     pub fn build(self, store: &mut SceneStore) -> Result<Vec<Rc<Instance>>, SceneError> {
-        if let Some(error) = self.first_error(0..self.len(), Wanted::fatal_error) {
+        if let Some(error) = self.first_error(0..self.len(), ListedAsset::fatal_error) {
             return Err(error);
         }
         let build = |member| match member {
             Member::Built(built) => Ok(built),
-            Member::Listed(Listed { def, args, placement, builder, wanted }) => {
+            Member::Listed(Listed { def, args, placement, builder, assets }) => {
                 // Another change may have built it since it was listed.
                 match store.reusable(&def, &*args, placement) {
                     Some(built) => Ok(built),
-                    None => store.build(def, args, builder, wanted),
+                    None => store.build(def, args, builder, assets),
                 }
             }
         };

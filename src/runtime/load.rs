@@ -9,11 +9,12 @@ use super::fetch::Fetch;
 use super::store::SceneStore;
 use crate::loading::{Hold, Phase, Phases, ScreenUse};
 use crate::scene::{
-    LoadOutcome, LoadReport, LoadRequest, LoadSettings, Placement, Promise, Screen, Shared, Show,
+    LoadOutcome, LoadReport, LoadRequest, LoadSettings, Placement, Promise, Screen, SharedState,
+    Show,
 };
 use crate::time::{awake, duration};
 
-pub(super) struct Load {
+pub(super) struct ActiveLoad {
     pub id: u64,
     pub fetch: Fetch,
     /// What scenes ask for on entering. It is also in `fetch`; this gives its own fraction.
@@ -32,7 +33,7 @@ pub(super) struct Load {
     history: Vec<(Duration, f32)>,
 }
 
-impl Load {
+impl ActiveLoad {
     /// `longest_delay` is what an earlier load has left of its own.
     pub fn begin(store: &SceneStore, request: LoadRequest, longest_delay: Duration) -> Self {
         let LoadRequest { id, plan, settings, releases_first, promise, .. } = request;
@@ -103,7 +104,7 @@ impl Load {
         }
     }
 
-    pub fn publish(&self, shared: &Shared) {
+    pub fn publish(&self, shared: &SharedState) {
         shared.view.with_load(self.id, |view| {
             let status = &mut view.status;
             (status.phase, status.elapsed) = (self.phase(), self.elapsed);

@@ -1,4 +1,4 @@
-//! Carries out the commands of a load's phases.
+//! Carries out the actions of a load's phases.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -6,8 +6,8 @@ use std::time::Duration;
 use greenroom_loader::Priority;
 
 use super::Runtime;
-use super::load::Load;
-use crate::loading::{Command, Facts, HoldState, Phase};
+use super::load::ActiveLoad;
+use crate::loading::{Facts, HoldState, LoadAction, Phase};
 use crate::scene::{LoadOutcome, LoadReport, LoadRequest, LoadView, SceneError};
 use crate::stack::{Band, Remove};
 use crate::time::duration;
@@ -23,7 +23,7 @@ impl Runtime {
         };
         self.screen.give_way_to(&request.settings.screen);
         // It claims its assets before those that it supersedes let go.
-        let mut load = Load::begin(&self.store, request, longest_delay);
+        let mut load = ActiveLoad::begin(&self.store, request, longest_delay);
         self.supersede_changes(&winner);
         if let Some(mut loser) = self.load.take() {
             log::warn!(
@@ -58,18 +58,18 @@ impl Runtime {
                 return self.abandon(load, error);
             }
             let facts = self.facts(&mut load);
-            let command = load.phases.poll(&facts);
+            let action = load.phases.poll(&facts);
             load.publish(&self.shared);
-            match command {
-                Some(Command::RaiseScreen) => self.raise_screen(&load.settings.screen),
-                Some(Command::Freeze) => self.freeze(&mut load),
-                Some(Command::Swap) => {
+            match action {
+                Some(LoadAction::RaiseScreen) => self.raise_screen(&load.settings.screen),
+                Some(LoadAction::Freeze) => self.freeze(&mut load),
+                Some(LoadAction::Swap) => {
                     if let Err(error) = self.swap(&mut load) {
                         return self.abandon(load, error);
                     }
                 }
-                Some(Command::Announce) => self.announce(&mut load),
-                Some(Command::Finish) => return self.end(load),
+                Some(LoadAction::Announce) => self.announce(&mut load),
+                Some(LoadAction::Finish) => return self.end(load),
                 None => {
                     if load.phase() == Phase::Holding {
                         self.is_frozen = facts.holds == HoldState::Still;
@@ -84,7 +84,7 @@ impl Runtime {
     }
 
     /// Reports a load that won't reach 1, unless it has already.
-    pub(super) fn give_up(&mut self, load: &mut Load, outcome: LoadOutcome, why: SceneError) {
+    pub(super) fn give_up(&mut self, load: &mut ActiveLoad, outcome: LoadOutcome, why: SceneError) {
         if let Some(promise) = load.promise.take() {
             promise.resolve(Err(why));
         }
@@ -93,7 +93,7 @@ impl Runtime {
         }
     }
 
-    fn facts(&self, load: &mut Load) -> Facts {
+    fn facts(&self, load: &mut ActiveLoad) -> Facts {
         load.min_time_hold.take_if(|_| self.screen.has_shown_for(duration(load.settings.min_time)));
         let awaits_layers = load.phase() == Phase::Settling && self.has_stack_changes();
         Facts {
@@ -109,7 +109,7 @@ impl Runtime {
         }
     }
 
-    fn freeze(&mut self, load: &mut Load) {
+    fn freeze(&mut self, load: &mut ActiveLoad) {
         self.is_frozen = true;
         self.run_hooks();
         // A pause hook may have requested another load, which counts on the old stack.
@@ -122,7 +122,7 @@ impl Runtime {
         }
     }
 
-    fn release_old_stack(&mut self, load: &Load) {
+    fn release_old_stack(&mut self, load: &ActiveLoad) {
         if self.shared.view.has_old_stack() {
             self.backdrop = Some(self.capture_stack());
         }
@@ -140,7 +140,7 @@ impl Runtime {
         self.release_departed();
     }
 
-    fn swap(&mut self, load: &mut Load) -> Result<(), SceneError> {
+    fn swap(&mut self, load: &mut ActiveLoad) -> Result<(), SceneError> {
         let scenes = load.fetch.build(&mut self.store)?;
         if load.owns_transition {
             self.capture_for_cross_fade();
@@ -167,7 +167,7 @@ impl Runtime {
         Ok(())
     }
 
-    fn announce(&mut self, load: &mut Load) {
+    fn announce(&mut self, load: &mut ActiveLoad) {
         load.settling = None;
         self.shared.view.is_unsettled.set(false);
         let hold = |view: &mut LoadView| view.holds.take("minimum showing time".into(), false);
@@ -180,7 +180,7 @@ impl Runtime {
         self.store.for_each(|_, scene| scene.inner.scene_loaded(&report));
     }
 
-    fn abandon(&mut self, mut load: Load, error: SceneError) {
+    fn abandon(&mut self, mut load: ActiveLoad, error: SceneError) {
         self.give_up(&mut load, LoadOutcome::Abandoned, error.clone());
         if !self.shared.view.has_old_stack() {
             self.fatal = Some(error.clone().into());
@@ -194,7 +194,7 @@ impl Runtime {
     }
 
     /// Takes the screen down, and lets whichever stack is there run.
-    fn end(&mut self, load: Load) {
+    fn end(&mut self, load: ActiveLoad) {
         self.shared.view.load.borrow_mut().take_if(|view| view.status.id == load.id);
         if load.owns_transition {
             self.transition.open(&self.shared);
@@ -206,7 +206,7 @@ impl Runtime {
         self.run_hooks();
     }
 
-    fn report(&mut self, load: &mut Load, outcome: LoadOutcome) -> LoadReport {
+    fn report(&mut self, load: &mut ActiveLoad, outcome: LoadOutcome) -> LoadReport {
         let report = load.report(outcome);
         self.on_load_end.iter_mut().for_each(|observer| observer(&report));
         report

@@ -31,7 +31,9 @@ use crate::audio::{Audio, Mixer};
 use crate::draw::{Picture, Renderer};
 use crate::gpu::Gpu;
 use crate::input::{Event, InputState};
-use crate::scene::{Change, FrameTimes, LoadOutcome, Plan, Registry, SceneError, Scenes, Shared};
+use crate::scene::{
+    Change, FrameTimes, LoadOutcome, Plan, Registry, SceneError, Scenes, SharedState,
+};
 use crate::screens::LoadingScreen;
 use crate::stack::{Band, Remove};
 use crate::time::Stepper;
@@ -62,7 +64,7 @@ pub struct Runtime {
     queue: VecDeque<Change>,
     head: Option<changes::Head>,
     transition: transition::ActiveTransition,
-    load: Option<load::Load>,
+    load: Option<load::ActiveLoad>,
     screen: screen::ScreenSlot,
     built_in_screen: Rc<Plan>,
     /// Whether a load has stopped the stack. It outlasts a load that is superseded.
@@ -76,7 +78,7 @@ pub struct Runtime {
     options: game::Options,
     stepper: Stepper,
     renderer: Renderer,
-    shared: Rc<Shared>,
+    shared: Rc<SharedState>,
 }
 
 impl Runtime {
@@ -95,7 +97,7 @@ impl Runtime {
         let loader = gpu.serve(loader).build();
         loader.set_memory_budget(options.memory_budget);
         let stepper = Stepper::new(options.steps_per_second);
-        let shared = Rc::new(Shared {
+        let shared = Rc::new(SharedState {
             commands: Default::default(),
             view: Default::default(),
             registry,

@@ -8,7 +8,7 @@ use greenroom_loader::Priority;
 use super::Runtime;
 use super::fetch::Fetch;
 use crate::loading::ScreenState;
-use crate::scene::{Instance, Placement, Plan, SceneError, Screen, Wanted};
+use crate::scene::{Instance, ListedAsset, Placement, Plan, SceneError, Screen};
 use crate::stack::{Band, Remove};
 
 /// It outlasts a load that is superseded, so that it doesn't blink.
@@ -93,12 +93,14 @@ impl Runtime {
 
     pub(super) fn enter_screen_if_ready(&mut self) {
         let State::Fetching(fetch) = &mut self.screen.state else { return };
-        let built =
-            match fetch.listing.first_error(0..fetch.listing.len(), Wanted::unexpected_error) {
-                Some(error) => Err(error),
-                None if fetch.progress.is_done() => fetch.build(&mut self.store),
-                None => return,
-            };
+        let built = match fetch
+            .listing
+            .first_error(0..fetch.listing.len(), ListedAsset::unexpected_error)
+        {
+            Some(error) => Err(error),
+            None if fetch.progress.is_done() => fetch.build(&mut self.store),
+            None => return,
+        };
         match (built, std::mem::take(&mut self.screen.state)) {
             (Ok(scenes), _) => self.enter_screen(scenes),
             (Err(error), state) => {

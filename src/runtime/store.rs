@@ -5,11 +5,13 @@ use std::rc::Rc;
 
 use super::game::Observers;
 use crate::draw::Canvas;
-use crate::scene::{Args, Builder, Instance, Placement, SceneDef, SceneError, Shared, Wanted};
+use crate::scene::{
+    Args, Builder, Instance, ListedAsset, Placement, SceneDef, SceneError, SharedState,
+};
 use crate::stack::{Band, Conditions, Hook, Id, Remove, SceneStatus};
 
 pub(super) struct SceneStore {
-    pub shared: Rc<Shared>,
+    pub shared: Rc<SharedState>,
     observers: Observers,
     parked: Vec<Rc<Instance>>,
     scenes_built: Id,
@@ -18,7 +20,7 @@ pub(super) struct SceneStore {
 }
 
 impl SceneStore {
-    pub fn new(shared: Rc<Shared>, observers: Observers) -> Self {
+    pub fn new(shared: Rc<SharedState>, observers: Observers) -> Self {
         Self { shared, observers, parked: Vec::new(), scenes_built: 0, departed_claims: Vec::new() }
     }
 
@@ -43,7 +45,7 @@ impl SceneStore {
         def: Rc<SceneDef>,
         args: Rc<dyn Args>,
         builder: Builder,
-        wanted: Vec<Wanted>,
+        assets: Vec<ListedAsset>,
     ) -> Result<Rc<Instance>, SceneError> {
         self.scenes_built += 1;
         let scene = Rc::new(Instance::build(
@@ -51,7 +53,7 @@ impl SceneStore {
             self.scenes_built,
             (def, args),
             builder,
-            wanted,
+            assets,
         )?);
         // It is built only once, even if the rest of its stack now fails.
         if scene.def.is_lasting {

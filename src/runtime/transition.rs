@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::draw::{Canvas, Picture};
-use crate::scene::{Shared, Transition};
+use crate::scene::{SharedState, Transition};
 use crate::stack::TransitionTimer;
 
 #[derive(Default)]
@@ -18,7 +18,7 @@ struct Running {
 
 impl ActiveTransition {
     /// Starts `transition` unless one is running, and returns whether it did.
-    pub fn close(&mut self, transition: Transition, shared: &Shared) -> bool {
+    pub fn close(&mut self, transition: Transition, shared: &SharedState) -> bool {
         let is_free = self.0.is_none();
         if is_free {
             self.0 = Some(Running { timer: transition.timer(), transition, old_picture: None });
@@ -27,12 +27,12 @@ impl ActiveTransition {
         is_free
     }
 
-    pub fn open(&mut self, shared: &Shared) {
+    pub fn open(&mut self, shared: &SharedState) {
         self.0.iter_mut().for_each(|running| running.timer.open());
         self.advance(Duration::ZERO, shared);
     }
 
-    pub fn advance(&mut self, by: Duration, shared: &Shared) {
+    pub fn advance(&mut self, by: Duration, shared: &SharedState) {
         self.0.iter_mut().for_each(|running| running.timer.advance(by));
         self.0.take_if(|running| running.timer.is_gone());
         shared.view.is_transitioning.set(self.0.is_some());

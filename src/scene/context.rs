@@ -7,7 +7,7 @@ use glam::Vec2;
 use greenroom_loader::{Handle, Load, Loader};
 
 use super::owned::Owned;
-use super::{FrameTimes, Registry, Scenes, Shared};
+use super::{FrameTimes, Registry, Scenes, SharedState};
 #[cfg(feature = "audio")]
 use crate::audio::Audio;
 use crate::gpu::Gpu;
@@ -23,7 +23,7 @@ pub struct Context<S> {
 
 /// One scene's view of the game, whatever the scene's type. No method blocks.
 pub struct SceneContext {
-    pub(super) shared: Rc<Shared>,
+    pub(super) shared: Rc<SharedState>,
     pub(super) own: Rc<Owned>,
 }
 

@@ -9,8 +9,8 @@ use greenroom_loader::BoxError;
 use super::owned::Owned;
 use super::target::Args;
 use super::{
-    Context, Got, LoadReport, Plan, Recipe, Scene, SceneContext, SceneDef, SceneError, Shared,
-    Wanted,
+    Context, Got, ListedAsset, LoadReport, Plan, Recipe, Scene, SceneContext, SceneDef, SceneError,
+    SharedState,
 };
 use crate::draw::Canvas;
 use crate::input::Event;
@@ -29,8 +29,8 @@ pub(crate) struct Instance {
     /// Whether it took part in the last step.
     pub is_moving: Cell<bool>,
     /// The assets of the scenes that it keeps ready.
-    pub ready: RefCell<Vec<Wanted>>,
-    _untaken: Vec<Wanted>,
+    pub ready: RefCell<Vec<ListedAsset>>,
+    _untaken: Vec<ListedAsset>,
 }
 
 pub(crate) trait DynScene {
@@ -57,19 +57,19 @@ pub(super) fn builder<S: Scene>(recipe: Recipe<S>) -> Builder {
 
 impl Instance {
     pub fn build(
-        shared: &Rc<Shared>,
+        shared: &Rc<SharedState>,
         id: Id,
         (def, args): (Rc<SceneDef>, Rc<dyn Args>),
         builder: Builder,
-        mut wanted: Vec<Wanted>,
+        mut assets: Vec<ListedAsset>,
     ) -> Result<Self, SceneError> {
         let cx =
             SceneContext { shared: shared.clone(), own: Rc::new(Owned::new(id, def.name.clone())) };
         let mut got = Got { gpu: &shared.gpu, services: &shared.services };
         let inner = builder(&mut got, cx.duplicate())
             .map_err(|cause| SceneError::Build { scene: def.name.clone(), cause: cause.into() })?;
-        wanted.iter().for_each(|wanted| cx.own.note_asset(wanted.weak()));
-        wanted.retain(|wanted| !wanted.is_taken());
+        assets.iter().for_each(|asset| cx.own.note_asset(asset.weak()));
+        assets.retain(|asset| !asset.is_taken());
         let (always_parks, is_moving) = (def.is_lasting.into(), false.into());
         Ok(Self {
             inner,
@@ -79,7 +79,7 @@ impl Instance {
             always_parks,
             is_moving,
             ready: Default::default(),
-            _untaken: wanted,
+            _untaken: assets,
         })
     }
 
@@ -129,7 +129,7 @@ impl Instance {
     /// Claims that keep its assets resident after it has gone.
     pub fn claim_assets(&self) -> Vec<Box<dyn Any>> {
         let mut claims = self.cx.own.claim_assets();
-        claims.extend(self.ready.borrow().iter().filter_map(|wanted| wanted.weak().claim()));
+        claims.extend(self.ready.borrow().iter().filter_map(|asset| asset.weak().claim()));
         claims
     }
 

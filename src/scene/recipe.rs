@@ -35,7 +35,7 @@ use crate::services::Services;
 pub struct Need<'a> {
     pub(crate) batch: &'a Batch,
     pub(crate) services: &'a Services,
-    pub(crate) wanted: Vec<Wanted>,
+    pub(crate) assets: Vec<ListedAsset>,
 }
 
 /// How to build an `S` once its assets are there. Made by [`Need::build`].
@@ -95,7 +95,7 @@ enum OnFailure {
 }
 
 /// The runtime's side of a [`Want`].
-pub(crate) struct Wanted {
+pub(crate) struct ListedAsset {
     handle: Box<dyn AnyHandle>,
     terms: Rc<Terms>,
 }
@@ -122,7 +122,7 @@ impl<'a> Need<'a> {
     #[track_caller]
     pub fn load_with<T: Load>(&mut self, path: impl AsRef<str>, options: T::Options) -> Want<T> {
         let (handle, terms) = (self.batch.load_with::<T>(path, options), Rc::<Terms>::default());
-        self.wanted.push(Wanted { handle: Box::new(handle.clone()), terms: terms.clone() });
+        self.assets.push(ListedAsset { handle: Box::new(handle.clone()), terms: terms.clone() });
         Want { handle, terms }
     }
 
@@ -243,7 +243,7 @@ macro_rules! take_tuples {
 }
 take_tuples!((A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3));
 
-impl Wanted {
+impl ListedAsset {
     /// Its error, if it has one that the scene can't be built with.
     pub fn fatal_error(&self) -> Option<AssetError> {
         self.handle.error().filter(|_| match self.terms.on_failure.get() {

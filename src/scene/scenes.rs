@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::owned::Owned;
 use super::{
-    Change, Command, Placement, Removal, Scene, SceneError, Screen, Shared, Target, Ticket,
+    Change, Command, Placement, Removal, Scene, SceneError, Screen, SharedState, Target, Ticket,
     Transition,
 };
 use crate::stack::{Band, Id};
@@ -18,7 +18,7 @@ use crate::stack::{Band, Id};
 /// refuses more until its swap. Only detached scenes can come and go meanwhile.
 #[derive(Clone)]
 pub struct Scenes<'a> {
-    pub(super) shared: &'a Rc<Shared>,
+    pub(super) shared: &'a Rc<SharedState>,
     /// `None` for the host.
     pub(super) owner: Option<&'a Rc<Owned>>,
     pub(super) options: RequestOptions,
@@ -36,7 +36,7 @@ pub(super) struct RequestOptions {
 pub struct PauseFlags(Vec<(Id, bool)>);
 
 impl<'a> Scenes<'a> {
-    pub(crate) fn new(shared: &'a Rc<Shared>, owner: Option<&'a Rc<Owned>>) -> Self {
+    pub(crate) fn new(shared: &'a Rc<SharedState>, owner: Option<&'a Rc<Owned>>) -> Self {
         Self { shared, owner, options: RequestOptions::default() }
     }
 

@@ -19,7 +19,7 @@ use crate::loading::Holds;
 use crate::services::Services;
 use crate::stack::{Band, Id, Stack};
 
-pub(crate) struct Shared {
+pub(crate) struct SharedState {
     pub commands: RefCell<VecDeque<Command>>,
     pub view: View,
     pub registry: Registry,
