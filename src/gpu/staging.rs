@@ -39,12 +39,12 @@ struct Pool {
     free_bytes: u64,
     lent_bytes: u64,
     window: u64,
-    line: BTreeMap<Place, Waker>,
-    places_given: u64,
+    waiters: BTreeMap<QueueKey, Waker>,
+    requests: u64,
     idle_pumps: u32,
 }
 
-type Place = (Reverse<Priority>, u64);
+type QueueKey = (Reverse<Priority>, u64);
 
 /// Room in the window. Dropping it gives the room back.
 pub(super) struct Lease {
@@ -53,7 +53,7 @@ pub(super) struct Lease {
 }
 
 /// Keeps a waiter's place, and gives it up when the waiter is served or cancelled.
-struct InLine<'a>(&'a Staging, Place);
+struct Waiter<'a>(&'a Staging, QueueKey);
 
 impl Staging {
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
@@ -62,8 +62,8 @@ impl Staging {
             free_bytes: 0,
             lent_bytes: 0,
             window: SMALLEST_WINDOW,
-            line: BTreeMap::new(),
-            places_given: 0,
+            waiters: BTreeMap::new(),
+            requests: 0,
             idle_pumps: 0,
         };
         Self { device, queue, pool: pool.into(), encoder: None.into() }
@@ -77,15 +77,16 @@ impl Staging {
     /// Waits for room for `bytes`, behind any waiter of at least the same priority.
     pub async fn lease(self: &Arc<Self>, bytes: u64, priority: Priority) -> Lease {
         let size = bytes.max(SMALLEST_BUFFER).next_power_of_two();
-        let in_line = InLine(self, (Reverse(priority), self.pool.lock().next_place()));
+        let waiter = Waiter(self, (Reverse(priority), self.pool.lock().next_request()));
         poll_fn(|cx| {
             let mut pool = self.pool.lock();
-            let is_first = pool.line.first_key_value().is_none_or(|(first, _)| *first >= in_line.1);
+            let is_first =
+                pool.waiters.first_key_value().is_none_or(|(first, _)| *first >= waiter.1);
             if is_first && (pool.lent_bytes == 0 || pool.lent_bytes + size <= pool.window) {
                 pool.lent_bytes += size;
                 return Poll::Ready(Lease { staging: Arc::downgrade(self), size });
             }
-            pool.line.insert(in_line.1, cx.waker().clone());
+            pool.waiters.insert(waiter.1, cx.waker().clone());
             Poll::Pending
         })
         .await
@@ -138,7 +139,7 @@ impl Staging {
     /// uploads go on while nothing is drawn.
     pub fn submit(&self, budget: Duration) {
         let encoder = self.encoder.lock().take();
-        if self.pool.lock().rest_if_idle(budget) {
+        if self.pool.lock().shrink_if_idle(budget) {
             return;
         }
         let began = Instant::now();
@@ -156,15 +157,15 @@ impl Staging {
     }
 
     fn wake_first(&self) {
-        let first = self.pool.lock().line.values().next().cloned();
+        let first = self.pool.lock().waiters.values().next().cloned();
         first.into_iter().for_each(Waker::wake);
     }
 }
 
 impl Pool {
-    fn next_place(&mut self) -> u64 {
-        self.places_given += 1;
-        self.places_given
+    fn next_request(&mut self) -> u64 {
+        self.requests += 1;
+        self.requests
     }
 
     fn take_oldest(&mut self) -> wgpu::Buffer {
@@ -173,7 +174,7 @@ impl Pool {
         oldest
     }
 
-    fn rest_if_idle(&mut self, budget: Duration) -> bool {
+    fn shrink_if_idle(&mut self, budget: Duration) -> bool {
         if self.lent_bytes > 0 {
             self.idle_pumps = 0;
             return false;
@@ -200,9 +201,9 @@ impl Drop for Lease {
     }
 }
 
-impl Drop for InLine<'_> {
+impl Drop for Waiter<'_> {
     fn drop(&mut self) {
-        let waker = self.0.pool.lock().line.remove(&self.1);
+        let waker = self.0.pool.lock().waiters.remove(&self.1);
         if waker.is_some() {
             self.0.wake_first();
         }

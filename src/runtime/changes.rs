@@ -21,7 +21,7 @@ pub(super) struct Head {
 
 impl Runtime {
     /// Applies every queued change that can be applied now, and any flags that have changed.
-    pub(super) fn work_queue(&mut self) {
+    pub(super) fn apply_changes(&mut self) {
         for _ in 0..MOST_CHANGES_AT_ONCE {
             self.take_commands();
             if !self.try_head() {

@@ -36,8 +36,8 @@ impl Fetch {
         placement: Placement,
         priority: Priority,
     ) -> Self {
-        let asker = format!("scene `{}`", plan.name());
-        let (listing, batch) = Listing::start(store, &plan, placement, asker, priority);
+        let requester = format!("scene `{}`", plan.name());
+        let (listing, batch) = Listing::start(store, &plan, placement, requester, priority);
         let (progress, batch) = (batch.progress(), Rc::new(batch));
         let stall = StallClock::default();
         let (has_stalled, failures_checked, search) = (false, 0, None);

@@ -18,7 +18,7 @@ impl Runtime {
     pub fn update(&mut self, elapsed: Duration) -> Result<(), Error> {
         self.shared.gpu.check()?;
         let began = Instant::now();
-        self.tend_loading(elapsed);
+        self.update_loading(elapsed);
         self.shared.view.times.set(FrameTimes { frame: elapsed, loading: began.elapsed() });
 
         for _ in 0..self.stepper.advance(elapsed) {
@@ -43,11 +43,11 @@ impl Runtime {
         self.preloads.release_overdue(&self.store);
     }
 
-    fn tend_loading(&mut self, elapsed: Duration) {
+    fn update_loading(&mut self, elapsed: Duration) {
         self.transition.advance(awake(elapsed), &self.shared);
         self.load.iter_mut().for_each(|load| load.advance(elapsed));
         self.take_commands();
-        self.preloads.tend(&self.store, self.load.is_some());
+        self.preloads.update(&self.store, self.load.is_some());
 
         let options = &self.options;
         let budget =
@@ -64,7 +64,7 @@ impl Runtime {
 
     fn step(&mut self) {
         self.deliver_events();
-        self.work_queue();
+        self.apply_changes();
 
         let is_covering = self.load.as_ref().is_none_or(|load| load.phase() == Phase::Covering);
         let stands_still =
@@ -80,8 +80,8 @@ impl Runtime {
         });
 
         self.store.for_each(|status, scene| {
-            scene.is_moving.set(status.runs && !(stands_still && status.band == Band::Stack));
-            if scene.is_moving.get() { scene.step() } else { scene.rest() }
+            scene.was_stepped.set(status.runs && !(stands_still && status.band == Band::Stack));
+            if scene.was_stepped.get() { scene.step() } else { scene.skip_step() }
         });
         self.screen.note_step();
         self.store.for_each(|status, scene| {
@@ -89,12 +89,12 @@ impl Runtime {
                 self.preloads.set_exits(&self.store, status.id, exits);
             }
         });
-        self.work_queue();
+        self.apply_changes();
 
         if let Some(overdue) = overdue {
             self.preloads.release_overdue(&self.store);
             if !overdue.is_empty() {
-                self.preloads.note_squeeze();
+                self.preloads.note_memory_pressure();
             }
         }
     }

@@ -32,16 +32,16 @@ struct Listed {
 
 impl Listing {
     /// Starts a batch of what the plan's scenes need, leaving out those that are built already.
-    /// Errors name `asker`.
+    /// Errors name `requester`.
     pub fn start(
         store: &SceneStore,
         plan: &Plan,
         placement: Placement,
-        asker: String,
+        requester: String,
         priority: Priority,
     ) -> (Self, Batch) {
         // Nothing starts until all is listed, so the bar's total is known from its first step.
-        let batch = store.shared.loader.batch(Priority::Parked).named(asker);
+        let batch = store.shared.loader.batch(Priority::Parked).named(requester);
         let listing = Self::new(store, plan, placement, &batch);
         batch.set_priority(priority);
         (listing, batch)

@@ -51,7 +51,7 @@ impl Runtime {
         let Some(id) = self.load.as_ref().map(|load| load.id) else { return };
         self.enter_screen_if_ready();
         loop {
-            self.work_queue();
+            self.apply_changes();
             let Some(mut load) = self.load.take_if(|load| load.id == id) else { return };
             load.fetch.sample();
             if let Some(error) = load.fetch.fatal_error() {

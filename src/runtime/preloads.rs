@@ -18,27 +18,27 @@ pub(super) struct Preloads {
     all: Vec<Preload>,
     budget: Option<u64>,
     /// Whether scenes may have taken memory that preloads now have to give back.
-    is_squeezed: bool,
+    is_under_pressure: bool,
 }
 
 struct Preload {
     plan: Rc<Plan>,
-    askers: Vec<Asker>,
+    requesters: Vec<Requester>,
     /// `None` once it has given way.
     batch: Option<Batch>,
     progress: Progress,
 }
 
-struct Asker {
+struct Requester {
     /// `None` for a kept preload.
     owner: Option<Id>,
     /// The distance to an exit. `None` where it was asked for outright.
     distance: Option<f32>,
-    standing: Standing,
+    state: RequestState,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Standing {
+enum RequestState {
     Present,
     Departed,
     /// Its successor is having its first step.
@@ -47,14 +47,14 @@ enum Standing {
 
 impl Preloads {
     pub fn new(budget: Option<u64>) -> Self {
-        Self { all: Vec::new(), budget, is_squeezed: false }
+        Self { all: Vec::new(), budget, is_under_pressure: false }
     }
 
     /// Returns whether the preload is new.
     pub fn request(&mut self, store: &SceneStore, plan: Rc<Plan>, owner: Option<Id>) -> bool {
         let is_gone = owner.is_some_and(|id| store.shared.view.instance(id).is_none());
-        let standing = if is_gone { Standing::Departed } else { Standing::Present };
-        let is_new = self.add(store, plan, Asker { owner, distance: None, standing });
+        let state = if is_gone { RequestState::Departed } else { RequestState::Present };
+        let is_new = self.add(store, plan, Requester { owner, distance: None, state });
         if is_new {
             self.publish(store, false);
         }
@@ -66,31 +66,32 @@ impl Preloads {
         let Some(preload) = self.all.iter_mut().find(|preload| *preload.plan == *plan) else {
             return false;
         };
-        let ended = preload.askers.extract_if(.., |asker| asker.distance.is_none()).count();
+        let ended =
+            preload.requesters.extract_if(.., |requester| requester.distance.is_none()).count();
         self.drop_unwanted(store);
         ended > 0
     }
 
     /// Replaces the exits that `owner` has in range.
     pub fn set_exits(&mut self, store: &SceneStore, owner: Id, exits: Vec<(Rc<Plan>, f32)>) {
-        let (owner, standing) = (Some(owner), Standing::Present);
+        let (owner, state) = (Some(owner), RequestState::Present);
         for preload in &mut self.all {
             preload
-                .askers
-                .retain(|a| (a.owner, a.standing) != (owner, standing) || a.distance.is_none());
+                .requesters
+                .retain(|a| (a.owner, a.state) != (owner, state) || a.distance.is_none());
         }
         for (plan, distance) in exits {
-            self.add(store, plan, Asker { owner, distance: Some(distance), standing });
+            self.add(store, plan, Requester { owner, distance: Some(distance), state });
         }
         self.drop_unwanted(store);
     }
 
     pub fn note_departures(&mut self, owners: Vec<Id>) {
-        for asker in self.all.iter_mut().flat_map(|preload| &mut preload.askers) {
-            if asker.standing == Standing::Present
-                && asker.owner.is_some_and(|id| owners.contains(&id))
+        for requester in self.all.iter_mut().flat_map(|preload| &mut preload.requesters) {
+            if requester.state == RequestState::Present
+                && requester.owner.is_some_and(|id| owners.contains(&id))
             {
-                asker.standing = Standing::Departed;
+                requester.state = RequestState::Departed;
             }
         }
     }
@@ -98,38 +99,39 @@ impl Preloads {
     /// Ends the kept preload of a target that has entered.
     pub fn note_arrival(&mut self, plan: &Plan) {
         let preloads = self.all.iter_mut().filter(|preload| *preload.plan == *plan);
-        let kept =
-            preloads.flat_map(|preload| &mut preload.askers).filter(|asker| asker.owner.is_none());
-        kept.for_each(|asker| asker.standing = Standing::Departed);
+        let kept = preloads
+            .flat_map(|preload| &mut preload.requesters)
+            .filter(|requester| requester.owner.is_none());
+        kept.for_each(|requester| requester.state = RequestState::Departed);
     }
 
     /// Marks the requests of departed scenes for the next [`release_overdue`](Self::release_overdue).
     pub fn mark_overdue(&mut self) {
-        let askers = self.all.iter_mut().flat_map(|preload| &mut preload.askers);
-        askers
-            .filter(|a| a.standing == Standing::Departed)
-            .for_each(|a| a.standing = Standing::Overdue);
+        let requesters = self.all.iter_mut().flat_map(|preload| &mut preload.requesters);
+        requesters
+            .filter(|a| a.state == RequestState::Departed)
+            .for_each(|a| a.state = RequestState::Overdue);
     }
 
     pub fn release_overdue(&mut self, store: &SceneStore) {
         self.all
             .iter_mut()
-            .for_each(|preload| preload.askers.retain(|a| a.standing != Standing::Overdue));
+            .for_each(|preload| preload.requesters.retain(|a| a.state != RequestState::Overdue));
         self.drop_unwanted(store);
     }
 
-    pub fn note_squeeze(&mut self) {
-        self.is_squeezed = true;
+    pub fn note_memory_pressure(&mut self) {
+        self.is_under_pressure = true;
     }
 
     /// Call this once a frame.
-    pub fn tend(&mut self, store: &SceneStore, is_loading: bool) {
+    pub fn update(&mut self, store: &SceneStore, is_loading: bool) {
         if self.all.is_empty() {
             return;
         }
         self.all.iter_mut().for_each(Preload::sample);
         let advantage = if self.budget.is_some() { HOLDER_ADVANTAGE } else { 1.0 };
-        self.all.sort_by(|a, b| a.remoteness(advantage).total_cmp(&b.remoteness(advantage)));
+        self.all.sort_by(|a, b| a.rank(advantage).total_cmp(&b.rank(advantage)));
         let is_blocked =
             self.budget.is_some_and(|budget| self.keep_budget(store, budget, is_loading));
 
@@ -144,15 +146,15 @@ impl Preloads {
     /// Evicts at most one preload. It returns whether the most urgent unfinished one can't go on.
     fn keep_budget(&mut self, store: &SceneStore, budget: u64, is_loading: bool) -> bool {
         let resident = store.shared.loader.stats().bytes_resident;
-        self.is_squeezed =
-            (self.is_squeezed || is_loading) && resident > budget && self.evict_from(0);
+        self.is_under_pressure =
+            (self.is_under_pressure || is_loading) && resident > budget && self.evict_from(0);
         let Some(front) = self.front() else { return false };
         let preload = &mut self.all[front];
         if preload.batch.is_none() && resident < budget && !is_loading {
             preload.list(store, Priority::Background);
         }
         let is_blocked = preload.batch.is_none() || preload.progress.over_budget;
-        if is_blocked && !self.is_squeezed && !is_loading {
+        if is_blocked && !self.is_under_pressure && !is_loading {
             self.evict_from(front + 1);
         }
         is_blocked
@@ -175,24 +177,28 @@ impl Preloads {
         if self.budget.is_some() { Priority::Parked } else { Priority::Idle }
     }
 
-    fn add(&mut self, store: &SceneStore, plan: Rc<Plan>, asker: Asker) -> bool {
+    fn add(&mut self, store: &SceneStore, plan: Rc<Plan>, requester: Requester) -> bool {
         if let Some(known) = self.all.iter_mut().find(|preload| preload.plan == plan) {
-            known
-                .askers
-                .retain(|other| other.owner != asker.owner || other.distance != asker.distance);
-            known.askers.push(asker);
+            known.requesters.retain(|other| {
+                other.owner != requester.owner || other.distance != requester.distance
+            });
+            known.requesters.push(requester);
             return false;
         }
         // It claims what is resident at once, but starts only when the next frame has ranked it.
-        let mut preload =
-            Preload { plan, askers: vec![asker], batch: None, progress: Progress::default() };
+        let mut preload = Preload {
+            plan,
+            requesters: vec![requester],
+            batch: None,
+            progress: Progress::default(),
+        };
         preload.list(store, Priority::Parked);
         self.all.push(preload);
         true
     }
 
     fn drop_unwanted(&mut self, store: &SceneStore) {
-        if self.all.extract_if(.., |preload| preload.askers.is_empty()).count() > 0 {
+        if self.all.extract_if(.., |preload| preload.requesters.is_empty()).count() > 0 {
             self.publish(store, false);
         }
     }
@@ -228,12 +234,12 @@ impl Preload {
     }
 
     /// A scene's outright request comes first, then exits by distance, then kept preloads.
-    fn remoteness(&self, holder_advantage: f32) -> f32 {
-        let of_asker = |asker: &Asker| match (asker.standing, asker.owner) {
-            (Standing::Present, Some(_)) => asker.distance.unwrap_or(-1.0),
+    fn rank(&self, holder_advantage: f32) -> f32 {
+        let of_requester = |requester: &Requester| match (requester.state, requester.owner) {
+            (RequestState::Present, Some(_)) => requester.distance.unwrap_or(-1.0),
             _ => f32::INFINITY,
         };
-        let nearest = self.askers.iter().map(of_asker).fold(f32::INFINITY, f32::min);
+        let nearest = self.requesters.iter().map(of_requester).fold(f32::INFINITY, f32::min);
         if self.progress.bytes_resident > 0 && nearest > 0.0 {
             nearest * holder_advantage
         } else {

@@ -113,7 +113,7 @@ impl SceneStore {
             let flags = scene.inner.flags();
             stack.borrow_mut().set_flags(scene.id(), flags);
         }
-        let is_news = stack.borrow().is_stale();
+        let has_changed = stack.borrow().is_stale();
         while let Some((hook, id)) = { stack.borrow_mut().next_hook() } {
             let Some(scene) = shared.view.instance(id) else { continue };
             shared.view.hook.set(Some(hook.name()));
@@ -123,7 +123,7 @@ impl SceneStore {
             scene.inner.hook(hook);
             shared.view.hook.set(None);
         }
-        if is_news {
+        if has_changed {
             self.pause_sounds();
         }
     }

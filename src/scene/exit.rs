@@ -21,7 +21,7 @@ pub struct Exit {
 pub(crate) struct Exits {
     placed: Vec<Placed>,
     player: Option<Vec3>,
-    has_news: bool,
+    has_changed: bool,
 }
 
 struct Placed {
@@ -49,7 +49,7 @@ impl SceneContext {
         Ticket::answered(self.shared.registry.plan(exit.target.clone()).map(|plan| {
             let mut exits = self.own.exits.borrow_mut();
             exits.placed.push(Placed { exit, plan, is_in_range: false });
-            exits.has_news = true;
+            exits.has_changed = true;
             true
         }))
     }
@@ -58,19 +58,19 @@ impl SceneContext {
     pub fn clear_exits(&self) {
         let mut exits = self.own.exits.borrow_mut();
         exits.placed.clear();
-        exits.has_news = true;
+        exits.has_changed = true;
     }
 
     /// Says where the player is. This scene's exits in range preload, the nearest first.
     pub fn set_player_position(&self, position: Vec3) {
         let mut exits = self.own.exits.borrow_mut();
-        exits.has_news |= exits.player.replace(position) != Some(position);
+        exits.has_changed |= exits.player.replace(position) != Some(position);
     }
 }
 
 impl Exits {
-    pub fn take_news(&mut self) -> Option<Vec<(Rc<Plan>, f32)>> {
-        let player = self.player.filter(|_| std::mem::take(&mut self.has_news))?;
+    pub fn take_changes(&mut self) -> Option<Vec<(Rc<Plan>, f32)>> {
+        let player = self.player.filter(|_| std::mem::take(&mut self.has_changed))?;
         let in_range = self.placed.iter_mut().filter_map(|Placed { exit, plan, is_in_range }| {
             let distance = exit.place.distance(player);
             *is_in_range = distance <= if *is_in_range { exit.release_radius } else { exit.radius };

@@ -27,10 +27,10 @@ pub(crate) struct Instance {
     /// Whether it is kept when it exits.
     pub always_parks: Cell<bool>,
     /// Whether it took part in the last step.
-    pub is_moving: Cell<bool>,
+    pub was_stepped: Cell<bool>,
     /// The assets of the scenes that it keeps ready.
     pub ready: RefCell<Vec<ListedAsset>>,
-    _untaken: Vec<ListedAsset>,
+    _unused_assets: Vec<ListedAsset>,
 }
 
 pub(crate) trait DynScene {
@@ -70,16 +70,16 @@ impl Instance {
             .map_err(|cause| SceneError::Build { scene: def.name.clone(), cause: cause.into() })?;
         assets.iter().for_each(|asset| cx.own.note_asset(asset.weak()));
         assets.retain(|asset| !asset.is_taken());
-        let (always_parks, is_moving) = (def.is_lasting.into(), false.into());
+        let (always_parks, was_stepped) = (def.is_lasting.into(), false.into());
         Ok(Self {
             inner,
             cx,
             def,
             args,
             always_parks,
-            is_moving,
+            was_stepped,
             ready: Default::default(),
-            _untaken: assets,
+            _unused_assets: assets,
         })
     }
 
@@ -104,13 +104,13 @@ impl Instance {
     }
 
     /// Drops what was cancelled, in a step that the scene sits out.
-    pub fn rest(&self) {
+    pub fn skip_step(&self) {
         self.cx.own.coroutines.sweep();
         self.cx.own.tweens.sweep();
     }
 
     pub fn draw(&self, canvas: &mut Canvas, blend: f32) {
-        let blend = if self.is_moving.get() { blend } else { 1.0 };
+        let blend = if self.was_stepped.get() { blend } else { 1.0 };
         canvas.reset(blend);
         #[cfg(feature = "world")]
         self.cx.own.world.borrow().aim(canvas);
@@ -123,7 +123,7 @@ impl Instance {
 
     /// The exits in range, each with its distance, if they may have changed since the last call.
     pub fn exits_in_range(&self) -> Option<Vec<(Rc<Plan>, f32)>> {
-        self.cx.own.exits.borrow_mut().take_news()
+        self.cx.own.exits.borrow_mut().take_changes()
     }
 
     /// Claims that keep its assets resident after it has gone.
@@ -136,7 +136,7 @@ impl Instance {
     /// Ends all that it owns.
     pub fn end(&self) {
         self.cx.own.end();
-        self.is_moving.set(false);
+        self.was_stepped.set(false);
         #[cfg(feature = "audio")]
         self.cx.shared.mixer.borrow().stop(self.id());
     }

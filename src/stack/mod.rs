@@ -130,7 +130,7 @@ impl Stack {
     /// The next hook that brings the live scenes in line with the stack.
     pub fn next_hook(&mut self) -> Option<(Hook, Id)> {
         if std::mem::take(&mut self.is_stale) {
-            self.work_out_states();
+            self.update_statuses();
         }
         let statuses = &self.statuses;
         let to_pause =
@@ -179,7 +179,7 @@ impl Stack {
         }
     }
 
-    fn work_out_states(&mut self) {
+    fn update_statuses(&mut self) {
         let (mut paused_above, mut hidden) = (false, false);
         let mut decided = Vec::new();
         for entry in self.entries.iter().rev() {
