@@ -2,17 +2,22 @@
 //!
 //! The bytes on their way are bounded by a window. It follows the pump's budget, so slices are
 //! small during play and large behind a loading screen.
+//!
+//! A worker can lose its core while it holds the pool's lock, so the main thread never waits for
+//! that. Changes to the pool are messages, which whoever has the lock applies.
 
 #[cfg(test)]
 mod test;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::future::poll_fn;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, fence};
 use std::sync::{Arc, Weak};
-use std::task::{Poll, Waker};
 use std::time::{Duration, Instant};
 
+use crossbeam_channel::{Receiver, Sender};
+use futures::channel::oneshot;
 use greenroom_loader::Priority;
 use parking_lot::Mutex;
 
@@ -28,89 +33,98 @@ const IDLE_PUMPS: u32 = 120;
 pub(super) struct Staging {
     device: wgpu::Device,
     queue: wgpu::Queue,
+    window: AtomicU64,
+    live_leases: AtomicUsize,
+    idle_pumps: AtomicU32,
+    sender: Sender<Message>,
+    inbox: Receiver<Message>,
     pool: Mutex<Pool>,
-    /// The copies recorded since the last submission.
+    /// The copies recorded since the last submission. Workers never lock this.
     encoder: Mutex<Option<wgpu::CommandEncoder>>,
 }
 
+enum Message {
+    Request(Waiter),
+    Release(Room),
+    Recycle(wgpu::Buffer),
+}
+
+/// A part of the window.
+#[derive(Clone, Copy)]
+struct Room {
+    size: u64,
+    priority: Priority,
+}
+
+struct Waiter {
+    room: Room,
+    reply: oneshot::Sender<Lease>,
+}
+
+#[derive(Default)]
 struct Pool {
     /// Mapped and unused, oldest first.
     free: Vec<wgpu::Buffer>,
     free_bytes: u64,
-    lent_bytes: u64,
-    window: u64,
-    waiters: BTreeMap<QueueKey, Waker>,
+    lent_bytes: BTreeMap<Priority, u64>,
+    /// The most urgent first, and then the oldest.
+    waiters: BTreeMap<(Reverse<Priority>, u64), Waiter>,
     requests: u64,
-    idle_pumps: u32,
 }
-
-type QueueKey = (Reverse<Priority>, u64);
 
 /// Room in the window. Dropping it gives the room back.
 pub(super) struct Lease {
     staging: Weak<Staging>,
-    size: u64,
+    room: Room,
 }
-
-/// Keeps a waiter's place, and gives it up when the waiter is served or cancelled.
-struct Waiter<'a>(&'a Staging, QueueKey);
 
 impl Staging {
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        let pool = Pool {
-            free: Vec::new(),
-            free_bytes: 0,
-            lent_bytes: 0,
-            window: SMALLEST_WINDOW,
-            waiters: BTreeMap::new(),
-            requests: 0,
-            idle_pumps: 0,
-        };
-        Self { device, queue, pool: pool.into(), encoder: None.into() }
+        let (sender, inbox) = crossbeam_channel::unbounded();
+        Self {
+            device,
+            queue,
+            window: SMALLEST_WINDOW.into(),
+            live_leases: 0.into(),
+            idle_pumps: 0.into(),
+            sender,
+            inbox,
+            pool: Mutex::default(),
+            encoder: None.into(),
+        }
     }
 
     /// The most that one buffer should carry now. A power of two.
     pub fn slice_size(&self) -> u64 {
-        (1 << (self.pool.lock().window / 4).ilog2()).min(LARGEST_SLICE)
+        (1 << (self.window.load(Relaxed) / 4).ilog2()).min(LARGEST_SLICE)
     }
 
-    /// Waits for room for `bytes`, behind any waiter of at least the same priority.
+    /// Waits for room for `bytes`. Only leases and waiters of at least this priority are in its way.
     pub async fn lease(self: &Arc<Self>, bytes: u64, priority: Priority) -> Lease {
-        let size = bytes.max(SMALLEST_BUFFER).next_power_of_two();
-        let waiter = Waiter(self, (Reverse(priority), self.pool.lock().next_request()));
-        poll_fn(|cx| {
-            let mut pool = self.pool.lock();
-            let is_first =
-                pool.waiters.first_key_value().is_none_or(|(first, _)| *first >= waiter.1);
-            if is_first && (pool.lent_bytes == 0 || pool.lent_bytes + size <= pool.window) {
-                pool.lent_bytes += size;
-                return Poll::Ready(Lease { staging: Arc::downgrade(self), size });
-            }
-            pool.waiters.insert(waiter.1, cx.waker().clone());
-            Poll::Pending
-        })
-        .await
+        let room = Room { size: bytes.max(SMALLEST_BUFFER).next_power_of_two(), priority };
+        let (reply, lease) = oneshot::channel();
+        self.send(Message::Request(Waiter { room, reply }));
+        lease.await.expect("the pool keeps a waiter until it is served or cancelled")
     }
 
-    /// A mapped buffer of the lease's size.
-    pub fn buffer(&self, lease: &Lease) -> wgpu::Buffer {
+    /// A mapped buffer of the lease's size. It waits for the pool's lock, so call it on a worker.
+    pub fn buffer(self: &Arc<Self>, lease: &Lease) -> wgpu::Buffer {
+        let size = lease.room.size;
         let mut pool = self.pool.lock();
-        if let Some(index) = pool.free.iter().rposition(|buffer| buffer.size() == lease.size) {
-            pool.free_bytes -= lease.size;
-            return pool.free.remove(index);
-        }
-        // Buffers of other sizes make way, here on a worker.
-        let mut surplus = Vec::new();
-        while !pool.free.is_empty() && pool.free_bytes + pool.lent_bytes > LARGEST_WINDOW {
-            surplus.push(pool.take_oldest());
-        }
+        self.inbox.try_iter().for_each(|message| pool.apply(message));
+        let recycled = pool.take_free(size);
+        // Buffers of other sizes make way, and are freed here, outside the lock.
+        let surplus = if recycled.is_none() { pool.take_surplus() } else { Vec::new() };
         drop(pool);
+        self.serve();
         drop(surplus);
-        self.device.create_buffer(&wgpu::BufferDescriptor {
-            label: Some("staging"),
-            size: lease.size,
-            usage: wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC,
-            mapped_at_creation: true,
+        recycled.unwrap_or_else(|| {
+            self.device.create_buffer(&wgpu::BufferDescriptor {
+                label: Some("staging"),
+                size,
+                usage: wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC,
+                mapped_at_creation: true,
+            })
         })
     }
 
@@ -127,9 +141,7 @@ impl Staging {
         copy(encoder, &buffer);
         encoder.map_buffer_on_submit(&buffer.clone(), wgpu::MapMode::Write, .., move |mapped| {
             if let (Ok(()), Some(staging)) = (mapped, lease.staging.upgrade()) {
-                let mut pool = staging.pool.lock();
-                pool.free_bytes += lease.size;
-                pool.free.push(buffer);
+                staging.send(Message::Recycle(buffer));
             }
             drop(lease);
         });
@@ -137,54 +149,119 @@ impl Staging {
 
     /// Submits what was recorded and collects finished buffers. It runs after every pump, so
     /// uploads go on while nothing is drawn.
-    pub fn submit(&self, budget: Duration) {
-        let encoder = self.encoder.lock().take();
-        if self.pool.lock().shrink_if_idle(budget) {
-            return;
+    pub fn submit(self: &Arc<Self>, budget: Duration) {
+        if self.live_leases.load(Relaxed) == 0 {
+            self.window.store(widest_window(budget), Relaxed);
+            self.free_a_buffer_if_idle();
+        } else {
+            self.idle_pumps.store(0, Relaxed);
+            let (time, window) = (self.submit_copies(), self.window.load(Relaxed));
+            let tuned = if time > budget { window / 2 } else { window * 2 };
+            self.window.store(tuned.clamp(SMALLEST_WINDOW, widest_window(budget)), Relaxed);
         }
-        let began = Instant::now();
+        self.serve();
+    }
+
+    /// Returns how long that took.
+    fn submit_copies(&self) -> Duration {
+        let (encoder, began) = (self.encoder.lock().take(), Instant::now());
         if let Some(encoder) = encoder {
             self.queue.submit([encoder.finish()]);
         }
         // This fails only for a lost device, which the runtime reports.
         let _ = self.device.poll(wgpu::PollType::Poll);
-
-        let mut pool = self.pool.lock();
-        let tuned = if began.elapsed() > budget { pool.window / 2 } else { pool.window * 2 };
-        pool.window = tuned.clamp(SMALLEST_WINDOW, widest_window(budget));
-        drop(pool);
-        self.wake_first();
+        began.elapsed()
     }
 
-    fn wake_first(&self) {
-        let first = self.pool.lock().waiters.values().next().cloned();
-        first.into_iter().for_each(Waker::wake);
+    fn free_a_buffer_if_idle(&self) {
+        if self.idle_pumps.load(Relaxed) < IDLE_PUMPS {
+            self.idle_pumps.fetch_add(1, Relaxed);
+            return;
+        }
+        let oldest = self.pool.try_lock().and_then(|mut pool| pool.take_oldest());
+        drop(oldest);
+    }
+
+    fn send(self: &Arc<Self>, message: Message) {
+        // It can't fail while `self` has the receiver.
+        let _ = self.sender.send(message);
+        fence(SeqCst);
+        self.serve();
+    }
+
+    /// Applies the messages, and grants the leases that now fit. Where another thread has the lock,
+    /// this leaves the work to it: every holder looks at the inbox again after unlocking.
+    fn serve(self: &Arc<Self>) {
+        while let Some(mut pool) = self.pool.try_lock() {
+            self.inbox.try_iter().for_each(|message| pool.apply(message));
+            let admitted = pool.admit(self.window.load(Relaxed));
+            drop(pool);
+            for Waiter { room, reply } in admitted {
+                self.live_leases.fetch_add(1, Relaxed);
+                // If the waiter has just been cancelled, this drops the lease.
+                let _ = reply.send(Lease { staging: Arc::downgrade(self), room });
+            }
+            fence(SeqCst);
+            if self.inbox.is_empty() {
+                return;
+            }
+        }
     }
 }
 
 impl Pool {
-    fn next_request(&mut self) -> u64 {
-        self.requests += 1;
-        self.requests
+    fn apply(&mut self, message: Message) {
+        match message {
+            Message::Request(waiter) => {
+                self.requests += 1;
+                self.waiters.insert((Reverse(waiter.room.priority), self.requests), waiter);
+            }
+            Message::Release(room) => {
+                *self.lent_bytes.entry(room.priority).or_default() -= room.size
+            }
+            Message::Recycle(buffer) => {
+                self.free_bytes += buffer.size();
+                self.free.push(buffer);
+            }
+        }
     }
 
-    fn take_oldest(&mut self) -> wgpu::Buffer {
-        let oldest = self.free.remove(0);
-        self.free_bytes -= oldest.size();
-        oldest
+    /// Books room for the first waiters that fit, and returns them.
+    fn admit(&mut self, window: u64) -> Vec<Waiter> {
+        let mut admitted = Vec::new();
+        while let Some(first) = self.waiters.first_entry() {
+            if first.get().reply.is_canceled() {
+                first.remove();
+                continue;
+            }
+            // Less urgent leases don't count, since their assets may not get a worker for long.
+            let Room { size, priority } = first.get().room;
+            let in_use: u64 = self.lent_bytes.range(priority..).map(|(_, bytes)| bytes).sum();
+            if in_use > 0 && in_use + size > window {
+                break;
+            }
+            *self.lent_bytes.entry(priority).or_default() += size;
+            admitted.push(first.remove());
+        }
+        admitted
     }
 
-    fn shrink_if_idle(&mut self, budget: Duration) -> bool {
-        if self.lent_bytes > 0 {
-            self.idle_pumps = 0;
-            return false;
-        }
-        self.window = widest_window(budget);
-        self.idle_pumps = self.idle_pumps.saturating_add(1);
-        if self.idle_pumps > IDLE_PUMPS && !self.free.is_empty() {
-            self.take_oldest();
-        }
-        true
+    fn take_free(&mut self, size: u64) -> Option<wgpu::Buffer> {
+        let index = self.free.iter().rposition(|buffer| buffer.size() == size)?;
+        self.free_bytes -= size;
+        Some(self.free.remove(index))
+    }
+
+    fn take_oldest(&mut self) -> Option<wgpu::Buffer> {
+        self.free_bytes -= self.free.first()?.size();
+        Some(self.free.remove(0))
+    }
+
+    /// The free buffers that take the total past the largest window.
+    fn take_surplus(&mut self) -> Vec<wgpu::Buffer> {
+        let allowed = LARGEST_WINDOW.saturating_sub(self.lent_bytes.values().sum());
+        std::iter::from_fn(|| if self.free_bytes > allowed { self.take_oldest() } else { None })
+            .collect()
     }
 }
 
@@ -195,17 +272,8 @@ fn widest_window(budget: Duration) -> u64 {
 impl Drop for Lease {
     fn drop(&mut self) {
         if let Some(staging) = self.staging.upgrade() {
-            staging.pool.lock().lent_bytes -= self.size;
-            staging.wake_first();
-        }
-    }
-}
-
-impl Drop for Waiter<'_> {
-    fn drop(&mut self) {
-        let waker = self.0.pool.lock().waiters.remove(&self.1);
-        if waker.is_some() {
-            self.0.wake_first();
+            staging.live_leases.fetch_sub(1, Relaxed);
+            staging.send(Message::Release(self.room));
         }
     }
 }
