@@ -48,6 +48,7 @@ mod gpu;
 mod input;
 mod loading;
 mod rect;
+mod residency;
 mod runtime;
 mod scene;
 mod screens;

@@ -6,7 +6,7 @@ const ROWS: [&[&str]; 8] = [
     &["color", "rect", "services"],
     &["gpu", "input", "audio", "time"],
     &["draw"],
-    &["stack", "loading"],
+    &["stack", "loading", "residency"],
     &["scene"],
     &["screens"],
     &["runtime"],
