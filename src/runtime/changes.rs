@@ -1,172 +1,192 @@
-//! Takes in commands, and works off the queue of stack changes.
+//! The queue of stack changes.
+//!
+//! Changes are applied in the order of their requests, each once its assets are there. The one
+//! exception is that during a load, detached scenes don't wait for changes of the stack. So those two
+//! kinds queue in separate lanes, and are numbered across both.
 
-use std::rc::Rc;
+use std::collections::VecDeque;
+use std::time::Duration;
 
 use greenroom_loader::Priority;
 
-use super::Runtime;
 use super::fetch::Fetch;
-use crate::scene::{Change, Command, Instance, Placement, Removal, SceneError};
-use crate::stack::{Band, Conditions, Remove};
+use super::load::LoadController;
+use super::store::FlagCheck;
+use super::system::SceneSystem;
+use super::transition::TransitionOwner;
+use crate::scene::{Change, Placement, Removal, SceneError, View};
+use crate::stack::{Band, Remove};
 
-/// Hooks that keep queueing changes get this many in a row, and then the frame goes on.
-const MOST_CHANGES_AT_ONCE: usize = 64;
-
-/// The change that is next. Only it has listed its assets.
-pub(super) struct Head {
-    change: Change,
-    pub fetch: Option<Fetch>,
-    owns_transition: bool,
+#[derive(Default)]
+pub(super) struct ChangeQueue {
+    stack: VecDeque<Queued>,
+    detached: VecDeque<Queued>,
+    changes_queued: u64,
 }
 
-impl Runtime {
-    /// Applies every queued change that can be applied now, and any flags that have changed.
-    pub(super) fn apply_changes(&mut self) {
-        for _ in 0..MOST_CHANGES_AT_ONCE {
-            self.take_commands();
-            if !self.try_head() {
-                break;
-            }
-        }
-        self.run_hooks();
-        self.take_commands();
+struct Queued {
+    number: u64,
+    change: Change,
+    /// Only the first of a lane starts, and lists its assets.
+    has_started: bool,
+    fetch: Option<Fetch>,
+}
+
+impl ChangeQueue {
+    pub fn push(&mut self, change: Change) {
+        self.changes_queued += 1;
+        let queued =
+            Queued { number: self.changes_queued, change, has_started: false, fetch: None };
+        self.lane(queued.change.band).push_back(queued);
     }
 
-    pub(super) fn take_commands(&mut self) {
-        while let Some(command) = { self.shared.commands.borrow_mut().pop_front() } {
-            match command {
-                Command::Change(change) => self.queue.push_back(change),
-                Command::Load(request) => self.begin_load(request),
-                Command::CancelLoad => self.cancel_load(),
-                Command::Preload { plan, owner, promise } => {
-                    promise.resolve(Ok(self.preloads.request(&self.store, plan, owner)));
-                }
-                Command::CancelPreload { plan, promise } => {
-                    promise.resolve(Ok(self.preloads.cancel(&self.store, &plan)));
-                }
-            }
-        }
-        self.shared.view.has_queued_changes.set(self.head.is_some() || !self.queue.is_empty());
+    pub fn is_empty(&self) -> bool {
+        self.stack.is_empty() && self.detached.is_empty()
     }
 
-    pub(super) fn is_paused_for_focus(&self) -> bool {
-        self.options.pauses_when_unfocused && !self.shared.input.borrow().has_focus
-    }
-
-    pub(super) fn run_hooks(&mut self) {
-        let unfocused = self.is_paused_for_focus();
-        self.store.run_hooks(Conditions { frozen_by_load: self.is_frozen, unfocused });
-    }
-
-    /// Edits the stack, and lets the removed scenes exit.
-    pub(super) fn edit(
-        &mut self,
-        band: Band,
-        remove: Remove,
-        add: Vec<Rc<Instance>>,
-        fresh: usize,
-    ) {
-        let departed = self.store.edit(band, remove, add, fresh);
-        self.preloads.note_departures(departed);
-        self.needs_pruning = true;
+    pub fn has_stack_changes(&self) -> bool {
+        !self.stack.is_empty()
     }
 
     /// Ends every queued change of the stack, for a load of `winner`.
-    pub(super) fn supersede_changes(&mut self, winner: &str) {
-        let head =
-            self.head.take_if(|head| head.change.band == Band::Stack).map(|head| head.change);
-        let (losers, others): (Vec<_>, _) =
-            self.queue.drain(..).partition(|change| change.band == Band::Stack);
-        self.queue.extend::<Vec<_>>(others);
-        for loser in head.into_iter().chain(losers) {
-            loser.promise.resolve(Err(SceneError::Superseded(winner.into())));
+    pub fn supersede(&mut self, winner: &str) {
+        for loser in self.stack.drain(..) {
+            loser.change.promise.resolve(Err(SceneError::Superseded(winner.into())));
         }
-        // A transition that is closing is the load's from here on.
-        self.head.iter_mut().for_each(|head| head.owns_transition = false);
     }
 
-    pub(super) fn has_stack_changes(&self) -> bool {
-        let head = self.head.iter().map(|head| &head.change);
-        head.chain(&self.queue).any(|change| change.band == Band::Stack)
+    /// Call this once a frame, after the pump.
+    pub fn watch(&mut self, elapsed: Duration, timeout: f32) {
+        let firsts = self.stack.front_mut().into_iter().chain(self.detached.front_mut());
+        firsts.flat_map(|first| &mut first.fetch).for_each(|fetch| fetch.watch(elapsed, timeout));
     }
 
-    /// Returns whether the head is done with.
-    fn try_head(&mut self) -> bool {
-        let Some(mut head) = self.head.take().or_else(|| self.next_head()) else { return false };
-        head.fetch.iter_mut().for_each(Fetch::sample);
-        let fatal = head.fetch.as_mut().and_then(Fetch::fatal_error);
-        let has_assets = head.fetch.as_ref().is_none_or(|fetch| fetch.progress.is_done());
-        if fatal.is_none() && has_assets {
-            if let Some(transition) = head.change.transition.take() {
-                head.owns_transition = self.transition.close(transition, &self.shared);
+    /// Applies or fails the next change that needn't wait, and returns whether there was one.
+    ///
+    /// Once that has run hooks, it lowers `check`, so that a run of changes doesn't read every
+    /// scene's flags for each.
+    pub fn apply_next(
+        &mut self,
+        system: &mut SceneSystem,
+        load: &LoadController,
+        check: &mut FlagCheck,
+    ) -> bool {
+        let lanes: &[Band] = match (self.stack.front(), self.detached.front()) {
+            (_, None) => &[Band::Stack],
+            // One that began during a load may have closed its transition, and so must go on.
+            (Some(stack), Some(detached)) if stack.number < detached.number => {
+                let may_pass = load.is_active() || detached.has_started;
+                if may_pass { &[Band::Stack, Band::Detached] } else { &[Band::Stack] }
             }
-            if !(head.owns_transition && self.transition.is_closing()) {
-                self.apply(head);
+            (_, Some(_)) => &[Band::Detached],
+        };
+        for &band in lanes {
+            let lane = self.lane(band);
+            if let Some(readiness) = lane.front_mut().and_then(|first| first.poll(system, load))
+                && let Some(mut first) = lane.pop_front()
+            {
+                let answer = readiness.and_then(|()| first.apply(system, load, check));
+                system.transition.open(first.owner());
+                first.change.promise.resolve(answer);
                 return true;
             }
         }
-        let Some(error) = fatal else {
-            self.head = Some(head);
-            return false;
-        };
-        if head.owns_transition {
-            self.transition.open(&self.shared);
-        }
-        head.change.promise.resolve(Err(error));
-        true
+        false
     }
 
-    fn next_head(&mut self) -> Option<Head> {
-        let change = self.queue.pop_front()?;
-        let begin = |(plan, placement)| Fetch::begin(&self.store, plan, placement, Priority::High);
-        let fetch = change.add.clone().map(begin);
-        if let (Some(load), Some(fetch), Band::Stack) = (&self.load, &fetch, change.band) {
-            load.await_too(&fetch.batch);
-        }
-        Some(Head { fetch, change, owns_transition: false })
+    fn lane(&mut self, band: Band) -> &mut VecDeque<Queued> {
+        if band == Band::Stack { &mut self.stack } else { &mut self.detached }
+    }
+}
+
+impl Queued {
+    fn owner(&self) -> TransitionOwner {
+        TransitionOwner::Change(self.number)
     }
 
-    fn apply(&mut self, Head { change, mut fetch, owns_transition }: Head) {
-        let built = fetch.as_mut().map_or(Ok(Vec::new()), |fetch| {
+    fn start(&mut self, system: &SceneSystem, load: &LoadController) {
+        self.has_started = true;
+        let Some((plan, placement)) = self.change.add.clone() else { return };
+        // A detached scene shows during a load, so its assets go before the level's.
+        let is_detached = self.change.band == Band::Detached;
+        let priority = if is_detached { Priority::Urgent } else { Priority::High };
+        let fetch = self.fetch.insert(Fetch::begin(&system.store, plan, placement, priority));
+        if !is_detached {
+            load.await_too(fetch.batch());
+        }
+    }
+
+    /// Gives nothing while it waits for its assets, and then for its transition to close.
+    fn poll(
+        &mut self,
+        system: &mut SceneSystem,
+        load: &LoadController,
+    ) -> Option<Result<(), SceneError>> {
+        if !self.has_started {
+            self.start(system, load);
+        }
+        if let Some(fetch) = &mut self.fetch {
+            fetch.sample();
+            if let Some(error) = fetch.fatal_error() {
+                return Some(Err(error));
+            }
+            if !fetch.progress().is_done() {
+                return None;
+            }
+        }
+        if let Some(transition) = self.change.transition.take() {
+            system.transition.close(transition, self.owner());
+        }
+        let is_ready = !system.transition.is_closing_for(self.owner())
+            && self.fetch.as_ref().is_none_or(Fetch::settle);
+        is_ready.then_some(Ok(()))
+    }
+
+    /// Returns whether anything changed.
+    fn apply(
+        &mut self,
+        system: &mut SceneSystem,
+        load: &LoadController,
+        check: &mut FlagCheck,
+    ) -> Result<bool, SceneError> {
+        let mut add = Vec::new();
+        if let Some(fetch) = &mut self.fetch {
             fetch.log_failures();
-            fetch.build(&mut self.store)
-        });
-        let answer = built.map(|mut add| {
-            let is_layer = matches!(change.add, Some((_, Placement::Layer)));
-            if is_layer && self.shared.view.instance(add[0].id()).is_some() {
-                add.clear();
-            }
-            let remove = self.find_removal(change.band, &change.remove);
-            if remove == Remove::Nothing && add.is_empty() {
-                return false;
-            }
-            if owns_transition {
-                self.capture_for_cross_fade();
-            }
-            self.edit(change.band, remove, add, 1);
-            fetch.iter().for_each(|fetch| self.preloads.note_arrival(&fetch.plan));
-            self.run_hooks();
-            true
-        });
-        if owns_transition {
-            self.transition.open(&self.shared);
+            add = fetch.build(&mut system.store)?;
         }
-        change.promise.resolve(answer);
+        let view = &system.shared().view;
+        let is_layer = matches!(self.change.add, Some((_, Placement::Layer)));
+        if is_layer && view.instance(add[0].id()).is_some() {
+            add.clear();
+        }
+        let remove = find_removal(view, self.change.band, &self.change.remove);
+        if remove == Remove::Nothing && add.is_empty() {
+            return Ok(false);
+        }
+        system.capture_for_cross_fade(self.owner(), load.backdrop());
+        system.edit(self.change.band, remove, add, 1);
+        self.fetch.iter().for_each(|fetch| system.preloads.note_arrival(fetch.plan()));
+        system.run_hooks(load.is_stack_frozen(), std::mem::replace(check, FlagCheck::Touched));
+        Ok(true)
     }
+}
 
-    /// Gives `Nothing` where there is nothing to remove.
-    fn find_removal(&self, band: Band, removal: &Removal) -> Remove {
-        let view = &self.shared.view;
-        let stack = view.stack.borrow();
-        let mut ids = stack.entries(band).flat_map(|entry| &entry.scenes).rev().copied();
-        let remove = match removal {
-            Removal::Nothing => None,
-            Removal::Top => ids.next().map(|_| Remove::Top),
-            Removal::All => ids.next().map(|_| Remove::All),
-            Removal::Layer(name) => ids
-                .find(|id| view.instance(*id).is_some_and(|scene| scene.name() == name))
-                .map(Remove::Scene),
-        };
-        remove.unwrap_or(Remove::Nothing)
+/// Gives `Nothing` where there is nothing to remove.
+fn find_removal(view: &View, band: Band, removal: &Removal) -> Remove {
+    let (stack, live) = (view.stack.borrow(), view.live.borrow());
+    let Some(&top) = stack.entries(band).flatten().next_back() else { return Remove::Nothing };
+    match removal {
+        Removal::Nothing => Remove::Nothing,
+        Removal::Top => Remove::Top,
+        Removal::All => Remove::All,
+        // This spares a search among many scenes of one name.
+        Removal::Layer(name) if live.get(top).is_some_and(|top| top.name() == name) => {
+            Remove::Scene(top)
+        }
+        Removal::Layer(name) => {
+            let ids = live.named(name).map(|scene| scene.id());
+            let topmost = ids.filter_map(|id| Some((stack.height(band, id)?, id))).max();
+            topmost.map_or(Remove::Nothing, |(_, id)| Remove::Scene(id))
+        }
     }
 }

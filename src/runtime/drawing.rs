@@ -5,7 +5,7 @@ use greenroom_loader::Image;
 use super::Runtime;
 use super::store::SceneStore;
 use super::transition::ActiveTransition;
-use crate::draw::{Canvas, Picture, Renderer};
+use crate::draw::{Canvas, Picture};
 use crate::gpu::GpuError;
 use crate::stack::Band;
 
@@ -14,10 +14,8 @@ impl Runtime {
     /// The host submits and presents it.
     pub fn render(&mut self, encoder: &mut wgpu::CommandEncoder, target: &wgpu::TextureView) {
         let scale = self.shared.input.borrow().scale;
-        let (renderer, frame) = self.split_for_drawing();
-        renderer.render(encoder, target, scale, &frame.store.shared.services, |canvas| {
-            frame.draw(canvas)
-        });
+        let (renderer, frame) = self.system.frame(self.load.backdrop());
+        renderer.render(encoder, target, scale, &self.shared.services, |canvas| frame.draw(canvas));
     }
 
     /// Like [`render`](Self::render), with an encoder of its own, which it submits.
@@ -30,52 +28,40 @@ impl Runtime {
     /// Draws a frame offscreen, at the size of the last [`Resized`](crate::Event::Resized) event,
     /// and reads it back. It blocks until the device has caught up.
     pub fn screenshot(&mut self) -> Result<Image, GpuError> {
-        self.capture(|frame, canvas| frame.draw(canvas)).read(&self.shared.gpu)
-    }
-
-    pub(super) fn capture_stack(&mut self) -> Picture {
-        self.capture(|frame, canvas| frame.draw_stack(canvas))
-    }
-
-    pub(super) fn capture_for_cross_fade(&mut self) {
-        if self.transition.wants_picture() {
-            let picture = self.capture_stack();
-            self.transition.set_picture(picture);
-        }
-    }
-
-    fn capture(&mut self, draw: impl FnOnce(&Frame, &mut Canvas)) -> Picture {
-        let (size, scale) = (self.shared.input.borrow().size, self.shared.input.borrow().scale);
-        let (renderer, frame) = self.split_for_drawing();
-        renderer.capture(size, scale, &frame.store.shared.services, |canvas| draw(&frame, canvas))
-    }
-
-    fn split_for_drawing(&mut self) -> (&mut Renderer, Frame<'_>) {
-        let Self { renderer, store, transition, backdrop, stepper, .. } = self;
-        (renderer, Frame { store, transition, backdrop: backdrop.as_ref(), blend: stepper.blend() })
+        let picture = self.system.capture(self.load.backdrop(), |frame, canvas| frame.draw(canvas));
+        picture.read(&self.shared.gpu)
     }
 }
 
 /// All that a frame shows.
-struct Frame<'a> {
+pub(super) struct Frame<'a> {
     store: &'a SceneStore,
     transition: &'a ActiveTransition,
     backdrop: Option<&'a Picture>,
     blend: f32,
 }
 
-impl Frame<'_> {
+impl<'a> Frame<'a> {
+    pub fn new(
+        store: &'a SceneStore,
+        transition: &'a ActiveTransition,
+        backdrop: Option<&'a Picture>,
+        blend: f32,
+    ) -> Self {
+        Self { store, transition, backdrop, blend }
+    }
+
+    pub fn draw_stack(&self, canvas: &mut Canvas) {
+        match self.backdrop {
+            Some(backdrop) => canvas.picture(backdrop, 1.0),
+            None => self.store.draw(Band::Stack, canvas, self.blend),
+        }
+    }
+
     fn draw(&self, canvas: &mut Canvas) {
         self.draw_stack(canvas);
         self.transition.draw(canvas);
         self.store.draw(Band::Loading, canvas, self.blend);
         self.store.draw(Band::Detached, canvas, self.blend);
-    }
-
-    fn draw_stack(&self, canvas: &mut Canvas) {
-        match self.backdrop {
-            Some(backdrop) => canvas.picture(backdrop, 1.0),
-            None => self.store.draw(Band::Stack, canvas, self.blend),
-        }
     }
 }

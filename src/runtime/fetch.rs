@@ -8,7 +8,7 @@ use greenroom_loader::{Batch, Error as AssetError, Priority, Progress};
 use super::listing::Listing;
 use super::store::SceneStore;
 use crate::loading::StallClock;
-use crate::scene::{Instance, ListedAsset, Placement, Plan, SceneError};
+use crate::scene::{Instance, Placement, Plan, SceneError};
 use crate::time::duration;
 
 /// A log of thousands of equal failures helps nobody. The report has them all.
@@ -17,12 +17,12 @@ const MOST_FAILURES_LOGGED: usize = 20;
 const SEARCHED_AT_ONCE: usize = 4096;
 
 pub(super) struct Fetch {
-    pub plan: Rc<Plan>,
+    plan: Rc<Plan>,
     /// Taken when the scenes are built.
-    pub listing: Listing,
-    pub batch: Rc<Batch>,
-    pub progress: Progress,
-    pub has_stalled: bool,
+    listing: Listing,
+    batch: Rc<Batch>,
+    progress: Progress,
+    has_stalled: bool,
     stall: StallClock,
     failures_checked: usize,
     /// Where in the listing the search for a fatal one goes on.
@@ -42,6 +42,28 @@ impl Fetch {
         let stall = StallClock::default();
         let (has_stalled, failures_checked, search) = (false, 0, None);
         Self { plan, listing, batch, progress, has_stalled, stall, failures_checked, search }
+    }
+
+    pub fn plan(&self) -> &Rc<Plan> {
+        &self.plan
+    }
+
+    pub fn batch(&self) -> &Rc<Batch> {
+        &self.batch
+    }
+
+    /// As of the last sample.
+    pub fn progress(&self) -> &Progress {
+        &self.progress
+    }
+
+    pub fn has_stalled(&self) -> bool {
+        self.has_stalled
+    }
+
+    /// The layers that need no building.
+    pub fn built_layers(&self) -> impl Iterator<Item = &Rc<Instance>> {
+        self.listing.built_layers()
     }
 
     pub fn sample(&mut self) {
@@ -79,10 +101,21 @@ impl Fetch {
         }
         let part = self.search.map(|start| start..start + SEARCHED_AT_ONCE)?;
         self.search = Some(part.end).filter(|end| *end < self.listing.len());
-        self.listing.first_error(part, ListedAsset::fatal_error)
+        self.listing.first_error(part, |asset| asset.fatal_error())
     }
 
-    /// Call this once, when every asset has finished.
+    /// The first failure of an asset that is not optional, even if it has a placeholder.
+    pub fn unexpected_error(&self) -> Option<SceneError> {
+        self.listing.first_error(0..self.listing.len(), |asset| asset.unexpected_error())
+    }
+
+    /// Returns whether the scenes can be built now. That every asset had finished at the last sample
+    /// is not enough, since another thread may have retried one. This walks all of them.
+    pub fn settle(&self) -> bool {
+        self.progress.is_done() && self.listing.settle()
+    }
+
+    /// Call this once, when [`settle`](Self::settle) has succeeded.
     pub fn build(&mut self, store: &mut SceneStore) -> Result<Vec<Rc<Instance>>, SceneError> {
         std::mem::take(&mut self.listing).build(store)
     }

@@ -2,11 +2,14 @@
 
 use std::time::{Duration, Instant};
 
+use super::store::FlagCheck;
 use super::{Error, Runtime};
 use crate::loading::Phase;
-use crate::scene::FrameTimes;
-use crate::stack::Band;
+use crate::scene::{Command, FrameTimes};
 use crate::time::awake;
+
+/// Hooks that keep queueing changes get this many in a row, and then the frame goes on.
+const MOST_CHANGES_AT_ONCE: usize = 64;
 
 impl Runtime {
     /// Runs one frame's logic: uploads, the load's phases, and as many steps as `elapsed` earns.
@@ -21,97 +24,108 @@ impl Runtime {
         self.update_loading(elapsed);
         self.shared.view.times.set(FrameTimes { frame: elapsed, loading: began.elapsed() });
 
-        for _ in 0..self.stepper.advance(elapsed) {
+        for _ in 0..self.system.steps_for(elapsed) {
             self.step();
         }
-        if self.shared.registry.was_cleared.take() {
-            self.screen.forget_stalled();
-            self.needs_pruning = true;
+        let registry_was_cleared = self.shared.registry.take_was_cleared();
+        if registry_was_cleared {
+            self.load.forget_stalled_screen();
         }
-        if std::mem::take(&mut self.needs_pruning) {
-            self.store.prune();
-        }
+        self.system.store.prune(registry_was_cleared);
         #[cfg(feature = "audio")]
         self.shared.mixer.borrow_mut().advance(awake(elapsed));
-        self.fatal.take().map_or(Ok(()), Err)
-    }
-
-    /// Lets go of all that the departed scenes held, without waiting for a step.
-    pub(super) fn release_departed(&mut self) {
-        self.store.departed_claims.clear();
-        self.preloads.mark_overdue();
-        self.preloads.release_overdue(&self.store);
+        self.load.take_fatal_error().map_or(Ok(()), |error| Err(error.into()))
     }
 
     fn update_loading(&mut self, elapsed: Duration) {
-        self.transition.advance(awake(elapsed), &self.shared);
-        self.load.iter_mut().for_each(|load| load.advance(elapsed));
+        self.system.transition.advance(awake(elapsed));
+        self.load.advance(elapsed);
         self.take_commands();
-        self.preloads.update(&self.store, self.load.is_some());
+        self.system.preloads.update(&self.system.store, awake(elapsed), self.load.is_active());
 
-        let options = &self.options;
-        let budget =
-            if self.is_frozen { options.budget_behind_screen } else { options.budget_in_play };
+        let (options, is_frozen) = (&self.options, self.load.is_stack_frozen());
+        let budget = if is_frozen { options.budget_behind_screen } else { options.budget_in_play };
         self.shared.loader.pump(budget);
 
         let timeout = self.shared.settings.borrow().timeout;
-        self.screen.advance(awake(elapsed), timeout);
-        self.load.iter_mut().for_each(|load| load.watch(elapsed, timeout));
-        let head = self.head.iter_mut().flat_map(|head| &mut head.fetch);
-        head.for_each(|fetch| fetch.watch(awake(elapsed), timeout));
+        self.load.watch(awake(elapsed), timeout);
+        self.queue.watch(awake(elapsed), timeout);
         self.drive_load();
     }
 
-    fn step(&mut self) {
-        self.deliver_events();
-        self.apply_changes();
-
-        let is_covering = self.load.as_ref().is_none_or(|load| load.phase() == Phase::Covering);
-        let stands_still =
-            self.transition.is_closing() || (is_covering && self.transition.hides_scenes());
-        // What departed scenes held goes only when their successors have had a step to claim it.
-        let is_first_chance = !self.is_frozen
-            && !stands_still
-            && !self.is_paused_for_focus()
-            && !self.has_stack_changes();
-        let overdue = is_first_chance.then(|| {
-            self.preloads.mark_overdue();
-            std::mem::take(&mut self.store.departed_claims)
-        });
-
-        self.store.for_each(|status, scene| {
-            scene.was_stepped.set(status.runs && !(stands_still && status.band == Band::Stack));
-            if scene.was_stepped.get() { scene.step() } else { scene.skip_step() }
-        });
-        self.screen.note_step();
-        self.store.for_each(|status, scene| {
-            if let Some(exits) = scene.exits_in_range() {
-                self.preloads.set_exits(&self.store, status.id, exits);
-            }
-        });
-        self.apply_changes();
-
-        if let Some(overdue) = overdue {
-            self.preloads.release_overdue(&self.store);
-            if !overdue.is_empty() {
-                self.preloads.note_memory_pressure();
+    /// Takes the load as far as it can go in this frame. One that a hook requests meanwhile waits
+    /// for the next, so this always ends.
+    fn drive_load(&mut self) {
+        let Some(id) = self.load.id() else { return };
+        self.load.enter_screen_if_ready(&mut self.system);
+        loop {
+            self.apply_changes();
+            let has_stack_changes = self.queue.has_stack_changes();
+            if self.load.id() != Some(id) || !self.load.poll(&mut self.system, has_stack_changes) {
+                return;
             }
         }
     }
 
-    fn deliver_events(&mut self) {
-        let events = self.shared.input.borrow_mut().begin_step();
-        if events.is_empty() {
-            return;
+    fn step(&mut self) {
+        self.system.deliver_events();
+        self.apply_changes();
+
+        let transition = &self.system.transition;
+        let is_covering = self.load.phase().is_none_or(|phase| phase == Phase::Covering);
+        let stands_still = transition.is_closing() || (is_covering && transition.hides_scenes());
+        // What departed scenes held goes only when their successors have had a step to claim it.
+        let successors_will_step = !self.load.is_stack_frozen()
+            && !stands_still
+            && !self.system.is_paused_for_focus()
+            && !self.queue.has_stack_changes();
+        let departed = successors_will_step.then(|| self.system.mark_for_release());
+
+        self.system.step(stands_still);
+        self.load.note_step();
+        self.apply_changes();
+
+        if let Some(claims) = departed {
+            if !claims.is_empty() {
+                self.system.preloads.note_memory_pressure();
+            }
+            self.system.release(claims);
         }
-        let view = &self.shared.view;
-        let scenes: Vec<_> =
-            view.stack.borrow().statuses().iter().rev().map(|status| status.id).collect();
-        for event in &events {
-            scenes
-                .iter()
-                .filter_map(|id| view.instance(*id))
-                .for_each(|scene| scene.inner.event(event));
+    }
+
+    /// Applies every queued change that can be applied now, and any flags that have changed.
+    fn apply_changes(&mut self) {
+        let mut check = FlagCheck::All;
+        for _ in 0..MOST_CHANGES_AT_ONCE {
+            self.take_commands();
+            if !self.queue.apply_next(&mut self.system, &self.load, &mut check) {
+                break;
+            }
         }
+        self.system.run_hooks(self.load.is_stack_frozen(), FlagCheck::All);
+        self.take_commands();
+    }
+
+    fn take_commands(&mut self) {
+        let system = &mut self.system;
+        while let Some(command) = { self.shared.commands.borrow_mut().pop_front() } {
+            match command {
+                Command::Change(change) => self.queue.push(change),
+                Command::Load(request) => {
+                    // The load claims its assets before the changes that it supersedes let go.
+                    let plan = request.plan.clone();
+                    self.load.begin(system, request);
+                    self.queue.supersede(plan.name());
+                }
+                Command::CancelLoad => self.load.cancel(system),
+                Command::Preload { plan, owner, promise } => {
+                    promise.resolve(Ok(system.preloads.request(&system.store, plan, owner)));
+                }
+                Command::CancelPreload { plan, promise } => {
+                    promise.resolve(Ok(system.preloads.cancel(&plan)));
+                }
+            }
+        }
+        self.shared.view.has_queued_changes.set(!self.queue.is_empty());
     }
 }

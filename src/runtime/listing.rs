@@ -41,7 +41,7 @@ impl Listing {
         priority: Priority,
     ) -> (Self, Batch) {
         // Nothing starts until all is listed, so the bar's total is known from its first step.
-        let batch = store.shared.loader.batch(Priority::Parked).named(requester);
+        let batch = store.shared().loader.batch(Priority::Parked).named(requester);
         let listing = Self::new(store, plan, placement, &batch);
         batch.set_priority(priority);
         (listing, batch)
@@ -52,7 +52,7 @@ impl Listing {
             if let Some(built) = store.reusable(def, &*args, placement) {
                 return Member::Built(built);
             }
-            let mut need = Need { batch, services: &store.shared.services, assets: Vec::new() };
+            let mut need = Need { batch, services: &store.shared().services, assets: Vec::new() };
             let builder = def.list(&mut need, &*args);
             Member::Listed(Listed {
                 def: def.clone(),
@@ -108,9 +108,15 @@ impl Listing {
         })
     }
 
-    /// Call this once every asset has finished.
+    /// Fixes each asset's outcome for the builders, and returns whether all have one.
+    pub fn settle(&self) -> bool {
+        let assets = self.listed().flat_map(|listed| &listed.assets);
+        assets.filter(|asset| !asset.settle()).count() == 0
+    }
+
+    /// Call this once [`settle`](Self::settle) has succeeded.
     pub fn build(self, store: &mut SceneStore) -> Result<Vec<Rc<Instance>>, SceneError> {
-        if let Some(error) = self.first_error(0..self.len(), ListedAsset::fatal_error) {
+        if let Some(error) = self.first_error(0..self.len(), |asset| asset.fatal_error()) {
             return Err(error);
         }
         let build = |member| match member {

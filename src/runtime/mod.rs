@@ -8,15 +8,13 @@ mod frame;
 mod game;
 mod listing;
 mod load;
-mod load_driver;
 mod preloads;
-mod screen;
 mod store;
+mod system;
 mod transition;
 
 use std::any::Any;
 use std::cell::{Ref, RefMut};
-use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -28,15 +26,16 @@ pub use game::Game;
 
 #[cfg(feature = "audio")]
 use crate::audio::{Audio, Mixer};
-use crate::draw::{Picture, Renderer};
+use crate::draw::Renderer;
 use crate::gpu::Gpu;
 use crate::input::{Event, InputState};
-use crate::scene::{
-    Change, FrameTimes, LoadOutcome, Plan, Registry, SceneError, Scenes, SharedState,
-};
+use crate::scene::{FrameTimes, PreloadTable, Registry, Scenes, SharedState, View};
 use crate::screens::LoadingScreen;
-use crate::stack::{Band, Remove};
+use crate::stack::Band;
 use crate::time::Stepper;
+use changes::ChangeQueue;
+use load::LoadController;
+use system::SceneSystem;
 
 /// The size until the host says otherwise.
 const FIRST_SIZE: UVec2 = uvec2(960, 540);
@@ -60,24 +59,10 @@ const LONGEST_REST: Duration = Duration::from_millis(40);
 /// Dropping it lets every scene exit and cancels all loading. It waits up to half a second for
 /// running decoders to notice.
 pub struct Runtime {
-    store: store::SceneStore,
-    queue: VecDeque<Change>,
-    head: Option<changes::Head>,
-    transition: transition::ActiveTransition,
-    load: Option<load::ActiveLoad>,
-    screen: screen::ScreenSlot,
-    built_in_screen: Rc<Plan>,
-    /// Whether a load has stopped the stack. It outlasts a load that is superseded.
-    is_frozen: bool,
-    /// The last frame of a stack that was released for a load.
-    backdrop: Option<Picture>,
-    preloads: preloads::Preloads,
-    needs_pruning: bool,
-    fatal: Option<Error>,
-    on_load_end: Vec<game::LoadObserver>,
+    system: SceneSystem,
+    queue: ChangeQueue,
+    load: LoadController,
     options: game::Options,
-    stepper: Stepper,
-    renderer: Renderer,
     shared: Rc<SharedState>,
 }
 
@@ -99,7 +84,10 @@ impl Runtime {
         let stepper = Stepper::new(options.steps_per_second);
         let shared = Rc::new(SharedState {
             commands: Default::default(),
-            view: Default::default(),
+            view: View {
+                preloads: PreloadTable::new(options.memory_budget).into(),
+                ..View::default()
+            },
             registry,
             settings: settings.into(),
             services,
@@ -112,22 +100,10 @@ impl Runtime {
             gpu,
         });
         Ok(Self {
-            store: store::SceneStore::new(shared.clone(), observers),
-            queue: VecDeque::new(),
-            head: None,
-            transition: Default::default(),
-            load: None,
-            screen: Default::default(),
-            built_in_screen,
-            is_frozen: false,
-            backdrop: None,
-            preloads: preloads::Preloads::new(options.memory_budget),
-            needs_pruning: false,
-            fatal: None,
-            on_load_end,
+            system: SceneSystem::new(&shared, observers, &options, stepper, renderer),
+            queue: ChangeQueue::default(),
+            load: LoadController::new(built_in_screen, on_load_end),
             options,
-            stepper,
-            renderer,
             shared,
         })
     }
@@ -211,7 +187,7 @@ impl Runtime {
     pub fn rest(&self, time: Duration) {
         let began = Instant::now();
         while let Some(left) = time.checked_sub(began.elapsed()) {
-            if !self.is_frozen || self.shared.loader.stats().pending == 0 {
+            if !self.load.is_stack_frozen() || self.shared.loader.stats().pending == 0 {
                 return std::thread::sleep(left);
             }
             std::thread::sleep(left.min(UPLOAD_INTERVAL));
@@ -235,13 +211,11 @@ impl Runtime {
 impl Drop for Runtime {
     fn drop(&mut self) {
         if !std::thread::panicking() {
-            if let Some(mut load) = self.load.take() {
-                self.give_up(&mut load, LoadOutcome::Cancelled, SceneError::Cancelled);
-            }
+            self.load.shut_down();
             for band in [Band::Loading, Band::Stack, Band::Detached] {
-                self.edit(band, Remove::All, Vec::new(), 0);
+                self.system.remove_all(band);
             }
         }
-        self.store.clear();
+        self.system.store.clear();
     }
 }

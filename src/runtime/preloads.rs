@@ -1,38 +1,32 @@
-//! Who wants which preload, which runs first, and which gives way to the memory budget.
+//! Who wants which preload, and for how long. Which of them run is for `residency` to decide.
 
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
+use std::time::Duration;
 
-use greenroom_loader::{Batch, Priority, Progress};
+use greenroom_loader::{Batch, Priority};
 
 use super::listing::Listing;
 use super::store::SceneStore;
-use crate::scene::{Placement, Plan, PreloadStatus};
+use crate::residency::{Decision, FrameFacts, Key, Level};
+use crate::scene::{ExitInRange, Placement, Plan, SharedState};
 use crate::stack::Id;
 
-/// Under a budget, a preload that holds memory counts as this much nearer. Otherwise a player half
-/// way between two exits would have them evict each other.
-const HOLDER_ADVANTAGE: f32 = 0.8;
-
 pub(super) struct Preloads {
-    /// The most urgent first, as of the last frame.
-    all: Vec<Preload>,
-    budget: Option<u64>,
-    /// Whether scenes may have taken memory that preloads now have to give back.
-    is_under_pressure: bool,
+    /// Indexed by the keys of the preload table. A preload lasts while it has a request.
+    requests: Vec<Vec<Request>>,
+    /// The preload behind each of a scene's exits, so that a step needn't look them up again.
+    exits: HashMap<Id, Vec<Option<Key>>>,
+    /// The preloads that may have a request that is not `Present`.
+    ending: BTreeSet<Key>,
+    shared: Rc<SharedState>,
 }
 
-struct Preload {
-    plan: Rc<Plan>,
-    requesters: Vec<Requester>,
-    /// `None` once it has given way.
-    batch: Option<Batch>,
-    progress: Progress,
-}
-
-struct Requester {
+#[derive(Clone, Copy)]
+struct Request {
     /// `None` for a kept preload.
     owner: Option<Id>,
-    /// The distance to an exit. `None` where it was asked for outright.
+    /// To the owner's nearest exit to it. `None` where it was asked for outright.
     distance: Option<f32>,
     state: RequestState,
 }
@@ -40,210 +34,200 @@ struct Requester {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum RequestState {
     Present,
+    /// Its scene has exited, or the target of a kept preload has entered.
     Departed,
-    /// Its successor is having its first step.
+    /// The successor is having its first step, in which to claim what it needs.
     Overdue,
 }
 
 impl Preloads {
-    pub fn new(budget: Option<u64>) -> Self {
-        Self { all: Vec::new(), budget, is_under_pressure: false }
+    pub fn new(shared: Rc<SharedState>) -> Self {
+        Self { requests: Vec::new(), exits: HashMap::new(), ending: BTreeSet::new(), shared }
     }
 
     /// Returns whether the preload is new.
     pub fn request(&mut self, store: &SceneStore, plan: Rc<Plan>, owner: Option<Id>) -> bool {
-        let is_gone = owner.is_some_and(|id| store.shared.view.instance(id).is_none());
+        let is_gone = owner.is_some_and(|id| self.shared.view.instance(id).is_none());
         let state = if is_gone { RequestState::Departed } else { RequestState::Present };
-        let is_new = self.add(store, plan, Requester { owner, distance: None, state });
-        if is_new {
-            self.publish(store, false);
+        let request = Request { owner, distance: None, state };
+        let known = self.find(&plan);
+        let key = known.unwrap_or_else(|| self.insert(store, plan, request));
+        self.requests[key].retain(|other| other.owner != owner || other.distance.is_some());
+        self.requests[key].push(request);
+        if is_gone {
+            self.ending.insert(key);
         }
-        is_new
+        self.refresh(key);
+        known.is_none()
     }
 
     /// Returns whether anyone had asked for it outright.
-    pub fn cancel(&mut self, store: &SceneStore, plan: &Plan) -> bool {
-        let Some(preload) = self.all.iter_mut().find(|preload| *preload.plan == *plan) else {
-            return false;
-        };
-        let ended =
-            preload.requesters.extract_if(.., |requester| requester.distance.is_none()).count();
-        self.drop_unwanted(store);
+    pub fn cancel(&mut self, plan: &Plan) -> bool {
+        let Some(key) = self.find(plan) else { return false };
+        let ended = self.requests[key].extract_if(.., |request| request.distance.is_none()).count();
+        self.refresh(key);
         ended > 0
     }
 
     /// Replaces the exits that `owner` has in range.
-    pub fn set_exits(&mut self, store: &SceneStore, owner: Id, exits: Vec<(Rc<Plan>, f32)>) {
-        let (owner, state) = (Some(owner), RequestState::Present);
-        for preload in &mut self.all {
-            preload
-                .requesters
-                .retain(|a| (a.owner, a.state) != (owner, state) || a.distance.is_none());
+    pub fn set_exits(&mut self, store: &SceneStore, owner: Id, exits: Vec<Option<ExitInRange>>) {
+        let before = self.exits.remove(&owner).unwrap_or_default();
+        for &key in before.iter().flatten() {
+            self.requests[key].retain(|request| !request.is_exit_of(owner));
         }
-        for (plan, distance) in exits {
-            self.add(store, plan, Requester { owner, distance: Some(distance), state });
-        }
-        self.drop_unwanted(store);
+        let request_exit = |(index, exit): (usize, Option<ExitInRange>)| {
+            Some(self.request_exit(store, owner, exit?, before.get(index).copied().flatten()))
+        };
+        let now: Vec<_> = exits.into_iter().enumerate().map(request_exit).collect();
+
+        let lost = before.iter().enumerate().filter(|(index, key)| now.get(*index) != Some(key));
+        lost.map(|(_, key)| key).chain(&now).flatten().for_each(|&key| self.refresh(key));
+        self.exits.insert(owner, now);
     }
 
-    pub fn note_departures(&mut self, owners: Vec<Id>) {
-        for requester in self.all.iter_mut().flat_map(|preload| &mut preload.requesters) {
-            if requester.state == RequestState::Present
-                && requester.owner.is_some_and(|id| owners.contains(&id))
-            {
-                requester.state = RequestState::Departed;
-            }
+    pub fn note_departures(&mut self, mut owners: Vec<Id>) {
+        if owners.is_empty() {
+            return;
+        }
+        owners.sort_unstable();
+        owners.iter().for_each(|owner| _ = self.exits.remove(owner));
+        for key in 0..self.requests.len() {
+            self.depart(key, |owner| owner.is_some_and(|id| owners.binary_search(&id).is_ok()));
         }
     }
 
     /// Ends the kept preload of a target that has entered.
     pub fn note_arrival(&mut self, plan: &Plan) {
-        let preloads = self.all.iter_mut().filter(|preload| *preload.plan == *plan);
-        let kept = preloads
-            .flat_map(|preload| &mut preload.requesters)
-            .filter(|requester| requester.owner.is_none());
-        kept.for_each(|requester| requester.state = RequestState::Departed);
+        if let Some(key) = self.find(plan) {
+            self.depart(key, |owner| owner.is_none());
+        }
     }
 
     /// Marks the requests of departed scenes for the next [`release_overdue`](Self::release_overdue).
     pub fn mark_overdue(&mut self) {
-        let requesters = self.all.iter_mut().flat_map(|preload| &mut preload.requesters);
-        requesters
-            .filter(|a| a.state == RequestState::Departed)
-            .for_each(|a| a.state = RequestState::Overdue);
+        for &key in &self.ending {
+            let departed =
+                self.requests[key].iter_mut().filter(|r| r.state == RequestState::Departed);
+            departed.for_each(|request| request.state = RequestState::Overdue);
+        }
     }
 
-    pub fn release_overdue(&mut self, store: &SceneStore) {
-        self.all
-            .iter_mut()
-            .for_each(|preload| preload.requesters.retain(|a| a.state != RequestState::Overdue));
-        self.drop_unwanted(store);
+    pub fn release_overdue(&mut self) {
+        for key in std::mem::take(&mut self.ending) {
+            self.requests[key].retain(|request| request.state != RequestState::Overdue);
+            if self.requests[key].iter().any(|request| request.state == RequestState::Departed) {
+                self.ending.insert(key);
+            }
+            self.refresh(key);
+        }
     }
 
-    pub fn note_memory_pressure(&mut self) {
-        self.is_under_pressure = true;
+    /// Says that scenes may have taken memory that preloads now have to give back.
+    pub fn note_memory_pressure(&self) {
+        self.shared.view.preloads.borrow_mut().note_memory_pressure();
     }
 
-    /// Call this once a frame.
-    pub fn update(&mut self, store: &SceneStore, is_loading: bool) {
-        if self.all.is_empty() {
+    /// Call this once a frame, before the pump.
+    pub fn update(&self, store: &SceneStore, elapsed: Duration, is_loading: bool) {
+        let table = &self.shared.view.preloads;
+        if table.borrow().is_empty() {
             return;
         }
-        self.all.iter_mut().for_each(Preload::sample);
-        let advantage = if self.budget.is_some() { HOLDER_ADVANTAGE } else { 1.0 };
-        self.all.sort_by(|a, b| a.rank(advantage).total_cmp(&b.rank(advantage)));
-        let is_blocked =
-            self.budget.is_some_and(|budget| self.keep_budget(store, budget, is_loading));
-
-        let (front, others) = (self.front(), self.priority_of_others());
-        for (index, preload) in self.all.iter().enumerate() {
-            let priority = if Some(index) == front { Priority::Background } else { others };
-            preload.batch.iter().for_each(|batch| batch.set_priority(priority));
-        }
-        self.publish(store, is_blocked);
-    }
-
-    /// Evicts at most one preload. It returns whether the most urgent unfinished one can't go on.
-    fn keep_budget(&mut self, store: &SceneStore, budget: u64, is_loading: bool) -> bool {
-        let resident = store.shared.loader.stats().bytes_resident;
-        self.is_under_pressure =
-            (self.is_under_pressure || is_loading) && resident > budget && self.evict_from(0);
-        let Some(front) = self.front() else { return false };
-        let preload = &mut self.all[front];
-        if preload.batch.is_none() && resident < budget && !is_loading {
-            preload.list(store, Priority::Background);
-        }
-        let is_blocked = preload.batch.is_none() || preload.progress.over_budget;
-        if is_blocked && !self.is_under_pressure && !is_loading {
-            self.evict_from(front + 1);
-        }
-        is_blocked
-    }
-
-    /// Evicts the least urgent that holds memory, from `first` on, and returns whether there was one.
-    fn evict_from(&mut self, first: usize) -> bool {
-        let victim =
-            self.all[first..].iter_mut().rfind(|preload| preload.progress.bytes_resident > 0);
-        victim.map(|victim| (victim.batch, victim.progress) = Default::default()).is_some()
-    }
-
-    /// The most urgent that is unfinished.
-    fn front(&self) -> Option<usize> {
-        self.all.iter().position(|preload| !preload.is_done())
-    }
-
-    /// Under a budget they run strictly in turn, or a less urgent one would load only to be evicted.
-    fn priority_of_others(&self) -> Priority {
-        if self.budget.is_some() { Priority::Parked } else { Priority::Idle }
-    }
-
-    fn add(&mut self, store: &SceneStore, plan: Rc<Plan>, requester: Requester) -> bool {
-        if let Some(known) = self.all.iter_mut().find(|preload| preload.plan == plan) {
-            known.requesters.retain(|other| {
-                other.owner != requester.owner || other.distance != requester.distance
-            });
-            known.requesters.push(requester);
-            return false;
-        }
-        // It claims what is resident at once, but starts only when the next frame has ranked it.
-        let mut preload = Preload {
-            plan,
-            requesters: vec![requester],
-            batch: None,
-            progress: Progress::default(),
-        };
-        preload.list(store, Priority::Parked);
-        self.all.push(preload);
-        true
-    }
-
-    fn drop_unwanted(&mut self, store: &SceneStore) {
-        if self.all.extract_if(.., |preload| preload.requesters.is_empty()).count() > 0 {
-            self.publish(store, false);
+        let resident = self.shared.loader.stats().bytes_resident;
+        let decisions = table.borrow_mut().decide(FrameFacts { elapsed, resident, is_loading });
+        for decision in decisions {
+            match decision {
+                Decision::SetLevel(key, level) => {
+                    table.borrow().set_priority(key, priority_of(level))
+                }
+                Decision::Evict(key) => table.borrow_mut().set_batch(key, None),
+                Decision::Restart(key) => {
+                    let plan = table.borrow().plan(key);
+                    let batch = plan.map(|plan| list(store, &plan, Level::Front));
+                    table.borrow_mut().set_batch(key, batch);
+                }
+            }
         }
     }
 
-    fn publish(&self, store: &SceneStore, is_blocked: bool) {
-        let status = |preload: &Preload| PreloadStatus {
-            scene: preload.plan.name().into(),
-            progress: if preload.is_done() { 1.0 } else { preload.progress.fraction },
-            is_done: preload.is_done(),
-            failed: preload.progress.failed,
-            bytes_resident: preload.progress.bytes_resident,
-            over_budget: preload.batch.is_none() || (is_blocked && !preload.is_done()),
-        };
-        let statuses = self.all.iter().map(|preload| (preload.plan.clone(), status(preload)));
-        store.shared.view.preloads.replace(statuses.collect());
+    fn find(&self, plan: &Plan) -> Option<Key> {
+        self.shared.view.preloads.borrow().find(plan)
+    }
+
+    /// It claims what is resident at once, but starts only when the next frame has ranked it.
+    fn insert(&mut self, store: &SceneStore, plan: Rc<Plan>, first: Request) -> Key {
+        let batch = list(store, &plan, Level::Parked);
+        let key = self.shared.view.preloads.borrow_mut().insert(plan, batch, first.rank());
+        self.requests.resize_with(self.requests.len().max(key + 1), Vec::new);
+        key
+    }
+
+    /// `hint` is the preload that the exit at this place in the list had before.
+    fn request_exit(
+        &mut self,
+        store: &SceneStore,
+        owner: Id,
+        ExitInRange { plan, distance }: ExitInRange,
+        hint: Option<Key>,
+    ) -> Key {
+        let request =
+            Request { owner: Some(owner), distance: Some(distance), state: RequestState::Present };
+        let known = hint.filter(|key| self.shared.view.preloads.borrow().is(*key, &plan));
+        let known = known.or_else(|| self.find(&plan));
+        let key = known.unwrap_or_else(|| self.insert(store, plan, request));
+        match self.requests[key].iter_mut().find(|other| other.is_exit_of(owner)) {
+            Some(other) => other.distance = other.distance.map(|other| other.min(distance)),
+            None => self.requests[key].push(request),
+        }
+        key
+    }
+
+    fn depart(&mut self, key: Key, has_departed: impl Fn(Option<Id>) -> bool) {
+        let mut has_changed = false;
+        for request in &mut self.requests[key] {
+            if request.state == RequestState::Present && has_departed(request.owner) {
+                (request.state, has_changed) = (RequestState::Departed, true);
+            }
+        }
+        if has_changed {
+            self.ending.insert(key);
+            self.refresh(key);
+        }
+    }
+
+    /// Ranks a preload by its most urgent request, or ends it where none is left.
+    fn refresh(&self, key: Key) {
+        let mut table = self.shared.view.preloads.borrow_mut();
+        match self.requests[key].iter().map(Request::rank).reduce(f32::min) {
+            Some(rank) => table.set_rank(key, rank),
+            None => table.remove(key),
+        }
     }
 }
 
-impl Preload {
-    fn list(&mut self, store: &SceneStore, priority: Priority) {
-        let name = format!("the preload of `{}`", self.plan.name());
-        let (_, batch) = Listing::start(store, &self.plan, Placement::Fresh, name, priority);
-        self.batch = Some(batch);
-        self.sample();
-    }
-
-    fn sample(&mut self) {
-        self.progress = self.batch.as_ref().map(Batch::progress).unwrap_or_default();
-    }
-
-    fn is_done(&self) -> bool {
-        self.batch.is_some() && self.progress.is_done()
+impl Request {
+    fn is_exit_of(&self, owner: Id) -> bool {
+        self.owner == Some(owner) && self.distance.is_some() && self.state == RequestState::Present
     }
 
     /// A scene's outright request comes first, then exits by distance, then kept preloads.
-    fn rank(&self, holder_advantage: f32) -> f32 {
-        let of_requester = |requester: &Requester| match (requester.state, requester.owner) {
-            (RequestState::Present, Some(_)) => requester.distance.unwrap_or(-1.0),
+    fn rank(&self) -> f32 {
+        match (self.state, self.owner) {
+            (RequestState::Present, Some(_)) => self.distance.unwrap_or(-1.0),
             _ => f32::INFINITY,
-        };
-        let nearest = self.requesters.iter().map(of_requester).fold(f32::INFINITY, f32::min);
-        if self.progress.bytes_resident > 0 && nearest > 0.0 {
-            nearest * holder_advantage
-        } else {
-            nearest
         }
+    }
+}
+
+fn list(store: &SceneStore, plan: &Plan, level: Level) -> Batch {
+    let name = format!("the preload of `{}`", plan.name());
+    Listing::start(store, plan, Placement::Fresh, name, priority_of(level)).1
+}
+
+fn priority_of(level: Level) -> Priority {
+    match level {
+        Level::Parked => Priority::Parked,
+        Level::Low => Priority::Idle,
+        Level::Front => Priority::Background,
     }
 }

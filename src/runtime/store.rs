@@ -6,38 +6,62 @@ use std::rc::Rc;
 use super::game::Observers;
 use crate::draw::Canvas;
 use crate::scene::{
-    Args, Builder, Instance, ListedAsset, Placement, SceneDef, SceneError, SharedState,
+    Args, Builder, Instance, ListedAsset, Placement, SceneDef, SceneError, SceneSet, SharedState,
 };
 use crate::stack::{Band, Conditions, Hook, Id, Remove, SceneStatus};
 
 pub(super) struct SceneStore {
-    pub shared: Rc<SharedState>,
+    shared: Rc<SharedState>,
     observers: Observers,
-    parked: Vec<Rc<Instance>>,
+    parked: SceneSet,
+    needs_pruning: bool,
     scenes_built: Id,
-    /// Claims on the assets of scenes that have exited.
-    pub departed_claims: Vec<Box<dyn Any>>,
+    departed_claims: Claims,
+}
+
+/// Keeps the assets of scenes that have exited resident.
+pub(super) type Claims = Vec<Box<dyn Any>>;
+
+/// Whose flags are read before the hooks are worked out.
+#[derive(Clone, Copy)]
+pub(super) enum FlagCheck {
+    All,
+    /// Only the scenes that were added, had a hook or were reached by another since the last check.
+    Touched,
 }
 
 impl SceneStore {
     pub fn new(shared: Rc<SharedState>, observers: Observers) -> Self {
-        Self { shared, observers, parked: Vec::new(), scenes_built: 0, departed_claims: Vec::new() }
+        Self {
+            shared,
+            observers,
+            parked: SceneSet::default(),
+            needs_pruning: false,
+            scenes_built: 0,
+            departed_claims: Vec::new(),
+        }
+    }
+
+    pub fn shared(&self) -> &Rc<SharedState> {
+        &self.shared
     }
 
     /// The scene that stands for `def`, where a new one is not to be built.
     pub fn reusable(
         &self,
-        def: &Rc<SceneDef>,
+        def: &SceneDef,
         args: &dyn Args,
         placement: Placement,
     ) -> Option<Rc<Instance>> {
-        let is_same = |scene: &Instance| Rc::ptr_eq(&scene.def, def) && scene.args.same_as(args);
-        let is_shared = placement == Placement::Layer || def.is_lasting;
-        let live = self
-            .shared
-            .view
-            .find(|band, scene| (is_shared || band == Band::Loading) && is_same(scene));
-        live.or_else(|| self.parked.iter().find(|scene| is_shared && is_same(scene)).cloned())
+        let view = &self.shared.view;
+        if placement == Placement::Layer || def.is_lasting {
+            let parked = || self.parked.named(&def.name).find(|scene| scene.is(def, args)).cloned();
+            return view.find(&def.name, |scene| scene.is(def, args)).or_else(parked);
+        }
+        // A stack that contains the loading screen gets no second copy of it.
+        let stack = view.stack.borrow();
+        let screens = stack.entries(Band::Loading).flatten().filter_map(|id| view.instance(*id));
+        screens.rev().find(|scene| scene.is(def, args))
     }
 
     pub fn build(
@@ -48,16 +72,11 @@ impl SceneStore {
         assets: Vec<ListedAsset>,
     ) -> Result<Rc<Instance>, SceneError> {
         self.scenes_built += 1;
-        let scene = Rc::new(Instance::build(
-            &self.shared,
-            self.scenes_built,
-            (def, args),
-            builder,
-            assets,
-        )?);
+        let (id, is_lasting) = (self.scenes_built, def.is_lasting);
+        let scene = Rc::new(Instance::build(&self.shared, id, (def, args), builder, assets)?);
         // It is built only once, even if the rest of its stack now fails.
-        if scene.def.is_lasting {
-            self.parked.push(scene.clone());
+        if is_lasting {
+            self.parked.insert(scene.clone());
         }
         Ok(scene)
     }
@@ -75,65 +94,53 @@ impl SceneStore {
         fresh: usize,
     ) -> Vec<Id> {
         let shared = self.shared.clone();
+        let view = &shared.view;
         let ids: Vec<_> = add.iter().map(|scene| scene.id()).collect();
-        shared.view.stack.borrow_mut().edit(
-            band,
-            remove,
-            ids.clone(),
-            &ids[fresh.min(ids.len())..],
-        );
+        let carried = &ids[fresh.min(ids.len())..];
+        let departed = view.stack.borrow_mut().edit(band, remove, ids.clone(), carried);
         shared.input.borrow_mut().forget_presses();
-        self.parked.retain(|scene| !ids.contains(&scene.id()));
         for scene in &add {
-            if shared.view.instance(scene.id()).is_none() {
-                shared.view.live.borrow_mut().push(scene.clone());
-            }
+            self.parked.remove(scene.id());
+            view.live.borrow_mut().insert(scene.clone());
+            view.touch(scene.id());
         }
 
-        let departed = shared.view.stack.borrow_mut().take_exits();
         for &id in &departed {
             self.exit(id, matches!(remove, Remove::Scene(_)));
         }
-        for scene in add
-            .iter()
-            .filter(|scene| self.status(scene).is_some_and(|status| !status.has_entered()))
-        {
+        for scene in add.iter().filter(|scene| view.stack.borrow().awaits_enter(scene.id())) {
             scene.inner.reset_pause_flag();
         }
+        self.needs_pruning = true;
         departed
     }
 
     /// Pauses, enters and resumes scenes until they agree with the stack. Flags that these hooks set
     /// wait for the next call, so it always ends.
-    pub fn run_hooks(&mut self, conditions: Conditions) {
+    pub fn run_hooks(&mut self, conditions: Conditions, check: FlagCheck) {
         let shared = self.shared.clone();
-        let stack = &shared.view.stack;
-        stack.borrow_mut().set_conditions(conditions);
-        for scene in shared.view.live.borrow().iter() {
-            let flags = scene.inner.flags();
-            stack.borrow_mut().set_flags(scene.id(), flags);
+        let view = &shared.view;
+        self.read_flags(check);
+        view.stack.borrow_mut().set_conditions(conditions);
+        let update = view.stack.borrow_mut().update();
+        for (hook, id) in update.hooks {
+            let Some(scene) = view.instance(id) else { continue };
+            self.call(hook, &scene);
+            view.touch(id);
         }
-        let has_changed = stack.borrow().is_stale();
-        while let Some((hook, id)) = { stack.borrow_mut().next_hook() } {
-            let Some(scene) = shared.view.instance(id) else { continue };
-            shared.view.hook.set(Some(hook.name()));
-            if hook == Hook::Enter {
-                self.observers.before_enter.iter_mut().for_each(|observer| observer(&scene.cx));
-            }
-            scene.inner.hook(hook);
-            shared.view.hook.set(None);
-        }
-        if has_changed {
-            self.pause_sounds();
+        #[cfg(feature = "audio")]
+        for status in update.statuses {
+            shared.mixer.borrow().set_paused(status.id, !status.runs);
         }
     }
 
     /// Visits the live scenes from the bottom up. The stack can't change meanwhile.
     pub fn for_each(&self, mut visit: impl FnMut(SceneStatus, &Instance)) {
         let view = &self.shared.view;
-        let statuses = (0..).map_while(|index| view.stack.borrow().statuses().get(index).copied());
-        statuses
-            .for_each(|status| _ = view.instance(status.id).inspect(|scene| visit(status, scene)));
+        let statuses = view.stack.borrow().statuses();
+        for &status in &*statuses {
+            view.instance(status.id).inspect(|scene| visit(status, scene));
+        }
     }
 
     pub fn draw(&self, band: Band, canvas: &mut Canvas, blend: f32) {
@@ -145,54 +152,73 @@ impl SceneStore {
         canvas.reset(1.0);
     }
 
-    /// Drops the parked scenes that nothing can name any more.
-    pub fn prune(&mut self) {
-        let defs: Vec<_> = self.parked.iter().map(|scene| Rc::as_ptr(&scene.def)).collect();
-        let users =
-            |def: &Rc<SceneDef>| defs.iter().filter(|other| **other == Rc::as_ptr(def)).count();
-        let is_reachable =
-            self.parked.iter().map(|scene| Rc::strong_count(&scene.def) > users(&scene.def));
-        let mut is_reachable = is_reachable.collect::<Vec<_>>().into_iter();
-        self.parked.retain(|_| is_reachable.next() == Some(true));
+    pub fn take_departed_claims(&mut self) -> Claims {
+        std::mem::take(&mut self.departed_claims)
+    }
+
+    /// Drops the parked scenes that nothing can ask for any more.
+    pub fn prune(&mut self, registry_was_cleared: bool) {
+        if std::mem::take(&mut self.needs_pruning) || registry_was_cleared {
+            let unreachable = self.parked.iter().filter(|scene| !scene.can_be_requested());
+            for id in unreachable.map(|scene| scene.id()).collect::<Vec<_>>() {
+                self.parked.remove(id);
+            }
+        }
     }
 
     /// Breaks the cycles between scenes and their contexts, without calling any hook.
     pub fn clear(&mut self) {
         self.shared.view.live.take().iter().for_each(|scene| scene.end());
-        self.parked.clear();
+        self.parked = SceneSet::default();
         self.departed_claims.clear();
     }
 
-    fn status(&self, scene: &Instance) -> Option<SceneStatus> {
-        self.shared.view.stack.borrow().status(scene.id())
+    fn read_flags(&self, check: FlagCheck) {
+        let view = &self.shared.view;
+        let read = |scene: &Rc<Instance>| {
+            let flags = scene.inner.flags();
+            view.stack.borrow_mut().set_flags(scene.id(), flags);
+        };
+        let (touched, live) = (view.touched.take(), view.live.borrow());
+        match check {
+            FlagCheck::All => live.iter().for_each(read),
+            FlagCheck::Touched => touched.into_iter().filter_map(|id| live.get(id)).for_each(read),
+        }
+    }
+
+    fn call(&mut self, hook: Hook, scene: &Instance) {
+        self.shared.view.hook.set(Some(hook));
+        if hook == Hook::Enter {
+            self.observers.before_enter.iter_mut().for_each(|observer| observer(&scene.cx));
+        }
+        scene.inner.hook(hook);
+        if hook == Hook::Exit {
+            self.observers.after_exit.iter_mut().for_each(|observer| observer(&scene.cx));
+        }
+        self.shared.view.hook.set(None);
     }
 
     fn exit(&mut self, id: Id, parks: bool) {
-        let view = &self.shared.view;
-        let Some(scene) = view.instance(id) else { return };
+        let Some(scene) = self.shared.view.instance(id) else { return };
         self.departed_claims.extend(scene.claim_assets());
-        view.hook.set(Some("exit"));
-        scene.inner.exit();
-        self.observers.after_exit.iter_mut().for_each(|observer| observer(&scene.cx));
-        view.hook.set(None);
+        self.call(Hook::Exit, &scene);
         scene.end();
 
         // A lasting scene may be about to enter again.
-        if self.status(&scene).is_none() {
-            view.live.borrow_mut().retain(|other| other.id() != id);
+        if self.shared.view.stack.borrow().status(id).is_none() {
+            self.shared.view.live.borrow_mut().remove(id);
             if parks || scene.always_parks.get() {
-                self.parked.retain(|other| {
-                    !Rc::ptr_eq(&other.def, &scene.def) || !other.args.same_as(&*scene.args)
-                });
-                self.parked.push(scene);
+                self.park(scene);
             }
         }
     }
 
-    fn pause_sounds(&self) {
-        #[cfg(feature = "audio")]
-        for status in self.shared.view.stack.borrow().statuses() {
-            self.shared.mixer.borrow().set_paused(status.id, !status.runs);
+    /// It replaces any parked scene of the same target.
+    fn park(&mut self, scene: Rc<Instance>) {
+        let older = self.parked.named(scene.name()).find(|other| other.has_target_of(&scene));
+        if let Some(id) = older.map(|older| older.id()) {
+            self.parked.remove(id);
         }
+        self.parked.insert(scene);
     }
 }

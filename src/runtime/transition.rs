@@ -1,77 +1,106 @@
-//! The transition that is running.
+//! The transition that is running, and whose it is.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use crate::draw::{Canvas, Picture};
 use crate::scene::{SharedState, Transition};
 use crate::stack::TransitionTimer;
 
-#[derive(Default)]
-pub(super) struct ActiveTransition(Option<Running>);
+pub(super) struct ActiveTransition {
+    running: Option<Running>,
+    shared: Rc<SharedState>,
+}
+
+/// Who waits for a transition to close, and then opens it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum TransitionOwner {
+    /// Whichever load is under way.
+    Load,
+    /// The queued change of this number.
+    Change(u64),
+}
 
 struct Running {
     transition: Transition,
+    owner: TransitionOwner,
     timer: TransitionTimer,
     /// What a cross-fade dissolves.
     old_picture: Option<Picture>,
 }
 
 impl ActiveTransition {
-    /// Starts `transition` unless one is running, and returns whether it did.
-    pub fn close(&mut self, transition: Transition, shared: &SharedState) -> bool {
-        let is_free = self.0.is_none();
-        if is_free {
-            self.0 = Some(Running { timer: transition.timer(), transition, old_picture: None });
-            shared.view.is_transitioning.set(true);
+    pub fn new(shared: Rc<SharedState>) -> Self {
+        Self { running: None, shared }
+    }
+
+    /// Starts `transition`, unless one is running.
+    pub fn close(&mut self, transition: Transition, owner: TransitionOwner) {
+        let timer = transition.timer();
+        self.running.get_or_insert(Running { transition, owner, timer, old_picture: None });
+        self.shared.view.is_transitioning.set(true);
+    }
+
+    /// Gives one that has not begun to open to a new owner.
+    pub fn hand_over(&mut self, owner: TransitionOwner) {
+        if let Some(running) = self.running.as_mut().filter(|running| !running.timer.is_opening()) {
+            running.owner = owner;
         }
-        is_free
     }
 
-    pub fn open(&mut self, shared: &SharedState) {
-        self.0.iter_mut().for_each(|running| running.timer.open());
-        self.advance(Duration::ZERO, shared);
+    /// Does nothing where the transition is not `owner`'s.
+    pub fn open(&mut self, owner: TransitionOwner) {
+        if let Some(running) = self.running.as_mut().filter(|running| running.owner == owner) {
+            running.timer.open();
+            self.advance(Duration::ZERO);
+        }
     }
 
-    pub fn advance(&mut self, by: Duration, shared: &SharedState) {
-        self.0.iter_mut().for_each(|running| running.timer.advance(by));
-        self.0.take_if(|running| running.timer.is_gone());
-        shared.view.is_transitioning.set(self.0.is_some());
+    pub fn advance(&mut self, by: Duration) {
+        self.running.iter_mut().for_each(|running| running.timer.advance(by));
+        self.running.take_if(|running| running.timer.is_gone());
+        self.shared.view.is_transitioning.set(self.running.is_some());
     }
 
     pub fn is_closing(&self) -> bool {
-        self.0.as_ref().is_some_and(|running| running.timer.is_closing())
+        self.running.as_ref().is_some_and(|running| running.timer.is_closing())
     }
 
-    /// Whether one is closing or closed.
-    pub fn awaits_change(&self) -> bool {
-        self.0.as_ref().is_some_and(|running| !running.timer.is_opening())
+    pub fn is_closing_for(&self, owner: TransitionOwner) -> bool {
+        self.before_opening().is_some_and(|running| running.owner == owner) && self.is_closing()
     }
 
     /// Whether one is closing or closed, and hides the scenes.
     pub fn hides_scenes(&self) -> bool {
-        self.awaits_change()
-            && self.0.as_ref().is_some_and(|running| !running.transition.is_cross_fade())
+        self.before_opening().is_some_and(|running| !running.transition.is_cross_fade())
     }
 
-    pub fn wants_picture(&self) -> bool {
-        let wants =
-            |running: &Running| running.transition.is_cross_fade() && running.old_picture.is_none();
-        self.awaits_change() && self.0.as_ref().is_some_and(wants)
+    /// Whether `owner` has a cross-fade that lacks its old picture.
+    pub fn wants_picture(&self, owner: TransitionOwner) -> bool {
+        self.before_opening().is_some_and(|running| {
+            running.owner == owner
+                && running.transition.is_cross_fade()
+                && running.old_picture.is_none()
+        })
     }
 
     pub fn set_picture(&mut self, picture: Picture) {
-        if let Some(running) = &mut self.0 {
+        if let Some(running) = &mut self.running {
             running.old_picture = Some(picture);
         }
     }
 
     pub fn draw(&self, canvas: &mut Canvas) {
-        let Some(Running { transition, timer, old_picture }) = &self.0 else { return };
+        let Some(Running { transition, timer, old_picture, .. }) = &self.running else { return };
         if let Some(picture) = old_picture {
             canvas.picture(picture, timer.covered());
         }
         if timer.covered() > 0.0 {
             transition.draw(canvas, timer.covered());
         }
+    }
+
+    fn before_opening(&self) -> Option<&Running> {
+        self.running.as_ref().filter(|running| !running.timer.is_opening())
     }
 }

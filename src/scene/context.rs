@@ -12,7 +12,7 @@ use super::{FrameTimes, Registry, Scenes, SharedState};
 use crate::audio::Audio;
 use crate::gpu::Gpu;
 use crate::input::Input;
-use crate::stack::{Band, SceneStatus};
+use crate::stack::{Band, Hook, SceneStatus};
 
 /// What a scene's hooks get. It derefs to [`SceneContext`], and adds what needs the scene's type:
 /// coroutines, tweens and timers.
@@ -115,7 +115,7 @@ impl SceneContext {
         let batches =
             view.load.borrow().as_ref().map(|load| (load.batch.upgrade(), load.settling.upgrade()));
         let handle = match batches {
-            Some((Some(all), Some(settling))) if view.hook.get() == Some("enter") => {
+            Some((Some(all), Some(settling))) if view.hook.get() == Some(Hook::Enter) => {
                 let handle = all.load_with::<T>(path, options);
                 settling.include(&handle);
                 handle

@@ -24,6 +24,12 @@ pub(crate) struct Exits {
     has_changed: bool,
 }
 
+/// Where an exit leads, and how far the player is from it.
+pub(crate) struct ExitInRange {
+    pub plan: Rc<Plan>,
+    pub distance: f32,
+}
+
 struct Placed {
     exit: Exit,
     plan: Rc<Plan>,
@@ -69,12 +75,14 @@ impl SceneContext {
 }
 
 impl Exits {
-    pub fn take_changes(&mut self) -> Option<Vec<(Rc<Plan>, f32)>> {
+    /// An element for each exit, in the order of adding, unless nothing has changed since the last
+    /// call. Those out of range are `None`.
+    pub fn take_changes(&mut self) -> Option<Vec<Option<ExitInRange>>> {
         let player = self.player.filter(|_| std::mem::take(&mut self.has_changed))?;
-        let in_range = self.placed.iter_mut().filter_map(|Placed { exit, plan, is_in_range }| {
+        let in_range = self.placed.iter_mut().map(|Placed { exit, plan, is_in_range }| {
             let distance = exit.place.distance(player);
             *is_in_range = distance <= if *is_in_range { exit.release_radius } else { exit.radius };
-            is_in_range.then(|| (plan.clone(), distance))
+            is_in_range.then(|| ExitInRange { plan: plan.clone(), distance })
         });
         Some(in_range.collect())
     }

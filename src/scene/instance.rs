@@ -2,15 +2,15 @@
 
 use std::any::Any;
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use greenroom_loader::BoxError;
 
 use super::owned::Owned;
 use super::target::Args;
 use super::{
-    Context, Got, ListedAsset, LoadReport, Plan, Recipe, Scene, SceneContext, SceneDef, SceneError,
-    SharedState,
+    Context, ExitInRange, Got, ListedAsset, LoadReport, Recipe, Scene, SceneContext, SceneDef,
+    SceneError, SharedState,
 };
 use crate::draw::Canvas;
 use crate::input::Event;
@@ -22,12 +22,13 @@ pub(crate) type Builder =
 pub(crate) struct Instance {
     pub inner: Box<dyn DynScene>,
     pub cx: SceneContext,
-    pub def: Rc<SceneDef>,
-    pub args: Rc<dyn Args>,
+    /// The registry, targets and plans own it. Once they are gone, nothing can ask for this scene.
+    def: Weak<SceneDef>,
+    args: Rc<dyn Args>,
     /// Whether it is kept when it exits.
     pub always_parks: Cell<bool>,
     /// Whether it took part in the last step.
-    pub was_stepped: Cell<bool>,
+    was_stepped: Cell<bool>,
     /// The assets of the scenes that it keeps ready.
     pub ready: RefCell<Vec<ListedAsset>>,
     _unused_assets: Vec<ListedAsset>,
@@ -35,7 +36,6 @@ pub(crate) struct Instance {
 
 pub(crate) trait DynScene {
     fn hook(&self, hook: Hook);
-    fn exit(&self);
     fn update(&self);
     fn draw(&self, canvas: &mut Canvas);
     fn draw_over(&self, canvas: &mut Canvas);
@@ -68,13 +68,16 @@ impl Instance {
         let mut got = Got { gpu: &shared.gpu, services: &shared.services };
         let inner = builder(&mut got, cx.duplicate())
             .map_err(|cause| SceneError::Build { scene: def.name.clone(), cause: cause.into() })?;
-        assets.iter().for_each(|asset| cx.own.note_asset(asset.weak()));
+        for asset in &assets {
+            asset.unsettle();
+            cx.own.note_asset(asset.weak());
+        }
         assets.retain(|asset| !asset.is_taken());
         let (always_parks, was_stepped) = (def.is_lasting.into(), false.into());
         Ok(Self {
             inner,
             cx,
-            def,
+            def: Rc::downgrade(&def),
             args,
             always_parks,
             was_stepped,
@@ -88,10 +91,26 @@ impl Instance {
     }
 
     pub fn name(&self) -> &str {
-        &self.def.name
+        &self.cx.own.name
+    }
+
+    /// Whether it was built from `def` with these arguments.
+    pub fn is(&self, def: &SceneDef, args: &dyn Args) -> bool {
+        std::ptr::eq(self.def.as_ptr(), def) && self.args.same_as(args)
+    }
+
+    /// Whether the two were built for the same target.
+    pub fn has_target_of(&self, other: &Self) -> bool {
+        self.def.ptr_eq(&other.def) && self.args.same_as(&*other.args)
+    }
+
+    /// Whether any target can still lead to it.
+    pub fn can_be_requested(&self) -> bool {
+        self.def.upgrade().is_some()
     }
 
     pub fn step(&self) {
+        self.was_stepped.set(true);
         let own = &self.cx.own;
         own.age.set(own.age.get().saturating_add(self.cx.shared.step));
         #[cfg(feature = "world")]
@@ -105,6 +124,7 @@ impl Instance {
 
     /// Drops what was cancelled, in a step that the scene sits out.
     pub fn skip_step(&self) {
+        self.was_stepped.set(false);
         self.cx.own.coroutines.sweep();
         self.cx.own.tweens.sweep();
     }
@@ -121,8 +141,8 @@ impl Instance {
         self.inner.draw_over(canvas);
     }
 
-    /// The exits in range, each with its distance, if they may have changed since the last call.
-    pub fn exits_in_range(&self) -> Option<Vec<(Rc<Plan>, f32)>> {
+    /// See [`Exits::take_changes`](super::exit::Exits::take_changes).
+    pub fn take_exit_changes(&self) -> Option<Vec<Option<ExitInRange>>> {
         self.cx.own.exits.borrow_mut().take_changes()
     }
 
@@ -145,14 +165,11 @@ impl Instance {
 impl<S: Scene> DynScene for Context<S> {
     fn hook(&self, hook: Hook) {
         self.with(match hook {
+            Hook::Exit => S::exit,
             Hook::Pause => S::pause,
             Hook::Enter => S::enter,
             Hook::Resume => S::resume,
         });
-    }
-
-    fn exit(&self) {
-        self.with(S::exit);
     }
 
     fn update(&self) {

@@ -13,7 +13,7 @@ use super::{
     SceneKey, Scenes, Screen, Target, Ticket,
 };
 use crate::loading::{Hold, Phase};
-use crate::stack::Id;
+use crate::stack::{Band, Id};
 
 impl Scenes<'_> {
     /// Shows another screen than the [usual one](LoadSettings::screen) for the load that follows.
@@ -171,14 +171,12 @@ impl Scenes<'_> {
     /// How far a target's preload has got.
     pub fn preload_status(&self, target: impl Into<Target>) -> PreloadStatus {
         let Ok(plan) = self.shared.registry.plan(target.into()) else { return Default::default() };
-        let preloads = self.shared.view.preloads.borrow();
-        let found = preloads.iter().find(|(other, _)| *other == plan);
-        found.map(|(_, status)| status.clone()).unwrap_or_default()
+        self.shared.view.preloads.borrow_mut().status_of(&plan).unwrap_or_default()
     }
 
     /// Every preload, the most urgent first.
     pub fn preloads(&self) -> Vec<PreloadStatus> {
-        self.shared.view.preloads.borrow().iter().map(|(_, status)| status.clone()).collect()
+        self.shared.view.preloads.borrow_mut().statuses()
     }
 
     fn request(&self, target: impl Into<Target>, go: impl FnOnce(Rc<Plan>, Promise)) -> Ticket {
@@ -214,7 +212,9 @@ impl Scenes<'_> {
         view.load.replace(Some(LoadView {
             status,
             is_pending: true,
-            can_cancel: view.has_old_stack() && !view.is_unsettled.get() && !options.releases_first,
+            can_cancel: !view.stack.borrow().is_empty(Band::Stack)
+                && !view.stack_is_provisional.get()
+                && !options.releases_first,
             holds: Default::default(),
             batch: Weak::new(),
             settling: Weak::new(),

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::coroutine::Routines;
 use super::exit::Exits;
-use super::recipe::WeakClaim;
+use super::listed_asset::WeakClaim;
 #[cfg(feature = "world")]
 use super::world::{Systems, World};
 use crate::input::Bindings;

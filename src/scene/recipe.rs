@@ -1,13 +1,12 @@
 //! A scene first lists what it needs, and is then built from it.
 
 use std::any::{Any, TypeId};
-use std::cell::{Cell, Ref};
+use std::cell::Ref;
 use std::rc::Rc;
 
-use greenroom_loader::{
-    Asset, Batch, BoxError, Error as AssetError, Handle, Load, LoadState, Manifest, WeakHandle,
-};
+use greenroom_loader::{Asset, Batch, BoxError, Error as AssetError, Load, Manifest};
 
+use super::listed_asset::{Listed, ListedAsset, OnFailure};
 use crate::gpu::Gpu;
 use crate::services::Services;
 
@@ -48,8 +47,7 @@ type Build<S> = dyn FnOnce(&mut Got) -> Result<S, BoxError>;
 /// abandoned. One that is never [taken](Got::take) stays resident for as long as the scene, as
 /// does a [`Manifest`].
 pub struct Want<T> {
-    handle: Handle<T>,
-    terms: Rc<Terms>,
+    listed: Rc<Listed<T>>,
 }
 
 /// A [`Want`] that gives its error instead of a placeholder, and never abandons the load.
@@ -80,37 +78,6 @@ mod sealed {
     impl<W> Sealed for Option<W> {}
 }
 
-#[derive(Default)]
-struct Terms {
-    on_failure: Cell<OnFailure>,
-    is_taken: Cell<bool>,
-}
-
-#[derive(Clone, Copy, Default)]
-enum OnFailure {
-    #[default]
-    Placeholder,
-    Abandon,
-    Report,
-}
-
-/// The runtime's side of a [`Want`].
-pub(crate) struct ListedAsset {
-    handle: Box<dyn AnyHandle>,
-    terms: Rc<Terms>,
-}
-
-trait AnyHandle {
-    fn error(&self) -> Option<AssetError>;
-    fn has_placeholder(&self) -> bool;
-    fn weak(&self) -> Box<dyn WeakClaim>;
-}
-
-/// Lets the runtime keep whatever a scene still holds when it exits.
-pub(crate) trait WeakClaim {
-    fn claim(&self) -> Option<Box<dyn Any>>;
-}
-
 impl<'a> Need<'a> {
     /// Lists an asset.
     #[track_caller]
@@ -121,9 +88,9 @@ impl<'a> Need<'a> {
     /// Lists an asset, with options.
     #[track_caller]
     pub fn load_with<T: Load>(&mut self, path: impl AsRef<str>, options: T::Options) -> Want<T> {
-        let (handle, terms) = (self.batch.load_with::<T>(path, options), Rc::<Terms>::default());
-        self.assets.push(ListedAsset { handle: Box::new(handle.clone()), terms: terms.clone() });
-        Want { handle, terms }
+        let listed = Rc::new(Listed::new(self.batch.load_with::<T>(path, options)));
+        self.assets.push(listed.clone());
+        Want { listed }
     }
 
     /// A game-wide service.
@@ -148,13 +115,13 @@ impl<'a> Need<'a> {
 impl<T> Want<T> {
     /// Abandons the load if this asset fails or stalls.
     pub fn required(self) -> Self {
-        self.terms.on_failure.set(OnFailure::Abandon);
+        self.listed.set_on_failure(OnFailure::Abandon);
         self
     }
 
     /// Lets the builder see whether this asset failed.
     pub fn optional(self) -> Optional<T> {
-        self.terms.on_failure.set(OnFailure::Report);
+        self.listed.set_on_failure(OnFailure::Report);
         Optional(self)
     }
 }
@@ -188,8 +155,10 @@ impl<T: Load> Take for Want<T> {
 
     fn take_from(self, _: &Got) -> Asset<T> {
         // A scene that keeps only some members would otherwise have to read them all again on return.
-        self.terms.is_taken.set(TypeId::of::<T>() != TypeId::of::<Manifest>());
-        self.handle.get_or_placeholder().expect("this recipe did not list the asset")
+        if TypeId::of::<T>() != TypeId::of::<Manifest>() {
+            self.listed.mark_taken();
+        }
+        self.listed.asset().expect("this recipe did not list the asset")
     }
 }
 
@@ -197,7 +166,7 @@ impl<T: Load> Take for Optional<T> {
     type Taken = Result<Asset<T>, AssetError>;
 
     fn take_from(self, got: &Got) -> Self::Taken {
-        match self.0.handle.error() {
+        match self.0.listed.error() {
             Some(error) => Err(error),
             None => Ok(self.0.take_from(got)),
         }
@@ -242,47 +211,3 @@ macro_rules! take_tuples {
     )*};
 }
 take_tuples!((A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3));
-
-impl ListedAsset {
-    /// Its error, if it has one that the scene can't be built with.
-    pub fn fatal_error(&self) -> Option<AssetError> {
-        self.handle.error().filter(|_| match self.terms.on_failure.get() {
-            OnFailure::Placeholder => !self.handle.has_placeholder(),
-            OnFailure::Abandon => true,
-            OnFailure::Report => false,
-        })
-    }
-
-    /// Its error, unless the recipe expects one.
-    pub fn unexpected_error(&self) -> Option<AssetError> {
-        self.handle.error().filter(|_| !matches!(self.terms.on_failure.get(), OnFailure::Report))
-    }
-
-    pub fn is_taken(&self) -> bool {
-        self.terms.is_taken.get()
-    }
-
-    pub fn weak(&self) -> Box<dyn WeakClaim> {
-        self.handle.weak()
-    }
-}
-
-impl<T: Load> AnyHandle for Handle<T> {
-    fn error(&self) -> Option<AssetError> {
-        if let LoadState::Failed(error) = self.get() { Some(error) } else { None }
-    }
-
-    fn has_placeholder(&self) -> bool {
-        self.get_or_placeholder().is_some()
-    }
-
-    fn weak(&self) -> Box<dyn WeakClaim> {
-        Box::new(self.downgrade())
-    }
-}
-
-impl<T: Load> WeakClaim for WeakHandle<T> {
-    fn claim(&self) -> Option<Box<dyn Any>> {
-        Some(Box::new(self.upgrade()?))
-    }
-}

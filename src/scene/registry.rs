@@ -1,5 +1,6 @@
 use std::any::{Any, TypeId, type_name};
 use std::cell::{Cell, RefCell};
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::instance::{self, Builder};
@@ -23,8 +24,17 @@ type List = dyn Fn(&mut Need, &dyn Any) -> Builder;
 /// The scenes that a game can go to by name or id.
 #[derive(Default)]
 pub struct Registry {
-    scenes: RefCell<Vec<(SceneId, Rc<SceneDef>)>>,
-    pub(crate) was_cleared: Cell<bool>,
+    scenes: RefCell<Index>,
+    was_cleared: Cell<bool>,
+}
+
+#[derive(Default)]
+struct Index {
+    by_name: HashMap<String, (SceneId, Rc<SceneDef>)>,
+    by_id: HashMap<u32, Rc<SceneDef>>,
+    // Dropped last, so that the scenes go in this order.
+    in_order: Vec<Rc<SceneDef>>,
+    lowest_free_id: u32,
 }
 
 /// A target with its names looked up, so that it outlasts changes to the registry.
@@ -116,11 +126,11 @@ impl Registry {
         if self.contains(&scene.name) {
             return Err(SceneError::DuplicateName(scene.name));
         }
-        let id = SceneId(scene.id.unwrap_or_else(|| self.lowest_free_id()));
+        let id = SceneId(scene.id.unwrap_or(self.scenes.borrow().lowest_free_id));
         if let Some(scene) = self.name_of(id) {
             return Err(SceneError::DuplicateId { id, scene });
         }
-        self.scenes.borrow_mut().push((id, Rc::new(scene)));
+        self.scenes.borrow_mut().insert(id, Rc::new(scene));
         Ok(id)
     }
 
@@ -131,7 +141,7 @@ impl Registry {
 
     /// The id that goes with a name.
     pub fn id_of(&self, name: &str) -> Option<SceneId> {
-        self.scenes.borrow().iter().find(|(_, scene)| scene.name == name).map(|(id, _)| *id)
+        self.scenes.borrow().by_name.get(name).map(|(id, _)| *id)
     }
 
     /// The name that goes with an id.
@@ -141,12 +151,12 @@ impl Registry {
 
     /// Every name, in the order of registering.
     pub fn names(&self) -> Vec<String> {
-        self.scenes.borrow().iter().map(|(_, scene)| scene.name.clone()).collect()
+        self.scenes.borrow().in_order.iter().map(|scene| scene.name.clone()).collect()
     }
 
     /// How many scenes there are.
     pub fn len(&self) -> usize {
-        self.scenes.borrow().len()
+        self.scenes.borrow().in_order.len()
     }
 
     /// Whether there are none.
@@ -160,10 +170,15 @@ impl Registry {
         self.was_cleared.set(true);
     }
 
+    /// Whether it has been cleared since the last call.
+    pub(crate) fn take_was_cleared(&self) -> bool {
+        self.was_cleared.take()
+    }
+
     /// Registers the scenes with fixed ids first, so that the order of a game's calls can't cause
     /// a clash.
     pub(crate) fn register_all(&self, scenes: Vec<SceneDef>) -> Result<(), SceneError> {
-        let fixed: Vec<_> = scenes.iter().filter_map(|scene| scene.id).collect();
+        let fixed: HashSet<_> = scenes.iter().filter_map(|scene| scene.id).collect();
         let mut free = (0..).filter(|id| !fixed.contains(id));
         for mut scene in scenes {
             scene.id = scene.id.or_else(|| free.next());
@@ -207,9 +222,8 @@ impl Registry {
     }
 
     fn by_name(&self, name: &str) -> Result<Rc<SceneDef>, SceneError> {
-        let scenes = self.scenes.borrow();
-        let found = scenes.iter().find(|(_, scene)| scene.name == name);
-        found.map(|(_, scene)| scene.clone()).ok_or_else(|| {
+        let found = self.scenes.borrow().by_name.get(name).map(|(_, scene)| scene.clone());
+        found.ok_or_else(|| {
             let distance = |other: &String| {
                 strsim::damerau_levenshtein(&name.to_lowercase(), &other.to_lowercase())
             };
@@ -219,18 +233,18 @@ impl Registry {
     }
 
     fn by_id(&self, id: u32) -> Result<Rc<SceneDef>, SceneError> {
-        let scenes = self.scenes.borrow();
-        let found = scenes.iter().find(|(other, _)| other.0 == id);
-        found.map(|(_, scene)| scene.clone()).ok_or(SceneError::UnknownId(SceneId(id)))
+        self.scenes.borrow().by_id.get(&id).cloned().ok_or(SceneError::UnknownId(SceneId(id)))
     }
+}
 
-    fn lowest_free_id(&self) -> u32 {
-        let mut taken: Vec<_> = self.scenes.borrow().iter().map(|(id, _)| id.0).collect();
-        taken.sort_unstable();
-        (0..)
-            .zip(&taken)
-            .find(|(free, id)| free != *id)
-            .map_or(taken.len() as u32, |(free, _)| free)
+impl Index {
+    fn insert(&mut self, id: SceneId, scene: Rc<SceneDef>) {
+        self.by_name.insert(scene.name.clone(), (id, scene.clone()));
+        self.by_id.insert(id.0, scene.clone());
+        self.in_order.push(scene);
+        while self.by_id.contains_key(&self.lowest_free_id) {
+            self.lowest_free_id += 1;
+        }
     }
 }
 

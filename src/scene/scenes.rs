@@ -8,7 +8,7 @@ use super::{
     Change, Command, Placement, Removal, Scene, SceneError, Screen, SharedState, Target, Ticket,
     Transition,
 };
-use crate::stack::{Band, Id};
+use crate::stack::{Band, Hook, Id};
 
 /// Changes the stack, loads and preloads, and tells about them.
 ///
@@ -98,7 +98,7 @@ impl<'a> Scenes<'a> {
 
     /// The name of the scene that [`pop`](Self::pop) would remove.
     pub fn top(&self) -> Option<String> {
-        let top = self.shared.view.stack.borrow().entries(Band::Stack).next_back()?.scenes[0];
+        let top = self.shared.view.stack.borrow().entries(Band::Stack).next_back()?[0];
         self.name_of(top)
     }
 
@@ -110,13 +110,13 @@ impl<'a> Scenes<'a> {
     /// The scenes in the stack, layers included, from the bottom up.
     pub fn names(&self) -> Vec<String> {
         let stack = self.shared.view.stack.borrow();
-        let ids = stack.entries(Band::Stack).flat_map(|entry| &entry.scenes);
+        let ids = stack.entries(Band::Stack).flatten();
         ids.filter_map(|id| self.name_of(*id)).collect()
     }
 
     /// Whether a scene of this name is live: in the stack, detached, or as the loading screen.
     pub fn is_live(&self, name: impl AsRef<str>) -> bool {
-        self.shared.view.find(|_, scene| scene.name() == name.as_ref()).is_some()
+        self.shared.view.find(name.as_ref(), |_| true).is_some()
     }
 
     /// Whether a change has been asked for and has yet to happen. Scenes go on updating while it
@@ -140,9 +140,8 @@ impl<'a> Scenes<'a> {
         act: impl FnOnce(&mut S) -> R,
     ) -> Option<R> {
         let view = &self.shared.view;
-        let found = view.find(|_, scene| {
-            scene.name() == name.as_ref() && scene.inner.cell().is::<RefCell<S>>()
-        })?;
+        let found = view.find(name.as_ref(), |scene| scene.inner.cell().is::<RefCell<S>>())?;
+        view.touch(found.id());
         let mut scene = found.inner.cell().downcast_ref::<RefCell<S>>()?.try_borrow_mut().ok()?;
         Some(act(&mut scene))
     }
@@ -150,7 +149,7 @@ impl<'a> Scenes<'a> {
     /// Sets another scene's [pause flag](crate::SceneContext::set_paused), and returns whether it is
     /// live.
     pub fn set_paused(&self, name: impl AsRef<str>, paused: bool) -> bool {
-        let found = self.shared.view.find(|_, scene| scene.name() == name.as_ref());
+        let found = self.shared.view.find(name.as_ref(), |_| true);
         found.inspect(|scene| self.set_flag(&scene.cx.own, paused)).is_some()
     }
 
@@ -168,8 +167,9 @@ impl<'a> Scenes<'a> {
     }
 
     pub(super) fn set_flag(&self, scene: &Owned, paused: bool) {
+        self.shared.view.touch(scene.id);
         if scene.pause_flag.replace(paused) != paused
-            && let Some(hook) = self.shared.view.hook.get()
+            && let Some(hook) = self.shared.view.hook.get().map(Hook::name)
         {
             log::warn!(
                 "the pause flag of `{}` was set inside `{hook}`, so it is deferred",
@@ -199,8 +199,13 @@ impl<'a> Scenes<'a> {
         }
         let is_layer =
             matches!(add, Some((_, Placement::Layer))) || matches!(remove, Removal::Layer(_));
-        if let Some(hook) =
-            self.shared.view.hook.get().filter(|_| cfg!(debug_assertions) && !is_layer)
+        if let Some(hook) = self
+            .shared
+            .view
+            .hook
+            .get()
+            .map(Hook::name)
+            .filter(|_| cfg!(debug_assertions) && !is_layer)
         {
             log::warn!("a stack change was queued inside `{hook}`; it follows the present one");
         }

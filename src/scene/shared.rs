@@ -8,8 +8,8 @@ use std::time::Duration;
 use greenroom_loader::{Batch, Loader};
 
 use super::{
-    FrameTimes, Instance, LoadSettings, LoadStatus, Plan, PreloadStatus, Promise, Registry,
-    Transition,
+    FrameTimes, Instance, LoadSettings, LoadStatus, Plan, PreloadTable, Promise, Registry,
+    SceneSet, Transition,
 };
 #[cfg(feature = "audio")]
 use crate::audio::Mixer;
@@ -17,7 +17,7 @@ use crate::gpu::Gpu;
 use crate::input::{Bindings, InputState};
 use crate::loading::Holds;
 use crate::services::Services;
-use crate::stack::{Band, Id, Stack};
+use crate::stack::{Band, Hook, Id, Stack};
 
 pub(crate) struct SharedState {
     pub commands: RefCell<VecDeque<Command>>,
@@ -38,19 +38,20 @@ pub(crate) struct SharedState {
 #[derive(Default)]
 pub(crate) struct View {
     pub stack: RefCell<Stack>,
-    pub live: RefCell<Vec<Rc<Instance>>>,
+    pub live: RefCell<SceneSet>,
+    /// Scenes whose flags may have changed since they were last read.
+    pub touched: RefCell<Vec<Id>>,
     pub current: RefCell<Option<Rc<Plan>>>,
     pub load: RefCell<Option<LoadView>>,
     pub loads_requested: Cell<u64>,
-    pub preloads: RefCell<Vec<(Rc<Plan>, PreloadStatus)>>,
-    /// Whether the stack has been given up for a load, and only its picture is left.
-    pub is_released: Cell<bool>,
-    /// Whether the stack has entered for a load, and may still wait for assets.
-    pub is_unsettled: Cell<bool>,
+    pub preloads: RefCell<PreloadTable>,
+    /// Whether a load has released the stack, or swapped in one that still waits for assets.
+    /// A cancelled load could not go back to either.
+    pub stack_is_provisional: Cell<bool>,
     pub has_queued_changes: Cell<bool>,
     pub is_transitioning: Cell<bool>,
-    /// The name of the stack hook that is running.
-    pub hook: Cell<Option<&'static str>>,
+    /// The stack hook that is running.
+    pub hook: Cell<Option<Hook>>,
     pub times: Cell<FrameTimes>,
     pub wants_quit: Cell<bool>,
 }
@@ -120,21 +121,21 @@ pub(crate) struct LoadRequest {
 
 impl View {
     pub fn instance(&self, id: Id) -> Option<Rc<Instance>> {
-        self.live.borrow().iter().find(|instance| instance.id() == id).cloned()
+        self.live.borrow().get(id).cloned()
     }
 
-    /// The topmost live scene that passes `test`.
-    pub fn find(&self, test: impl Fn(Band, &Instance) -> bool) -> Option<Rc<Instance>> {
-        let stack = self.stack.borrow();
-        let mut statuses = stack.statuses().iter().rev();
-        statuses.find_map(|status| {
-            self.instance(status.id).filter(|instance| test(status.band, instance))
-        })
+    /// The topmost live scene of this name that passes `test`.
+    pub fn find(&self, name: &str, test: impl Fn(&Instance) -> bool) -> Option<Rc<Instance>> {
+        let (stack, live) = (self.stack.borrow(), self.live.borrow());
+        let found = live.named(name).filter(|scene| test(scene)).filter_map(|scene| {
+            Some((stack.height(stack.status(scene.id())?.band, scene.id())?, scene))
+        });
+        found.max_by_key(|(height, _)| *height).map(|(_, scene)| scene.clone())
     }
 
-    /// Whether there is something to go back to if a load doesn't happen.
-    pub fn has_old_stack(&self) -> bool {
-        !self.is_released.get() && self.stack.borrow().entries(Band::Stack).next().is_some()
+    /// Has the scene's flags read again before the next hooks.
+    pub fn touch(&self, id: Id) {
+        self.touched.borrow_mut().push(id);
     }
 
     /// Does nothing where the load has been superseded or cancelled.
