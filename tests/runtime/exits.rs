@@ -1,3 +1,4 @@
+use crate::preloading::ROOM;
 use crate::support::*;
 
 fn hall(threads: usize) -> Rig {
@@ -51,4 +52,36 @@ fn exits_end_when_cleared_or_with_their_scene() {
     assert_eq!(answer(&unknown), "there is no scene `eats`; did you mean `east`?");
     let rig = rig.start("east");
     assert_eq!((rig.scenes().preloads().len(), rig.claimed()), (0, 2));
+}
+
+#[test]
+fn exits_that_are_laid_out_again_keep_their_preloads_and_rank_by_the_nearest() {
+    let mut rig = hall(2);
+    assert_eq!(walk_to(&mut rig, 1.0), "east west");
+    rig.inside("hall", |_, cx| {
+        cx.clear_exits();
+        for (x, target) in [(5.0, "east"), (9.0, "west"), (2.0, "west"), (8.0, "west")] {
+            cx.add_exit(Exit::new(Vec3::X * x, 12.0, target));
+        }
+    });
+    assert_eq!(walk_to(&mut rig, 0.0), "west east");
+    assert_eq!(walk_to(&mut rig, 5.0), "east west");
+    assert_eq!((rig.claimed(), rig.disk.reads().len()), (4, 4));
+}
+
+#[test]
+fn among_hundreds_of_exits_the_nearest_fill_the_budget() {
+    let room = |need: &mut Need, n: &u32| scene(&format!("room: map{n}")).recipe(need);
+    let mut rig =
+        Rig::with([scene("hall")], |game| game.scene_with(ROOM, room).memory_budget(3500))
+            .start("hall");
+    rig.inside("hall", |_, cx| {
+        (0..200).for_each(|n| _ = cx.add_exit(Exit::new(Vec3::X * n as f32, 500.0, ROOM.with(n))));
+    });
+    for (x, nearest) in [(20.1, [19, 20, 21]), (150.1, [149, 150, 151])] {
+        walk_to(&mut rig, x);
+        rig.run(0.5);
+        let is_done = |n: &u32| rig.scenes().preload_status(ROOM.with(*n)).is_done;
+        assert_eq!((0..200).filter(is_done).collect::<Vec<_>>(), nearest);
+    }
 }

@@ -209,3 +209,22 @@ fn a_layer_is_removed_from_every_stack_that_has_it() {
     rig.step();
     assert_eq!((rig.names(), rig.scenes().is_change_pending()), ("a a".into(), false));
 }
+
+#[test]
+fn a_plain_value_is_parked_for_as_long_as_a_target_can_lead_to_it() {
+    let mut rig = Rig::new([scene("a")]).start("a");
+    let draws = Shared::<u32>::default();
+    let counter = draws.clone();
+    let target = Target::from(painter(move |_| *counter.borrow_mut() += 1));
+    for _ in 0..2 {
+        rig.scenes().push(&target);
+        rig.step();
+        rig.scenes().pop();
+        rig.step();
+    }
+    assert_eq!((*draws.borrow(), std::rc::Rc::strong_count(&draws)), (2, 2));
+
+    drop(target);
+    rig.load("a");
+    assert_eq!(std::rc::Rc::strong_count(&draws), 1);
+}

@@ -1,6 +1,8 @@
 //! Any thread can retry a failed asset at any moment. These do it at the worst ones.
 
-use greenroom::loader::Loader;
+use std::sync::{Arc, Mutex};
+
+use greenroom::loader::{Loader, Services};
 
 use crate::support::*;
 
@@ -65,4 +67,53 @@ fn a_layer_is_built_although_its_main_scenes_builder_retries_its_asset() {
         })
     });
     assert_eq!(has_failed(&rig.start("main")), Some(true));
+}
+
+/// Its placeholder is made after the load has seen every asset finished, and retries another.
+struct Meddler;
+
+type SharedLoader = Arc<Mutex<Option<Loader>>>;
+
+impl Load for Meddler {
+    type Options = ();
+
+    async fn load(_: &LoadContext, _: &()) -> Result<Self, BoxError> {
+        Err("it always fails".into())
+    }
+
+    fn placeholder(services: &Services) -> Option<Self> {
+        let loader = services.get::<SharedLoader>().unwrap().lock().unwrap().take();
+        drop(loader.map(|loader| loader.load::<Bytes>("flaky")));
+        Some(Self)
+    }
+}
+
+#[test]
+fn building_waits_for_an_asset_that_is_retried_just_after_it_finished() {
+    for is_load in [true, false] {
+        let slot = SharedLoader::default();
+        let mut rig = with_failing_file(|game| {
+            game.loader(|loader| loader.service(slot.clone())).scene("level", |need| {
+                need.load::<Meddler>("meddler");
+                let flaky = need.load::<Bytes>("flaky").optional();
+                need.build(|got| Ok(Level(got.take(flaky).is_err())))
+            })
+        });
+        *slot.lock().unwrap() = Some(rig.loader().clone());
+        let scenes = rig.scenes().behind(Screen::None);
+        let ticket = if is_load { scenes.load("level") } else { scenes.push("level") };
+        rig.run_until(|_| ticket.result().is_some());
+        assert_eq!((has_failed(&rig), rig.disk.reads_of("flaky")), (Some(true), 2));
+    }
+}
+
+#[test]
+fn an_asset_that_the_builder_makes_optional_gives_its_error_and_not_its_placeholder() {
+    let rig = with_failing_file(|game| {
+        game.scene("level", |need| {
+            let flaky = need.load::<Blob>("flaky");
+            need.build(|got| Ok(Level(got.take(flaky.optional()).is_err())))
+        })
+    });
+    assert_eq!(has_failed(&rig.start("level")), Some(true));
 }

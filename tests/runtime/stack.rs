@@ -299,3 +299,14 @@ fn a_scene_can_ask_to_quit() {
     rig.inside("a", |_, cx| cx.quit());
     assert!(rig.wants_quit());
 }
+
+#[test]
+fn a_flag_that_a_hook_sets_counts_for_the_next_change_in_the_same_step() {
+    let scenes = [scene("a"), scene("b").flags(false, true), scene("c").flags(false, true)];
+    let mut rig = Rig::new(scenes).start("a");
+    rig.at("enter b", |_, cx| cx.scenes().set_paused("a", true));
+    rig.scenes().push("b");
+    rig.scenes().push("c");
+    rig.step();
+    assert_eq!(rig.hooks(), "enter b, pause a, enter c");
+}
