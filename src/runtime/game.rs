@@ -143,7 +143,8 @@ impl Game {
     }
 
     /// Keeps preloads from taking the resident assets past `bytes`. The least urgent gives way, and
-    /// one that can't fit says so and waits. Loads and live scenes are never limited.
+    /// one that can't fit says so and waits. They run one at a time, but pass one that makes no
+    /// progress for a second. Loads and live scenes are never limited.
     pub fn memory_budget(mut self, bytes: u64) -> Self {
         self.options.memory_budget = Some(bytes);
         self

@@ -130,7 +130,7 @@ impl Listing {
             }
         };
         let scenes = self.members.into_iter().map(build).collect::<Result<Vec<_>, _>>()?;
-        scenes[0].ready.replace(self.ready);
+        scenes[0].keep_ready(self.ready);
         Ok(scenes)
     }
 }

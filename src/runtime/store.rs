@@ -207,7 +207,7 @@ impl SceneStore {
         // A lasting scene may be about to enter again.
         if self.shared.view.stack.borrow().status(id).is_none() {
             self.shared.view.live.borrow_mut().remove(id);
-            if parks || scene.always_parks.get() {
+            if parks || scene.always_parks() {
                 self.park(scene);
             }
         }

@@ -26,11 +26,11 @@ pub(crate) struct Instance {
     def: Weak<SceneDef>,
     args: Rc<dyn Args>,
     /// Whether it is kept when it exits.
-    pub always_parks: Cell<bool>,
+    always_parks: Cell<bool>,
     /// Whether it took part in the last step.
     was_stepped: Cell<bool>,
     /// The assets of the scenes that it keeps ready.
-    pub ready: RefCell<Vec<ListedAsset>>,
+    ready: RefCell<Vec<ListedAsset>>,
     _unused_assets: Vec<ListedAsset>,
 }
 
@@ -107,6 +107,20 @@ impl Instance {
     /// Whether any target can still lead to it.
     pub fn can_be_requested(&self) -> bool {
         self.def.upgrade().is_some()
+    }
+
+    pub fn always_parks(&self) -> bool {
+        self.always_parks.get()
+    }
+
+    /// Has it kept, with its state, whenever it exits.
+    pub fn park_on_exit(&self) {
+        self.always_parks.set(true);
+    }
+
+    /// Keeps the assets of scenes that are to open at once, in place of any that it kept before.
+    pub fn keep_ready(&self, assets: Vec<ListedAsset>) {
+        self.ready.replace(assets);
     }
 
     pub fn step(&self) {

@@ -15,7 +15,8 @@ use crate::stack::{Band, Hook, Id};
 /// Any callback may call any of it. Stack changes wait in one queue, which is worked off before and
 /// after each step's updates; its head waits for its assets, under the
 /// [timeout](crate::LoadSettings::timeout). A [load](Self::load) supersedes what is queued, and
-/// refuses more until its swap. Only detached scenes can come and go meanwhile.
+/// refuses more until its swap. Only detached scenes can come and go meanwhile, and during a load
+/// they don't wait for changes of the stack.
 #[derive(Clone)]
 pub struct Scenes<'a> {
     pub(super) shared: &'a Rc<SharedState>,
@@ -87,6 +88,7 @@ impl<'a> Scenes<'a> {
 
     /// Like [`add_layer`](Self::add_layer), for a scene that is outside the stack, such as a debug
     /// overlay. It is drawn over everything, pauses and hides nothing, and runs on through loads.
+    /// Its assets go before a load's.
     pub fn add_detached(&self, target: impl Into<Target>) -> Ticket {
         self.change(Band::Detached, Removal::Nothing, Some((target.into(), Placement::Layer)))
     }

@@ -2,7 +2,7 @@ use std::f32::consts::{FRAC_PI_4, SQRT_2};
 
 use glam::{Vec2, vec2};
 
-use super::seeming;
+use super::perceived_alpha;
 use crate::rect::Rect;
 use crate::scene::{Easing, Transition};
 
@@ -14,7 +14,7 @@ impl Transition {
     /// Fades out and in, in 0.5 s.
     pub fn fade() -> Self {
         Self::custom(0.5, |canvas, covered, color| {
-            canvas.fill(color.alpha(color.a * seeming(covered)))
+            canvas.fill(color.alpha(color.a * perceived_alpha(covered)))
         })
     }
 

@@ -1,6 +1,6 @@
 use glam::{Vec2, vec2};
 
-use super::{megabytes, seeming};
+use super::{megabytes, perceived_alpha};
 use crate::color::Color;
 use crate::draw::{Anchor, Canvas, TextStyle};
 use crate::loading::{Hold, Phase};
@@ -125,7 +125,7 @@ impl Scene for LoadingScreen {
     fn draw(&mut self, canvas: &mut Canvas) {
         let Some(status) = &self.status else { return };
         let (size, shown) = (canvas.size(), Easing::InOutSine.at(self.visibility));
-        let [top, bottom] = [0.5, 0.9].map(|share| SHADE.alpha(seeming(share * shown)));
+        let [top, bottom] = [0.5, 0.9].map(|share| SHADE.alpha(perceived_alpha(share * shown)));
         canvas.rect(Rect::of_size(size).inset(-1.0), top).gradient(bottom);
 
         canvas.set_opacity(shown.powi(3));

@@ -9,7 +9,7 @@ pub use overlay::Overlay;
 
 /// The alpha at which a colour seems to cover `share` of what is beneath. Blending is done in
 /// linear light, where a plain fade would linger and then drop.
-fn seeming(share: f32) -> f32 {
+fn perceived_alpha(share: f32) -> f32 {
     1.0 - (1.0 - share.clamp(0.0, 1.0)).powf(2.2)
 }
 

@@ -97,7 +97,7 @@ impl ScreenSlot {
         };
         match built {
             Ok(scenes) => {
-                scenes.iter().for_each(|scene| scene.always_parks.set(true));
+                scenes.iter().for_each(|scene| scene.park_on_exit());
                 system.edit(Band::Loading, Remove::All, scenes, 0);
                 self.state = State::Live { has_stepped: false, shown_for: Duration::ZERO };
                 true
