@@ -2,11 +2,14 @@
 
 use std::time::{Duration, Instant};
 
+use super::store::FlagCheck;
 use super::{Error, Runtime};
 use crate::loading::Phase;
-use crate::scene::FrameTimes;
-use crate::stack::Band;
+use crate::scene::{Command, FrameTimes};
 use crate::time::awake;
+
+/// Hooks that keep queueing changes get this many in a row, and then the frame goes on.
+const MOST_CHANGES_AT_ONCE: usize = 64;
 
 impl Runtime {
     /// Runs one frame's logic: uploads, the load's phases, and as many steps as `elapsed` earns.
@@ -18,98 +21,111 @@ impl Runtime {
     pub fn update(&mut self, elapsed: Duration) -> Result<(), Error> {
         self.shared.gpu.check()?;
         let began = Instant::now();
-        self.tend_loading(elapsed);
+        self.update_loading(elapsed);
         self.shared.view.times.set(FrameTimes { frame: elapsed, loading: began.elapsed() });
 
-        for _ in 0..self.stepper.advance(elapsed) {
+        for _ in 0..self.system.steps_for(elapsed) {
             self.step();
         }
-        if self.shared.registry.was_cleared.take() {
-            self.screen.forget_stalled();
-            self.needs_pruning = true;
+        let registry_was_cleared = self.shared.registry.take_was_cleared();
+        if registry_was_cleared {
+            self.load.forget_stalled_screen();
         }
-        if std::mem::take(&mut self.needs_pruning) {
-            self.cast.prune();
-        }
+        self.system.store.prune(registry_was_cleared);
         #[cfg(feature = "audio")]
         self.shared.mixer.borrow_mut().advance(awake(elapsed));
-        self.fatal.take().map_or(Ok(()), Err)
+        self.load.take_fatal_error().map_or(Ok(()), |error| Err(error.into()))
     }
 
-    /// Lets go of all that the departed scenes held, without waiting for a step.
-    pub(super) fn release_departed(&mut self) {
-        self.cast.lingering.clear();
-        self.preloads.mark_overdue();
-        self.preloads.release_overdue(&self.cast);
-    }
-
-    fn tend_loading(&mut self, elapsed: Duration) {
-        self.veil.advance(awake(elapsed), &self.shared);
-        self.load.iter_mut().for_each(|load| load.advance(elapsed));
+    fn update_loading(&mut self, elapsed: Duration) {
+        self.system.transition.advance(awake(elapsed));
+        self.load.advance(elapsed);
         self.take_commands();
-        self.preloads.tend(&self.cast, self.load.is_some());
+        self.system.preloads.update(&self.system.store, awake(elapsed), self.load.is_active());
 
-        let options = &self.options;
-        let budget =
-            if self.is_frozen { options.budget_behind_screen } else { options.budget_in_play };
+        let (options, is_frozen) = (&self.options, self.load.is_stack_frozen());
+        let budget = if is_frozen { options.budget_behind_screen } else { options.budget_in_play };
         self.shared.loader.pump(budget);
 
         let timeout = self.shared.settings.borrow().timeout;
-        self.screen.advance(awake(elapsed), timeout);
-        self.load.iter_mut().for_each(|load| load.watch(elapsed, timeout));
-        let head = self.head.iter_mut().flat_map(|head| &mut head.fetch);
-        head.for_each(|fetch| fetch.watch(awake(elapsed), timeout));
+        self.load.watch(awake(elapsed), timeout);
+        self.queue.watch(awake(elapsed), timeout);
         self.drive_load();
     }
 
-    fn step(&mut self) {
-        self.deliver_events();
-        self.work_queue();
-
-        let is_covering = self.load.as_ref().is_none_or(|load| load.phase() == Phase::Covering);
-        let stands_still = self.veil.is_closing() || (is_covering && self.veil.hides_scenes());
-        // What departed scenes held goes only when their successors have had a step to claim it.
-        let is_first_chance = !self.is_frozen
-            && !stands_still
-            && !self.is_paused_for_focus()
-            && !self.has_stack_changes();
-        let overdue = is_first_chance.then(|| {
-            self.preloads.mark_overdue();
-            std::mem::take(&mut self.cast.lingering)
-        });
-
-        self.cast.for_each(|seat, scene| {
-            scene.is_moving.set(seat.runs && !(stands_still && seat.band == Band::Stack));
-            if scene.is_moving.get() { scene.step() } else { scene.rest() }
-        });
-        self.screen.note_step();
-        self.cast.for_each(|seat, scene| {
-            if let Some(exits) = scene.exits_in_range() {
-                self.preloads.set_exits(&self.cast, seat.id, exits);
-            }
-        });
-        self.work_queue();
-
-        if let Some(overdue) = overdue {
-            self.preloads.release_overdue(&self.cast);
-            if !overdue.is_empty() {
-                self.preloads.note_squeeze();
+    /// Takes the load as far as it can go in this frame. One that a hook requests meanwhile waits
+    /// for the next, so this always ends.
+    fn drive_load(&mut self) {
+        let Some(id) = self.load.id() else { return };
+        self.load.enter_screen_if_ready(&mut self.system);
+        loop {
+            self.apply_changes();
+            let has_stack_changes = self.queue.has_stack_changes();
+            if self.load.id() != Some(id) || !self.load.poll(&mut self.system, has_stack_changes) {
+                return;
             }
         }
     }
 
-    fn deliver_events(&mut self) {
-        let events = self.shared.input.borrow_mut().begin_step();
-        if events.is_empty() {
-            return;
+    fn step(&mut self) {
+        self.system.deliver_events();
+        self.apply_changes();
+
+        let transition = &self.system.transition;
+        let is_covering = self.load.phase().is_none_or(|phase| phase == Phase::Covering);
+        let stands_still = transition.is_closing() || (is_covering && transition.hides_scenes());
+        // What departed scenes held goes only when their successors have had a step to claim it.
+        let successors_will_step = !self.load.is_stack_frozen()
+            && !stands_still
+            && !self.system.is_paused_for_focus()
+            && !self.queue.has_stack_changes();
+        let departed = successors_will_step.then(|| self.system.mark_for_release());
+
+        self.system.step(stands_still);
+        self.load.note_step();
+        self.apply_changes();
+
+        if let Some(claims) = departed {
+            if !claims.is_empty() {
+                self.system.preloads.note_memory_pressure();
+            }
+            self.system.release(claims);
         }
-        let view = &self.shared.view;
-        let scenes: Vec<_> = view.stack.borrow().seats().iter().rev().map(|seat| seat.id).collect();
-        for event in &events {
-            scenes
-                .iter()
-                .filter_map(|id| view.instance(*id))
-                .for_each(|scene| scene.actor.event(event));
+    }
+
+    /// Applies every queued change that can be applied now, and any flags that have changed.
+    fn apply_changes(&mut self) {
+        let mut check = FlagCheck::All;
+        for _ in 0..MOST_CHANGES_AT_ONCE {
+            self.take_commands();
+            if !self.queue.apply_next(&mut self.system, &self.load, &mut check) {
+                break;
+            }
         }
+        self.system.run_hooks(self.load.is_stack_frozen(), FlagCheck::All);
+        self.take_commands();
+    }
+
+    fn take_commands(&mut self) {
+        let system = &mut self.system;
+        while let Some(command) = { self.shared.commands.borrow_mut().pop_front() } {
+            match command {
+                Command::Change(change) => self.queue.push(change),
+                Command::Load(request) => {
+                    // The load claims its assets before the changes that it supersedes let go.
+                    let plan = request.plan.clone();
+                    self.load.begin(system, request);
+                    self.queue.supersede(plan.name());
+                }
+                Command::CancelLoad => self.load.cancel(system),
+                Command::Preload { plan, owner, promise } => {
+                    promise.resolve(Ok(system.preloads.request(&system.store, plan, owner)));
+                }
+                Command::CancelPreload { plan, promise } => {
+                    promise.resolve(Ok(system.preloads.cancel(&plan)));
+                }
+            }
+        }
+        self.shared.view.has_queued_changes.set(!self.queue.is_empty());
     }
 }

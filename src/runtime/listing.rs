@@ -5,14 +5,16 @@ use std::rc::Rc;
 
 use greenroom_loader::{Batch, Error as AssetError, Priority};
 
-use super::cast::Cast;
-use crate::scene::{Args, Builder, Instance, Need, Placement, Plan, SceneDef, SceneError, Wanted};
+use super::store::SceneStore;
+use crate::scene::{
+    Args, Builder, Instance, ListedAsset, Need, Placement, Plan, SceneDef, SceneError,
+};
 
 #[derive(Default)]
 pub(super) struct Listing {
     /// The main scene, and then its layers.
     members: Vec<Member>,
-    ready: Vec<Wanted>,
+    ready: Vec<ListedAsset>,
 }
 
 enum Member {
@@ -25,39 +27,39 @@ struct Listed {
     args: Rc<dyn Args>,
     placement: Placement,
     builder: Builder,
-    wanted: Vec<Wanted>,
+    assets: Vec<ListedAsset>,
 }
 
 impl Listing {
     /// Starts a batch of what the plan's scenes need, leaving out those that are built already.
-    /// Errors name `asker`.
+    /// Errors name `requester`.
     pub fn start(
-        cast: &Cast,
+        store: &SceneStore,
         plan: &Plan,
         placement: Placement,
-        asker: String,
+        requester: String,
         priority: Priority,
     ) -> (Self, Batch) {
         // Nothing starts until all is listed, so the bar's total is known from its first step.
-        let batch = cast.shared.loader.batch(Priority::Parked).named(asker);
-        let listing = Self::new(cast, plan, placement, &batch);
+        let batch = store.shared().loader.batch(Priority::Parked).named(requester);
+        let listing = Self::new(store, plan, placement, &batch);
         batch.set_priority(priority);
         (listing, batch)
     }
 
-    fn new(cast: &Cast, plan: &Plan, placement: Placement, batch: &Batch) -> Self {
+    fn new(store: &SceneStore, plan: &Plan, placement: Placement, batch: &Batch) -> Self {
         let list = |def: &Rc<SceneDef>, args: Rc<dyn Args>, placement| {
-            if let Some(built) = cast.reusable(def, &*args, placement) {
+            if let Some(built) = store.reusable(def, &*args, placement) {
                 return Member::Built(built);
             }
-            let mut need = Need { batch, services: &cast.shared.services, wanted: Vec::new() };
+            let mut need = Need { batch, services: &store.shared().services, assets: Vec::new() };
             let builder = def.list(&mut need, &*args);
             Member::Listed(Listed {
                 def: def.clone(),
                 args,
                 placement,
                 builder,
-                wanted: need.wanted,
+                assets: need.assets,
             })
         };
         let mut members = vec![list(&plan.main, plan.args.clone(), placement)];
@@ -65,28 +67,28 @@ impl Listing {
         let ready =
             plan.ready.iter().flat_map(|def| match list(def, Rc::new(()), Placement::Fresh) {
                 Member::Built(_) => Vec::new(),
-                Member::Listed(listed) => listed.wanted,
+                Member::Listed(listed) => listed.assets,
             });
         Self { members, ready: ready.collect() }
     }
 
     /// The assets that the scenes to be built have listed.
     pub fn len(&self) -> usize {
-        self.listed().map(|listed| listed.wanted.len()).sum()
+        self.listed().map(|listed| listed.assets.len()).sum()
     }
 
     /// Among a `part` of those.
     pub fn first_error(
         &self,
         part: Range<usize>,
-        error_of: fn(&Wanted) -> Option<AssetError>,
+        error_of: fn(&ListedAsset) -> Option<AssetError>,
     ) -> Option<SceneError> {
         let mut passed = 0;
-        self.listed().find_map(|Listed { def, wanted, .. }| {
+        self.listed().find_map(|Listed { def, assets, .. }| {
             let [start, end] =
-                [part.start, part.end].map(|at| at.saturating_sub(passed).min(wanted.len()));
-            passed += wanted.len();
-            let error = wanted[start..end].iter().find_map(error_of)?;
+                [part.start, part.end].map(|at| at.saturating_sub(passed).min(assets.len()));
+            passed += assets.len();
+            let error = assets[start..end].iter().find_map(error_of)?;
             Some(SceneError::Asset { scene: def.name.clone(), error })
         })
     }
@@ -106,23 +108,29 @@ impl Listing {
         })
     }
 
-    /// Call this once every asset has finished.
-    pub fn build(self, cast: &mut Cast) -> Result<Vec<Rc<Instance>>, SceneError> {
-        if let Some(error) = self.first_error(0..self.len(), Wanted::fatal_error) {
+    /// Fixes each asset's outcome for the builders, and returns whether all have one.
+    pub fn settle(&self) -> bool {
+        let assets = self.listed().flat_map(|listed| &listed.assets);
+        assets.filter(|asset| !asset.settle()).count() == 0
+    }
+
+    /// Call this once [`settle`](Self::settle) has succeeded.
+    pub fn build(self, store: &mut SceneStore) -> Result<Vec<Rc<Instance>>, SceneError> {
+        if let Some(error) = self.first_error(0..self.len(), |asset| asset.fatal_error()) {
             return Err(error);
         }
         let build = |member| match member {
             Member::Built(built) => Ok(built),
-            Member::Listed(Listed { def, args, placement, builder, wanted }) => {
+            Member::Listed(Listed { def, args, placement, builder, assets }) => {
                 // Another change may have built it since it was listed.
-                match cast.reusable(&def, &*args, placement) {
+                match store.reusable(&def, &*args, placement) {
                     Some(built) => Ok(built),
-                    None => cast.build(def, args, builder, wanted),
+                    None => store.build(def, args, builder, assets),
                 }
             }
         };
         let scenes = self.members.into_iter().map(build).collect::<Result<Vec<_>, _>>()?;
-        scenes[0].ready.replace(self.ready);
+        scenes[0].keep_ready(self.ready);
         Ok(scenes)
     }
 }

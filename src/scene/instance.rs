@@ -2,40 +2,40 @@
 
 use std::any::Any;
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use greenroom_loader::BoxError;
 
 use super::owned::Owned;
 use super::target::Args;
 use super::{
-    Context, Got, LoadReport, Plan, Recipe, Scene, SceneContext, SceneDef, SceneError, Shared,
-    Wanted,
+    Context, ExitInRange, Got, ListedAsset, LoadReport, Recipe, Scene, SceneContext, SceneDef,
+    SceneError, SharedState,
 };
 use crate::draw::Canvas;
 use crate::input::Event;
 use crate::stack::{Flags, Hook, Id};
 
 pub(crate) type Builder =
-    Box<dyn FnOnce(&mut Got, SceneContext) -> Result<Box<dyn Actor>, BoxError>>;
+    Box<dyn FnOnce(&mut Got, SceneContext) -> Result<Box<dyn DynScene>, BoxError>>;
 
 pub(crate) struct Instance {
-    pub actor: Box<dyn Actor>,
+    pub inner: Box<dyn DynScene>,
     pub cx: SceneContext,
-    pub def: Rc<SceneDef>,
-    pub args: Rc<dyn Args>,
+    /// The registry, targets and plans own it. Once they are gone, nothing can ask for this scene.
+    def: Weak<SceneDef>,
+    args: Rc<dyn Args>,
     /// Whether it is kept when it exits.
-    pub always_parks: Cell<bool>,
+    always_parks: Cell<bool>,
     /// Whether it took part in the last step.
-    pub is_moving: Cell<bool>,
+    was_stepped: Cell<bool>,
     /// The assets of the scenes that it keeps ready.
-    pub ready: RefCell<Vec<Wanted>>,
-    _untaken: Vec<Wanted>,
+    ready: RefCell<Vec<ListedAsset>>,
+    _unused_assets: Vec<ListedAsset>,
 }
 
-pub(crate) trait Actor {
+pub(crate) trait DynScene {
     fn hook(&self, hook: Hook);
-    fn exit(&self);
     fn update(&self);
     fn draw(&self, canvas: &mut Canvas);
     fn draw_over(&self, canvas: &mut Canvas);
@@ -57,29 +57,32 @@ pub(super) fn builder<S: Scene>(recipe: Recipe<S>) -> Builder {
 
 impl Instance {
     pub fn build(
-        shared: &Rc<Shared>,
+        shared: &Rc<SharedState>,
         id: Id,
         (def, args): (Rc<SceneDef>, Rc<dyn Args>),
         builder: Builder,
-        mut wanted: Vec<Wanted>,
+        mut assets: Vec<ListedAsset>,
     ) -> Result<Self, SceneError> {
         let cx =
             SceneContext { shared: shared.clone(), own: Rc::new(Owned::new(id, def.name.clone())) };
         let mut got = Got { gpu: &shared.gpu, services: &shared.services };
-        let actor = builder(&mut got, cx.duplicate())
+        let inner = builder(&mut got, cx.duplicate())
             .map_err(|cause| SceneError::Build { scene: def.name.clone(), cause: cause.into() })?;
-        wanted.iter().for_each(|wanted| cx.own.note_asset(wanted.weak()));
-        wanted.retain(|wanted| !wanted.is_taken());
-        let (always_parks, is_moving) = (def.is_lasting.into(), false.into());
+        for asset in &assets {
+            asset.unsettle();
+            cx.own.note_asset(asset.weak());
+        }
+        assets.retain(|asset| !asset.is_taken());
+        let (always_parks, was_stepped) = (def.is_lasting.into(), false.into());
         Ok(Self {
-            actor,
+            inner,
             cx,
-            def,
+            def: Rc::downgrade(&def),
             args,
             always_parks,
-            is_moving,
+            was_stepped,
             ready: Default::default(),
-            _untaken: wanted,
+            _unused_assets: assets,
         })
     }
 
@@ -88,10 +91,40 @@ impl Instance {
     }
 
     pub fn name(&self) -> &str {
-        &self.def.name
+        &self.cx.own.name
+    }
+
+    /// Whether it was built from `def` with these arguments.
+    pub fn is(&self, def: &SceneDef, args: &dyn Args) -> bool {
+        std::ptr::eq(self.def.as_ptr(), def) && self.args.same_as(args)
+    }
+
+    /// Whether the two were built for the same target.
+    pub fn has_target_of(&self, other: &Self) -> bool {
+        self.def.ptr_eq(&other.def) && self.args.same_as(&*other.args)
+    }
+
+    /// Whether any target can still lead to it.
+    pub fn can_be_requested(&self) -> bool {
+        self.def.upgrade().is_some()
+    }
+
+    pub fn always_parks(&self) -> bool {
+        self.always_parks.get()
+    }
+
+    /// Has it kept, with its state, whenever it exits.
+    pub fn park_on_exit(&self) {
+        self.always_parks.set(true);
+    }
+
+    /// Keeps the assets of scenes that are to open at once, in place of any that it kept before.
+    pub fn keep_ready(&self, assets: Vec<ListedAsset>) {
+        self.ready.replace(assets);
     }
 
     pub fn step(&self) {
+        self.was_stepped.set(true);
         let own = &self.cx.own;
         own.age.set(own.age.get().saturating_add(self.cx.shared.step));
         #[cfg(feature = "world")]
@@ -100,59 +133,57 @@ impl Instance {
         own.tweens.advance();
         #[cfg(feature = "world")]
         super::world::run_systems(&self.cx);
-        self.actor.update();
+        self.inner.update();
     }
 
     /// Drops what was cancelled, in a step that the scene sits out.
-    pub fn rest(&self) {
+    pub fn skip_step(&self) {
+        self.was_stepped.set(false);
         self.cx.own.coroutines.sweep();
         self.cx.own.tweens.sweep();
     }
 
     pub fn draw(&self, canvas: &mut Canvas, blend: f32) {
-        let blend = if self.is_moving.get() { blend } else { 1.0 };
+        let blend = if self.was_stepped.get() { blend } else { 1.0 };
         canvas.reset(blend);
         #[cfg(feature = "world")]
         self.cx.own.world.borrow().aim(canvas);
-        self.actor.draw(canvas);
+        self.inner.draw(canvas);
         #[cfg(feature = "world")]
         self.cx.own.world.borrow().draw(canvas);
         canvas.reset(blend);
-        self.actor.draw_over(canvas);
+        self.inner.draw_over(canvas);
     }
 
-    /// The exits in range, each with its distance, if they may have changed since the last call.
-    pub fn exits_in_range(&self) -> Option<Vec<(Rc<Plan>, f32)>> {
-        self.cx.own.exits.borrow_mut().take_news()
+    /// See [`Exits::take_changes`](super::exit::Exits::take_changes).
+    pub fn take_exit_changes(&self) -> Option<Vec<Option<ExitInRange>>> {
+        self.cx.own.exits.borrow_mut().take_changes()
     }
 
     /// Claims that keep its assets resident after it has gone.
     pub fn claim_assets(&self) -> Vec<Box<dyn Any>> {
         let mut claims = self.cx.own.claim_assets();
-        claims.extend(self.ready.borrow().iter().filter_map(|wanted| wanted.weak().claim()));
+        claims.extend(self.ready.borrow().iter().filter_map(|asset| asset.weak().claim()));
         claims
     }
 
     /// Ends all that it owns.
     pub fn end(&self) {
         self.cx.own.end();
-        self.is_moving.set(false);
+        self.was_stepped.set(false);
         #[cfg(feature = "audio")]
         self.cx.shared.mixer.borrow().stop(self.id());
     }
 }
 
-impl<S: Scene> Actor for Context<S> {
+impl<S: Scene> DynScene for Context<S> {
     fn hook(&self, hook: Hook) {
         self.with(match hook {
+            Hook::Exit => S::exit,
             Hook::Pause => S::pause,
             Hook::Enter => S::enter,
             Hook::Resume => S::resume,
         });
-    }
-
-    fn exit(&self) {
-        self.with(S::exit);
     }
 
     fn update(&self) {

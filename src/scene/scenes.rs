@@ -5,27 +5,28 @@ use std::rc::Rc;
 
 use super::owned::Owned;
 use super::{
-    Change, Command, Placement, Removal, Scene, SceneError, Screen, Shared, Target, Ticket,
+    Change, Command, Placement, Removal, Scene, SceneError, Screen, SharedState, Target, Ticket,
     Transition,
 };
-use crate::stack::{Band, Id};
+use crate::stack::{Band, Hook, Id};
 
 /// Changes the stack, loads and preloads, and tells about them.
 ///
 /// Any callback may call any of it. Stack changes wait in one queue, which is worked off before and
 /// after each step's updates; its head waits for its assets, under the
 /// [timeout](crate::LoadSettings::timeout). A [load](Self::load) supersedes what is queued, and
-/// refuses more until its swap. Only detached scenes can come and go meanwhile.
+/// refuses more until its swap. Only detached scenes can come and go meanwhile, and during a load
+/// they don't wait for changes of the stack.
 #[derive(Clone)]
 pub struct Scenes<'a> {
-    pub(super) shared: &'a Rc<Shared>,
+    pub(super) shared: &'a Rc<SharedState>,
     /// `None` for the host.
     pub(super) owner: Option<&'a Rc<Owned>>,
-    pub(super) manner: Manner,
+    pub(super) options: RequestOptions,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Manner {
+pub(super) struct RequestOptions {
     pub transition: Option<Transition>,
     pub screen: Option<Screen>,
     pub releases_first: bool,
@@ -36,15 +37,15 @@ pub(super) struct Manner {
 pub struct PauseFlags(Vec<(Id, bool)>);
 
 impl<'a> Scenes<'a> {
-    pub(crate) fn new(shared: &'a Rc<Shared>, owner: Option<&'a Rc<Owned>>) -> Self {
-        Self { shared, owner, manner: Manner::default() }
+    pub(crate) fn new(shared: &'a Rc<SharedState>, owner: Option<&'a Rc<Owned>>) -> Self {
+        Self { shared, owner, options: RequestOptions::default() }
     }
 
     /// Gives the change or load that follows a transition:
     /// `cx.scenes().with(Transition::fade()).pop()`.
     #[must_use]
     pub fn with(mut self, transition: Transition) -> Self {
-        self.manner.transition = Some(transition);
+        self.options.transition = Some(transition);
         self
     }
 
@@ -87,6 +88,7 @@ impl<'a> Scenes<'a> {
 
     /// Like [`add_layer`](Self::add_layer), for a scene that is outside the stack, such as a debug
     /// overlay. It is drawn over everything, pauses and hides nothing, and runs on through loads.
+    /// Its assets go before a load's.
     pub fn add_detached(&self, target: impl Into<Target>) -> Ticket {
         self.change(Band::Detached, Removal::Nothing, Some((target.into(), Placement::Layer)))
     }
@@ -98,7 +100,7 @@ impl<'a> Scenes<'a> {
 
     /// The name of the scene that [`pop`](Self::pop) would remove.
     pub fn top(&self) -> Option<String> {
-        let top = self.shared.view.stack.borrow().entries(Band::Stack).next_back()?.scenes[0];
+        let top = self.shared.view.stack.borrow().entries(Band::Stack).next_back()?[0];
         self.name_of(top)
     }
 
@@ -110,13 +112,13 @@ impl<'a> Scenes<'a> {
     /// The scenes in the stack, layers included, from the bottom up.
     pub fn names(&self) -> Vec<String> {
         let stack = self.shared.view.stack.borrow();
-        let ids = stack.entries(Band::Stack).flat_map(|entry| &entry.scenes);
+        let ids = stack.entries(Band::Stack).flatten();
         ids.filter_map(|id| self.name_of(*id)).collect()
     }
 
     /// Whether a scene of this name is live: in the stack, detached, or as the loading screen.
     pub fn is_live(&self, name: impl AsRef<str>) -> bool {
-        self.shared.view.find(|_, scene| scene.name() == name.as_ref()).is_some()
+        self.shared.view.find(name.as_ref(), |_| true).is_some()
     }
 
     /// Whether a change has been asked for and has yet to happen. Scenes go on updating while it
@@ -140,17 +142,16 @@ impl<'a> Scenes<'a> {
         act: impl FnOnce(&mut S) -> R,
     ) -> Option<R> {
         let view = &self.shared.view;
-        let found = view.find(|_, scene| {
-            scene.name() == name.as_ref() && scene.actor.cell().is::<RefCell<S>>()
-        })?;
-        let mut scene = found.actor.cell().downcast_ref::<RefCell<S>>()?.try_borrow_mut().ok()?;
+        let found = view.find(name.as_ref(), |scene| scene.inner.cell().is::<RefCell<S>>())?;
+        view.touch(found.id());
+        let mut scene = found.inner.cell().downcast_ref::<RefCell<S>>()?.try_borrow_mut().ok()?;
         Some(act(&mut scene))
     }
 
     /// Sets another scene's [pause flag](crate::SceneContext::set_paused), and returns whether it is
     /// live.
     pub fn set_paused(&self, name: impl AsRef<str>, paused: bool) -> bool {
-        let found = self.shared.view.find(|_, scene| scene.name() == name.as_ref());
+        let found = self.shared.view.find(name.as_ref(), |_| true);
         found.inspect(|scene| self.set_flag(&scene.cx.own, paused)).is_some()
     }
 
@@ -168,8 +169,9 @@ impl<'a> Scenes<'a> {
     }
 
     pub(super) fn set_flag(&self, scene: &Owned, paused: bool) {
+        self.shared.view.touch(scene.id);
         if scene.pause_flag.replace(paused) != paused
-            && let Some(hook) = self.shared.view.hook.get()
+            && let Some(hook) = self.shared.view.hook.get().map(Hook::name)
         {
             log::warn!(
                 "the pause flag of `{}` was set inside `{hook}`, so it is deferred",
@@ -199,13 +201,18 @@ impl<'a> Scenes<'a> {
         }
         let is_layer =
             matches!(add, Some((_, Placement::Layer))) || matches!(remove, Removal::Layer(_));
-        if let Some(hook) =
-            self.shared.view.hook.get().filter(|_| cfg!(debug_assertions) && !is_layer)
+        if let Some(hook) = self
+            .shared
+            .view
+            .hook
+            .get()
+            .map(Hook::name)
+            .filter(|_| cfg!(debug_assertions) && !is_layer)
         {
             log::warn!("a stack change was queued inside `{hook}`; it follows the present one");
         }
         let (promise, ticket) = Ticket::open();
-        let transition = self.manner.transition.clone();
+        let transition = self.options.transition.clone();
         self.send(Command::Change(Change { band, remove, add, transition, promise }));
         ticket
     }
