@@ -5,7 +5,7 @@
 use std::time::{Duration, Instant};
 
 use greenroom::loader::{Batch, Loader, Memory, Priority};
-use greenroom::{BoxError, Bytes, Image};
+use greenroom::{Asset, BoxError, Bytes, Image, Load, LoadContext};
 
 const ROUNDS: usize = 9;
 const QUEUED: usize = 10_000;
@@ -26,11 +26,52 @@ fn main() -> Result<(), BoxError> {
     let [alone, urgent, cancel, freed] = medians(|| behind_a_queue(&files));
     println!("an asset alone: {alone:.2?}; urgent, behind {QUEUED}: {urgent:.2?}");
     println!("after a cancel of those, the next asset: {cancel:.2?}; all is freed: {freed:.2?}");
+    println!(
+        "  assets that share one  asking again  pending and failures  longest frame to free them"
+    );
+    for count in [5_000, 20_000, 80_000] {
+        let [asking, lists, freeing] = medians(|| sharing(count));
+        println!("{count:>22} {asking:>13.1?} {lists:>21.1?} {freeing:>27.1?}");
+    }
     Ok(())
+}
+
+/// Needs the file `shared`.
+struct Sharer {
+    _shared: Asset<Bytes>,
+}
+
+impl Load for Sharer {
+    type Options = ();
+    const HAS_FILE: bool = false;
+
+    async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
+        Ok(Self { _shared: cx.load("shared").await? })
+    }
+}
+
+fn sharing(count: usize) -> [Duration; 3] {
+    let loader = Loader::new(Memory::new().with("shared", "."));
+    loader.pump(BUDGET);
+    let [first, second] = [Priority::Background, Priority::High].map(|it| loader.batch(it));
+    let list = |batch: &Batch| (0..count).for_each(|n| drop(batch.load::<Sharer>(n.to_string())));
+    list(&first);
+    first.wait();
+    let asking = time(|| list(&second));
+    second.load::<Bytes>("missing");
+    second.wait();
+    let lists = time(|| drop((second.pending(), second.failures())));
+    let mut longest = time(|| drop((first, second)));
+    while loader.stats().assets > 0 {
+        std::thread::sleep(Duration::from_millis(1));
+        longest = longest.max(time(|| loader.pump(BUDGET)));
+    }
+    [asking, lists, longest]
 }
 
 fn in_frames(files: &Memory, count: usize) -> [Duration; 5] {
     let (loader, began) = (Loader::new(files.clone()), Instant::now());
+    loader.pump(BUDGET);
     let batch = list(&loader, count);
     let listing = began.elapsed();
     let change = time(|| batch.set_priority(Priority::Normal));

@@ -47,6 +47,7 @@ pub(crate) struct Sample {
     pub advances: u64,
     /// Whether its next part doesn't fit the budget.
     pub over_budget: bool,
+    pub waits_for_core: bool,
     pub is_done: bool,
 }
 
@@ -263,6 +264,6 @@ impl Item {
 
 impl Sample {
     fn should_advance(&self) -> bool {
-        !self.is_done && !self.over_budget
+        !self.is_done && !self.over_budget && !self.waits_for_core
     }
 }

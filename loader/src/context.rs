@@ -77,8 +77,10 @@ impl LoadContext {
         result
     }
 
-    /// Like `compute`, for a built-in decoder, whose silence is never a stall.
-    pub(crate) async fn decode<R>(&self, work: impl FnOnce(&Job) -> R + Send) -> R {
+    /// Like `compute`, for the asset types of this crate and of `greenroom`. Their work always ends, so
+    /// its silence is never a stall. This is no part of the API.
+    #[doc(hidden)]
+    pub async fn compute_built_in<R>(&self, work: impl FnOnce(&Job) -> R + Send) -> R {
         self.compute(|job| job.built_in(|| work(job))).await
     }
 

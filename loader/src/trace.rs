@@ -23,6 +23,14 @@ pub(crate) fn requested(entry: &Entry, requester: Requester) {
     tracing::debug!(name: "requested", target: TARGET, asset = entry.number, path = entry.path().as_str(), by);
 }
 
+/// Tells that a file needs one of the optional codecs.
+pub(crate) fn codec(task: &Task, feature: Option<&str>) {
+    if let Some(feature) = feature {
+        let (asset, path) = (task.entry.number, task.path().as_str());
+        tracing::debug!(name: "codec", target: TARGET, asset, path, feature);
+    }
+}
+
 /// `result` has the bytes that the asset keeps.
 pub(crate) fn finished(task: &Task, result: Result<u64, &BoxError>) {
     tracing::debug!(

@@ -196,7 +196,7 @@ impl Load for Model {
                 wgpu::BufferDescriptor { label, size, usage, mapped_at_creation: false };
             gpu.device().create_buffer(&descriptor)
         };
-        let pack = cx.compute(|_| {
+        let pack = cx.compute_built_in(|_| {
             let Packed { vertices, indices, parts } = Packed::new(&mesh);
             let vertex_buffer = buffer(vertex_bytes, wgpu::BufferUsages::VERTEX);
             let index_buffer = buffer(index_bytes, wgpu::BufferUsages::INDEX);

@@ -28,7 +28,7 @@ impl Load for Sky {
     async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
         let mut image = Image::load(cx, &ImageOptions::new()).await?;
         if image.is_cube() {
-            image = cx.compute(|_| unwrap_cube(&image)).await?;
+            image = cx.compute_built_in(|_| unwrap_cube(&image)).await?;
         }
         Texture::upload(cx, image).await.map(Self)
     }

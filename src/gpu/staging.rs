@@ -11,12 +11,15 @@ mod test;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::future::poll_fn;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, fence};
 use std::sync::{Arc, Weak};
+use std::task::Context;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
+use futures::FutureExt;
 use futures::channel::oneshot;
 use greenroom_loader::Priority;
 use parking_lot::Mutex;
@@ -100,11 +103,20 @@ impl Staging {
     }
 
     /// Waits for room for `bytes`. Only leases and waiters of at least this priority are in its way.
-    pub async fn lease(self: &Arc<Self>, bytes: u64, priority: Priority) -> Lease {
-        let room = Room { size: bytes.max(SMALLEST_BUFFER).next_power_of_two(), priority };
-        let (reply, lease) = oneshot::channel();
-        self.send(Message::Request(Waiter { room, reply }));
-        lease.await.expect("the pool keeps a waiter until it is served or cancelled")
+    /// `priority` is asked at each poll, and a change queues the request anew.
+    pub async fn lease(self: &Arc<Self>, bytes: u64, priority: impl Fn() -> Priority) -> Lease {
+        let (size, mut request) = (bytes.max(SMALLEST_BUFFER).next_power_of_two(), None);
+        let poll = |cx: &mut Context| {
+            let priority = priority().max(Priority::Idle);
+            request.take_if(|(asked_at, _)| *asked_at != priority);
+            let (_, lease) = request.get_or_insert_with(|| {
+                let (reply, lease) = oneshot::channel();
+                self.send(Message::Request(Waiter { room: Room { size, priority }, reply }));
+                (priority, lease)
+            });
+            lease.poll_unpin(cx)
+        };
+        poll_fn(poll).await.expect("the pool keeps a waiter until it is served or cancelled")
     }
 
     /// A mapped buffer of the lease's size. It waits for the pool's lock, so call it on a worker.

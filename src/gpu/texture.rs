@@ -126,7 +126,7 @@ impl Texture {
         }
         let (width, height) = (image.width(), image.height());
         while image.width().max(image.height()) > most {
-            image = cx.compute(|_| image.halved()).await;
+            image = cx.compute_built_in(|_| image.halved()).await;
         }
         if (image.width(), image.height()) != (width, height) {
             log::warn!(
@@ -140,7 +140,7 @@ impl Texture {
         let has_whole_blocks =
             image.width().is_multiple_of(side) && image.height().is_multiple_of(side);
         if side > 1 && !(takes_blocks(gpu) && has_whole_blocks) {
-            image = cx.compute(|_| image.expanded()).await;
+            image = cx.compute_built_in(|_| image.expanded()).await;
         }
         let label = Some(cx.path().as_str());
         let descriptor = wgpu::TextureDescriptor { label, ..TextureData::describe_image(&image) };

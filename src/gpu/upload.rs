@@ -173,7 +173,7 @@ impl Gpu {
         Copy: FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer) + Send + 'static,
     {
         let staging = self.0.staging.clone();
-        let lease = staging.lease(size as u64, cx.priority()).await;
+        let lease = staging.lease(size as u64, || cx.priority()).await;
         let filled = cx.compute(|_| -> Result<_, BoxError> {
             let buffer = staging.buffer(&lease);
             fill(&mut buffer.get_mapped_range_mut(..)?);

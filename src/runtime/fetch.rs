@@ -77,6 +77,7 @@ impl Fetch {
             return;
         };
         let limit = timeout.max(self.progress.allowance);
+        let elapsed = if self.progress.waits_for_core { Duration::ZERO } else { elapsed };
         if self.progress.is_done()
             || !self.stall.has_run_out(self.progress.advances, elapsed, limit)
         {

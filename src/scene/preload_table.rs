@@ -151,9 +151,12 @@ impl PreloadTable {
         let Some(entry) = &mut self.entries[key] else { return };
         entry.progress = entry.batch.as_ref().map(Batch::progress).unwrap_or_default();
         entry.sampled_in_frame = self.frame;
-        let Progress { bytes_resident: bytes, advances, over_budget, .. } = entry.progress;
-        self.residency
-            .report(key, Sample { bytes, advances, over_budget, is_done: entry.is_done() });
+        let Progress { bytes_resident: bytes, advances, over_budget, waits_for_core, .. } =
+            entry.progress;
+        self.residency.report(
+            key,
+            Sample { bytes, advances, over_budget, waits_for_core, is_done: entry.is_done() },
+        );
     }
 }
 

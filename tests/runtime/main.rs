@@ -23,6 +23,7 @@ mod registry;
 mod retries;
 mod screens;
 mod stack;
+mod stalls;
 mod support;
 mod sweeps;
 mod transitions;

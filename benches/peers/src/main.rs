@@ -28,6 +28,9 @@ enum Command {
         /// The runs of each contestant
         #[arg(long, default_value_t = 9, value_parser = clap::value_parser!(u32).range(1..))]
         rounds: u32,
+        /// Race only rayon, a load and a preload, beside this many threads that spin
+        #[arg(long, value_name = "THREADS", default_value_t = 0, conflicts_with = "chart")]
+        busy: usize,
         /// Where to draw the speed-ups, as SVG
         #[arg(long, value_name = "FILE")]
         chart: Option<PathBuf>,
@@ -43,11 +46,11 @@ fn main() -> Result<()> {
             println!("{}", serde_json::to_string(&contestant.run(&folder, &cache)?)?);
             Ok(())
         }
-        Command::Race { folders, cold, rounds, chart } => {
+        Command::Race { folders, cold, rounds, busy, chart } => {
             let warm = folders.iter().map(|folder| (folder, false));
             let mut races = Vec::new();
             for (folder, is_cold) in warm.chain(cold.iter().map(|folder| (folder, true))) {
-                println!("{}", races.push_mut(Race::run(folder, is_cold, rounds)?));
+                println!("{}", races.push_mut(Race::run(folder, is_cold, rounds, busy)?));
             }
             chart.map_or(Ok(()), |file| chart::draw(&races, &file))
         }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::Path;
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
@@ -30,11 +31,16 @@ pub struct Standing {
 }
 
 impl Race {
-    pub fn run(folder: &Path, is_cold: bool, rounds: u32) -> Result<Self> {
+    pub fn run(folder: &Path, is_cold: bool, rounds: u32, busy: usize) -> Result<Self> {
         let files = list(folder)?;
         let has_only_pictures = files.iter().all(|file| file.kind == Kind::Picture);
         let mut contestants = Contestant::value_variants().to_vec();
         contestants.retain(|contestant| *contestant != Contestant::Bevy || has_only_pictures);
+        contestants.retain(|contestant| match contestant {
+            Contestant::Rayon | Contestant::Greenroom => true,
+            Contestant::GreenroomPreload => busy > 0,
+            _ => busy == 0,
+        });
         let cache = tempfile::tempdir()?;
 
         // This fills the page cache and the decoded cache.
@@ -46,7 +52,7 @@ impl Race {
                 if is_cold {
                     evict(folder).and_then(|()| evict(cache.path()))?;
                 }
-                let lap = laps.push_mut(lap(*contestant, folder, cache.path())?);
+                let lap = laps.push_mut(beside(busy, || lap(*contestant, folder, cache.path()))?);
                 ensure!(lap.digest == first.digest, "{} decoded other data", contestant.label());
                 let is_cached = *contestant == Contestant::GreenroomCached;
                 ensure!(!is_cached || lap.cache_hits >= files.len(), "the cache missed");
@@ -58,8 +64,10 @@ impl Race {
             Standing { contestant, seconds: laps[laps.len() / 2].seconds, peak_bytes }
         };
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        let cold = if is_cold { ", cold" } else { "" };
+        let busy = if busy > 0 { format!(", beside {busy} busy threads") } else { String::new() };
         Ok(Self {
-            name: if is_cold { format!("{name}, cold") } else { name.into() },
+            name: format!("{name}{cold}{busy}"),
             standings: contestants.into_iter().zip(laps).map(standing).collect(),
             files: files.len(),
             input_bytes: size_of_folder(folder)?,
@@ -96,6 +104,19 @@ impl fmt::Display for Race {
         }
         Ok(())
     }
+}
+
+/// Runs `work` while so many threads spin.
+fn beside<R>(threads: usize, work: impl FnOnce() -> R) -> R {
+    let is_over = AtomicBool::new(false);
+    std::thread::scope(|scope| {
+        for _ in 0..threads {
+            scope.spawn(|| while !is_over.load(Relaxed) {});
+        }
+        let result = work();
+        is_over.store(true, Relaxed);
+        result
+    })
 }
 
 fn lap(contestant: Contestant, folder: &Path, cache: &Path) -> Result<Lap> {

@@ -39,7 +39,7 @@ impl Load for Font {
 
     async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
         let bytes = cx.read().await?;
-        cx.decode(|_| parse(bytes)).await.map(|parsed| Self(Swap::new(parsed)))
+        cx.compute_built_in(|_| parse(bytes)).await.map(|parsed| Self(Swap::new(parsed)))
     }
 
     fn cost(_: &FileInfo, _: &()) -> Cost {

@@ -1,6 +1,6 @@
 //! Memory for decoded bytes.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 
 use memmap2::{MmapMut, MmapOptions};
 
@@ -29,6 +29,21 @@ impl Storage {
         }
     }
 
+    /// Like `zeroed`, but its pages are brought in only as they are [asked for](Self::bring_in) or used.
+    pub fn lazy(length: usize) -> Self {
+        let mapped = (length >= LARGE).then(|| MmapMut::map_anon(length).ok()).flatten();
+        mapped.map_or_else(|| Self::zeroed(length), Self::Mapped)
+    }
+
+    /// Gives a part that is about to be written. Linux brings its pages in with one call.
+    pub fn bring_in(&mut self, range: Range<usize>) -> &mut [u8] {
+        #[cfg(target_os = "linux")]
+        if let Self::Mapped(memory) = self {
+            let _ = memory.advise_range(memmap2::Advice::PopulateWrite, range.start, range.len());
+        }
+        &mut self[range]
+    }
+
     /// Its first `length` bytes, to be shared and no longer changed.
     pub fn into_bytes(self, length: usize) -> Bytes {
         match self {
@@ -47,8 +62,7 @@ pub(super) struct Growing {
 impl Growing {
     /// The estimate may be a damaged header's, so its pages are brought in only as they are needed.
     pub fn expecting(length: usize) -> Self {
-        let mapped = (length >= LARGE).then(|| MmapMut::map_anon(length).ok()).flatten();
-        Self { storage: mapped.map_or_else(|| Storage::zeroed(length), Storage::Mapped), length: 0 }
+        Self { storage: Storage::lazy(length), length: 0 }
     }
 
     pub fn extend(&mut self, bytes: &[u8]) {
@@ -56,11 +70,7 @@ impl Growing {
         if end > self.storage.len() {
             self.move_to(2 * end);
         }
-        #[cfg(target_os = "linux")]
-        if let Storage::Mapped(memory) = &self.storage {
-            let _ = memory.advise_range(memmap2::Advice::PopulateWrite, self.length, bytes.len());
-        }
-        self.storage[self.length..end].copy_from_slice(bytes);
+        self.storage.bring_in(self.length..end).copy_from_slice(bytes);
         self.length = end;
     }
 

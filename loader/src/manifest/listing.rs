@@ -74,7 +74,7 @@ impl Walk<'_> {
                 true => BoxError::from(format!("{file}, line {line}: {cause}")),
                 false => BoxError::from(format!("line {line}: {cause}")),
             };
-            let parsed = self.cx.decode(|_| parse(&bytes.text())).await;
+            let parsed = self.cx.compute_built_in(|_| parse(&bytes.text())).await;
             let parsed = parsed.map_err(|(line, cause)| at(line, &cause))?;
             self.open.push(file.clone());
             for Item { line, path, .. } in parsed.includes {

@@ -186,3 +186,14 @@ fn a_cmyk_jpeg_becomes_rgb() {
         [64, 64, 64, 255].repeat(64)
     );
 }
+
+#[test]
+fn a_large_picture_is_whole_though_it_is_decoded_and_halved_in_bands() {
+    let pixel = |x: u32, y: u32| [(x / 2) as u8, (y / 2) as u8, (x / 2 + y / 512) as u8, 255];
+    let whole = image::RgbaImage::from_fn(2050, 2051, |x, y| pixel(x, y).into());
+    let (file, options) = (encode(whole.clone(), image::ImageFormat::Png), ImageOptions::new());
+    let image = Image::decode(&file, options.srgb(false).mips(true), &Job::default()).unwrap();
+    let halved = image::RgbaImage::from_fn(1025, 1025, |x, y| pixel(2 * x, 2 * y).into());
+    assert!(*image.pixels() == *whole && *image.levels().nth(1).unwrap().pixels == *halved);
+    assert!(Image::decode(&file[..file.len() - 20], options, &Job::default()).is_err());
+}

@@ -16,7 +16,7 @@ fn staging() -> Arc<Staging> {
 }
 
 fn lease_now(staging: &Arc<Staging>, bytes: u64, priority: Priority) -> Option<Lease> {
-    staging.lease(bytes, priority).now_or_never()
+    staging.lease(bytes, move || priority).now_or_never()
 }
 
 #[test]
@@ -26,7 +26,7 @@ fn the_frame_thread_goes_on_while_a_worker_holds_the_pool() {
         [(); 2].map(|()| lease_now(&staging, SMALLEST_WINDOW / 2, Priority::High).unwrap());
     let buffer = staging.buffer(&recorded);
     buffer.unmap();
-    let mut waiter = pin!(staging.lease(SMALLEST_WINDOW, Priority::High));
+    let mut waiter = pin!(staging.lease(SMALLEST_WINDOW, move || Priority::High));
     assert!(waiter.as_mut().now_or_never().is_none());
 
     let (finish, finished) = mpsc::channel();
@@ -48,7 +48,7 @@ fn the_frame_thread_goes_on_while_a_worker_holds_the_pool() {
 fn what_preloads_hold_or_wait_for_does_not_hold_up_a_load() {
     let staging = staging();
     let _held = lease_now(&staging, SMALLEST_WINDOW, Priority::Background).unwrap();
-    let mut waiter = pin!(staging.lease(SMALLEST_WINDOW, Priority::Background));
+    let mut waiter = pin!(staging.lease(SMALLEST_WINDOW, move || Priority::Background));
     assert!(waiter.as_mut().now_or_never().is_none());
 
     let leases = [(); 5].map(|()| lease_now(&staging, SMALLEST_WINDOW / 4, Priority::High));
@@ -60,7 +60,7 @@ fn room_goes_to_the_most_urgent_waiter_that_still_wants_it() {
     let staging = staging();
     let held = lease_now(&staging, SMALLEST_WINDOW, Priority::Urgent).unwrap();
     let mut waiters = [Priority::Idle, Priority::High, Priority::Urgent]
-        .map(|priority| Box::pin(staging.lease(SMALLEST_WINDOW, priority)));
+        .map(|priority| Box::pin(staging.lease(SMALLEST_WINDOW, move || priority)));
     assert!(waiters.iter_mut().all(|waiter| waiter.now_or_never().is_none()));
     let [mut idle, high, cancelled] = waiters;
     drop((cancelled, held));
@@ -69,4 +69,14 @@ fn room_goes_to_the_most_urgent_waiter_that_still_wants_it() {
     assert!(high.is_some() && idle.as_mut().now_or_never().is_none());
     drop(high);
     assert!(idle.now_or_never().is_some());
+}
+
+#[test]
+fn a_waiter_whose_priority_rises_goes_ahead() {
+    let (staging, priority) = (staging(), std::cell::Cell::new(Priority::Idle));
+    let _held = lease_now(&staging, SMALLEST_WINDOW, Priority::Background).unwrap();
+    let mut waiter = pin!(staging.lease(SMALLEST_WINDOW, || priority.get()));
+    assert!(waiter.as_mut().now_or_never().is_none());
+    priority.set(Priority::High);
+    assert!(waiter.now_or_never().is_some());
 }

@@ -140,6 +140,20 @@ fn check_names_every_bad_file() {
 
 #[cfg(target_os = "linux")]
 #[test]
+fn check_points_out_the_codecs_that_a_lean_game_leaves_out() {
+    let folder = level();
+    assert_eq!(run(&folder, "check .").1[0]["features"], json!({}));
+    write(&folder, "voice.ogg", include_bytes!("../../../loader/tests/fixtures/tone.opus"));
+    let (status, lines, _) = run(&folder, "check .");
+    assert_eq!((status, &lines[0]["features"]), (0, &json!({ "opus": ["voice.ogg"] })));
+    let printed = super::greenroom(folder.path()).args(["check", "."]).output().unwrap().stdout;
+    assert!(
+        String::from_utf8_lossy(&printed)
+            .contains("`opus`, which `game` leaves out, for voice.ogg")
+    );
+}
+
+#[test]
 fn check_finds_names_that_differ_in_case_alone() {
     let folder = level();
     fs::copy(folder.path().join("hum.wav"), folder.path().join("HUM.wav")).unwrap();

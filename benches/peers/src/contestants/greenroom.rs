@@ -14,13 +14,13 @@ enum Wanted {
     Model(Handle<Mesh>),
 }
 
-pub fn run(watch: &Stopwatch, cache: Option<&Path>) -> Result<Lap> {
+pub fn run(watch: &Stopwatch, cache: Option<&Path>, priority: Priority) -> Result<Lap> {
     let mut builder = Loader::builder(watch.root);
     if let Some(folder) = cache {
         builder = builder.cache(Cache::in_folder(folder));
     }
     let loader = builder.build();
-    let batch = loader.batch(Priority::High);
+    let batch = loader.batch(priority);
     let list = |file: &File| match file.kind {
         Kind::Picture => Wanted::Picture(batch.load(&file.name)),
         Kind::Sound => Wanted::Sound(batch.load(&file.name)),

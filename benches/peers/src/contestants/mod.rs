@@ -9,6 +9,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
+use greenroom_loader::Priority;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
@@ -23,6 +24,7 @@ pub enum Contestant {
     Bevy,
     Greenroom,
     GreenroomCached,
+    GreenroomPreload,
 }
 
 pub struct File {
@@ -56,11 +58,12 @@ impl Contestant {
             Self::Bevy => "Bevy",
             Self::Greenroom => "Greenroom",
             Self::GreenroomCached => "Greenroom, cached",
+            Self::GreenroomPreload => "Greenroom, preload",
         }
     }
 
     pub fn is_peer(self) -> bool {
-        !matches!(self, Self::Greenroom | Self::GreenroomCached)
+        !matches!(self, Self::Greenroom | Self::GreenroomCached | Self::GreenroomPreload)
     }
 
     pub fn run(self, root: &Path, cache: &Path) -> Result<Lap> {
@@ -73,8 +76,9 @@ impl Contestant {
             Self::Rayon => files.par_iter().with_max_len(1).map(load).collect::<Result<_>>()?,
             Self::AssetsManager => return assets_manager::run(&watch),
             Self::Bevy => return bevy::run(&watch),
-            Self::Greenroom => return greenroom::run(&watch, None),
-            Self::GreenroomCached => return greenroom::run(&watch, Some(cache)),
+            Self::Greenroom => return greenroom::run(&watch, None, Priority::High),
+            Self::GreenroomCached => return greenroom::run(&watch, Some(cache), Priority::High),
+            Self::GreenroomPreload => return greenroom::run(&watch, None, Priority::Background),
         };
         watch.stop(|index, visit| decoded[index].parts().into_iter().for_each(visit))
     }

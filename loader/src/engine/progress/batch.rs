@@ -128,17 +128,18 @@ impl BatchProgress {
             let (foreseen, guessed) = self.undiscovered(speeds, done + remaining);
             let ahead = (remaining + foreseen + guessed).max(1.0);
             // A bar that is behind catches up. One that is ahead can't fall, so there fresh work
-            // takes its share of what is left, unless that would use up the room for a guess.
-            let is_guess = guessed > ahead / 2.0;
-            let fresh = if is_guess { 0.0 } else { fresh };
+            // takes its share of what is left, but not of the room for a guess.
+            let known_share = 1.0 - guessed / ahead;
+            let fresh = fresh * known_share;
             let stepped = self.fraction + (1.0 - self.fraction) * fresh / (fresh + ahead);
             let untimed =
                 untimed_work(speeds, jobs, self.threads(speeds)).min(MOST_GUESSED * (done + ahead));
             let caught_up = (done + untimed) / (done + ahead);
             let below_one = f64::from(1.0_f32.next_down());
             self.fraction = stepped.max(caught_up).min(below_one).max(self.fraction);
-            let is_credible = done > 0.02 * (done + ahead) && !is_guess;
-            let seconds = elapsed.as_secs_f64() * ahead / done;
+            // Unlike the bar, the time left may rise, so it needs no room for a guess.
+            let is_credible = done > 0.02 * (done + ahead) && known_share > 0.75;
+            let seconds = elapsed.as_secs_f64() * ahead * known_share / done;
             Duration::try_from_secs_f64(seconds).ok().filter(|_| is_credible)
         };
         Progress { fraction: self.fraction as f32, time_left, ..self.counts.clone() }

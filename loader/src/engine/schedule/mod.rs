@@ -37,6 +37,7 @@ struct Scheduled<T> {
     /// Whether it takes so little time that waiting for the disk would be most of it.
     is_small: bool,
     poll: Poll,
+    polls_begun: u32,
     main_jobs: VecDeque<MainJob>,
 }
 
@@ -81,6 +82,7 @@ impl<T> Scheduler<T> {
             has_begun: false,
             is_small: true,
             poll: Poll::Outside,
+            polls_begun: 0,
             main_jobs: VecDeque::new(),
         });
         self.ready.push(id, priority, Rank::Weighing);
@@ -164,6 +166,7 @@ impl<T> Scheduler<T> {
         self.ready.remove(id);
         let task = &mut self.tasks[id];
         task.poll = Poll::Inside { worker, is_woken: false };
+        task.polls_begun = task.polls_begun.wrapping_add(1);
         self.workers.begin(worker, priority, Some((id, activity(&task.payload))), now);
         Some((&mut task.payload, priority))
     }
@@ -198,6 +201,11 @@ impl<T> Scheduler<T> {
 
     pub fn is_runnable(&self, id: TaskId) -> bool {
         self.ready.is_due(id)
+    }
+
+    /// `None` unless the task is runnable. It stays the same until the task gets a worker.
+    pub fn queue_stamp(&self, id: TaskId) -> Option<u32> {
+        self.is_runnable(id).then(|| self.tasks[id].polls_begun)
     }
 
     /// Parked tasks count too.

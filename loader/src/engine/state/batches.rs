@@ -26,6 +26,8 @@ struct OpenBatch {
     received: [usize; 2],
     /// How many samples have found a built-in decoder at work. Each counts as an advance.
     decoder_samples: u64,
+    /// A member that was runnable at the last sample, with its stamp.
+    queued: Option<(TaskId, u32)>,
     waiters: Waiters,
 }
 
@@ -38,8 +40,13 @@ impl OpenBatches {
 impl State {
     pub fn open_batch(&mut self, view: Arc<BatchView>, priority: Priority) {
         let batch = view.id;
-        let open =
-            OpenBatch { view, received: [0; 2], decoder_samples: 0, waiters: Waiters::default() };
+        let open = OpenBatch {
+            view,
+            received: [0; 2],
+            decoder_samples: 0,
+            queued: None,
+            waiters: Waiters::default(),
+        };
         self.batches.open.insert(batch, open);
         self.batches.newest = self.batches.newest.max(batch);
         self.graph.open_batch(batch, priority);
@@ -165,10 +172,18 @@ impl State {
             |task: TaskId| self.asset_of(task).is_some_and(|id| self.progress.is_member(batch, id));
         let own_jobs = || workers.jobs().filter(|job| job.task().is_some_and(is_member));
         let over_budget = self.limiter.over_budget().any(is_member);
+        // It has to be the same wait as at the last sample. A hung read that is woken again and again
+        // is often runnable too.
+        let still_queued = self.batches.open[&batch]
+            .queued
+            .filter(|(task, stamp)| self.scheduler.queue_stamp(*task) == Some(*stamp));
         let waits_for_core = own_jobs().any(Running::waits_for_core)
-            || self
-                .runnable_member(batch)
-                .is_some_and(|task| !workers.is_stuck(self.scheduler.place(task).0, now));
+            || still_queued
+                .is_some_and(|(task, _)| !workers.is_stuck(self.scheduler.place(task).0, now));
+        let queued = still_queued.or_else(|| {
+            let task = self.runnable_member(batch)?;
+            Some((task, self.scheduler.queue_stamp(task)?))
+        });
         let is_decoding = own_jobs().any(Running::is_decoding);
 
         let decoding = workers.jobs().filter_map(|job| {
@@ -178,6 +193,7 @@ impl State {
         let mut progress = self.progress.sample(batch, decoding, workers.threads(), now);
         self.batches.open.entry(batch).and_modify(|open| {
             open.decoder_samples += u64::from(is_decoding && !progress.is_done());
+            open.queued = queued;
             progress.advances += open.decoder_samples;
         });
         Progress { over_budget, waits_for_core, ..progress }

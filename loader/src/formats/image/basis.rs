@@ -17,6 +17,10 @@ impl Decoder for Basis<'_> {
         self.layout
     }
 
+    fn feature(&self) -> Option<&'static str> {
+        Some("basis")
+    }
+
     fn fill(self: Box<Self>, image: &mut Draft, job: &Job) -> Result<(), BoxError> {
         let explain = |error| format!("damaged Basis texture: {error:?}");
         let transcoder = Transcoder::new(self.file).map_err(explain)?;

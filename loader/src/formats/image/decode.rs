@@ -8,7 +8,9 @@ use image::metadata::Orientation;
 use super::{Draft, Image, ImageOptions, Layout, common, dds, jpeg, ktx2, png};
 use crate::cache::{Decode, cost_of_hit, fetch};
 use crate::formats::TRUNCATED;
-use crate::{BoxError, Bytes, Cost, FileInfo, FileKind, Job, Limits, Load, LoadContext, Services};
+use crate::{
+    BoxError, Bytes, Cost, FileInfo, FileKind, Job, Limits, Load, LoadContext, Services, trace,
+};
 
 /// A file whose header has been read.
 pub(super) trait Decoder: Send {
@@ -20,9 +22,14 @@ pub(super) trait Decoder: Send {
         true
     }
 
-    /// The room that it needs to work in, where that is more than the pixels take.
-    fn buffer_bytes(&self) -> usize {
-        0
+    /// The cargo feature that it is behind.
+    fn feature(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Allocates what it will [fill](Self::fill).
+    fn draft(&self, layout: Layout) -> Draft {
+        Draft::new(layout)
     }
 
     /// Writes the levels that the file stores, in the image's format.
@@ -41,6 +48,8 @@ pub(crate) enum Container {
 struct Opened<'a> {
     decoder: Box<dyn Decoder + 'a>,
     layout: Layout,
+    /// The expected time to decode the file, and then to make mips.
+    nanos: [f64; 2],
 }
 
 impl Container {
@@ -103,16 +112,18 @@ impl<'a> Opened<'a> {
             )
             .into());
         }
-        Ok(Self { decoder, layout })
+        let nanos = nanos(Container::of(file), file.len() as u64, decoder.layout().byte_count());
+        Ok(Self { decoder, layout, nanos })
     }
 
     fn decode(self, job: &Job) -> Result<Image, BoxError> {
         let makes_mips = self.layout.levels > self.decoder.layout().levels;
-        let mut image = Draft::with_room(self.layout, self.decoder.buffer_bytes());
-        self.decoder.fill(&mut image, &job.part(0.0..if makes_mips { 0.8 } else { 1.0 }))?;
+        let [decoding, mips] = self.nanos;
+        let share = if makes_mips { (decoding / (decoding + mips)) as f32 } else { 1.0 };
+        let mut image = self.decoder.draft(self.layout);
+        self.decoder.fill(&mut image, &job.part(0.0..share))?;
         if makes_mips {
-            job.report(0.8)?;
-            image.fill_mips();
+            image.fill_mips(&job.part(share..1.0))?;
         }
         Ok(image.finish())
     }
@@ -128,7 +139,7 @@ impl Image {
     /// guess from its size.
     pub fn expected_bytes(file: &FileInfo) -> u64 {
         let stated = png::stated_pixels(file.head).map(|pixels| pixels.saturating_mul(4));
-        let guessed = file.cached.unwrap_or(file.size.saturating_mul(rates(file).1));
+        let guessed = file.cached.unwrap_or(file.size.saturating_mul(rates(container_of(file)).1));
         stated.filter(|bytes| *bytes <= Limits::default().decoded_bytes).unwrap_or(guessed)
     }
 }
@@ -143,8 +154,9 @@ impl Decode for Image {
         options: ImageOptions,
     ) -> Result<Self, BoxError> {
         let opened = Opened::new(&file, options, &cx.limits())?;
+        trace::codec(cx.task(), opened.decoder.feature());
         cx.reserve(opened.layout.byte_count()).await;
-        cx.decode(|job| opened.decode(job)).await
+        cx.compute_built_in(|job| opened.decode(job)).await
     }
 }
 
@@ -157,9 +169,9 @@ impl Load for Image {
     }
 
     fn cost(file: &FileInfo, options: &ImageOptions) -> Cost {
-        // A flat picture packs into a tiny file, and still has every pixel to write.
-        let writing = Self::expected_bytes(file) as f64 * if options.mips { 1.65 } else { 0.75 };
-        let decoding = Duration::from_nanos((file.size as f64 * rates(file).0 + writing) as u64);
+        let [decoding, mips] = nanos(container_of(file), file.size, Self::expected_bytes(file));
+        let decoding =
+            Duration::from_nanos((decoding + if options.mips { mips } else { 0.0 }) as u64);
         cost_of_hit(file).unwrap_or(Cost::decode(decoding)).with_dependencies(0)
     }
 
@@ -172,11 +184,21 @@ impl Load for Image {
     }
 }
 
+fn container_of(file: &FileInfo) -> Option<Container> {
+    let by_name = || file.path.has_extension(&["jpg", "jpeg"]).then_some(Container::Jpeg);
+    Container::of(file.head).or_else(by_name)
+}
+
+/// The usual time to decode a file, and then to make mips.
+pub(super) fn nanos(container: Option<Container>, file_bytes: u64, pixel_bytes: u64) -> [f64; 2] {
+    // A flat picture packs into a tiny file, and still has every pixel to write.
+    [file_bytes as f64 * rates(container).0 + pixel_bytes as f64 * 0.75, pixel_bytes as f64 * 0.9]
+}
+
 /// For each byte of the file, the usual nanoseconds to decode it and the bytes that it becomes.
-fn rates(file: &FileInfo) -> (f64, u64) {
-    match Container::of(file.head) {
+fn rates(container: Option<Container>) -> (f64, u64) {
+    match container {
         Some(Container::Jpeg) => (16.0, 14),
-        None if file.path.has_extension(&["jpg", "jpeg"]) => (16.0, 14),
         Some(Container::Common(ImageFormat::WebP)) => (60.0, 16),
         Some(
             Container::Dds

@@ -2,6 +2,10 @@
 
 use super::{Image, Layout, PixelFormat, mips};
 use crate::formats::storage::Storage;
+use crate::{BoxError, Job};
+
+/// Mips are made in bands of about this many bytes, with a report after each.
+const MIP_BAND_BYTES: usize = 1 << 20;
 
 pub(super) struct Draft {
     layout: Layout,
@@ -19,6 +23,12 @@ impl Draft {
         Self { layout, bytes: Storage::zeroed(bytes.max(layout.byte_count() as usize)) }
     }
 
+    /// For a decoder that [brings in](Storage::bring_in) the pages as it goes. For a large picture
+    /// that is a good part of the time, and so has to show in its progress.
+    pub fn lazy(layout: Layout) -> Self {
+        Self { layout, bytes: Storage::lazy(layout.byte_count() as usize) }
+    }
+
     /// One that starts with `first_level`.
     pub fn around(layout: Layout, mut first_level: Vec<u8>) -> Self {
         first_level.resize(layout.byte_count() as usize, 0);
@@ -33,12 +43,36 @@ impl Draft {
         &mut self.bytes[self.layout.range(layer, level)]
     }
 
-    pub fn fill_mips(&mut self) {
-        for (layer, level) in self.layout.parts().filter(|(_, level)| *level > 0) {
+    pub fn fill_mips(&mut self, job: &Job) -> Result<(), BoxError> {
+        let levels = || self.layout.parts().filter(|(_, level)| *level > 0);
+        let total: usize =
+            levels().map(|(layer, level)| self.layout.range(layer, level).len()).sum();
+        let mut done = 0;
+        for (layer, level) in levels() {
             let (from, to) = (self.layout.range(layer, level - 1), self.layout.range(layer, level));
-            let (larger, smaller) = self.bytes[from.start..to.end].split_at_mut(from.len());
-            mips::halve(&self.layout, level - 1, larger, smaller);
+            let (width, height) = self.layout.size_at(level - 1);
+            let (from_row, to_row) =
+                (from.len() / height as usize, to.len() / (height as usize / 2).max(1));
+            let rows = MIP_BAND_BYTES.div_ceil(to_row);
+            for (band, start) in to.clone().step_by(rows * to_row).enumerate() {
+                let out = start..to.end.min(start + rows * to_row);
+                // A report is a call to the loader, which most levels are too small to be worth.
+                if to.len() > MIP_BAND_BYTES {
+                    job.report(done as f32 / total as f32)?;
+                    self.bytes.bring_in(out.clone());
+                }
+                done += out.len();
+                let layout = Layout {
+                    width,
+                    height: height.min(2 * (out.len() / to_row) as u32),
+                    ..self.layout
+                };
+                let (larger, smaller) = self.bytes.split_at_mut(out.start);
+                let larger = &larger[from.start + 2 * band * rows * from_row..from.end];
+                mips::halve(&layout, 0, larger, &mut smaller[..out.len()]);
+            }
         }
+        Ok(())
     }
 
     pub fn finish(self) -> Image {

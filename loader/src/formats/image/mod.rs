@@ -23,7 +23,7 @@ use layout::Layout;
 pub use options::{ImageOptions, PixelFormat};
 
 use crate::cache::{stored_fields, stored_variants};
-use crate::{BoxError, Bytes, Limits};
+use crate::{BoxError, Bytes, Job, Limits};
 
 /// A picture in memory, top row first. It reads PNG, JPEG, WebP, TGA, BMP, GIF, QOI, Radiance HDR,
 /// DDS and KTX2; the content decides which.
@@ -81,7 +81,7 @@ impl Image {
             return Err(format!("{} bytes are not {width}x{height} pixels", bytes.len()).into());
         }
         let mut image = Draft::around(layout, bytes);
-        image.fill_mips();
+        image.fill_mips(&Job::default())?;
         Ok(image.finish())
     }
 

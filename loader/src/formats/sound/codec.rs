@@ -58,6 +58,15 @@ impl Codec {
         })
     }
 
+    /// The cargo feature that it is behind.
+    pub fn feature(&self) -> Option<&'static str> {
+        match self.decoder {
+            Decoder::Symphonia(_) => None,
+            #[cfg(feature = "opus")]
+            Decoder::Opus(_) => Some("opus"),
+        }
+    }
+
     /// Appends the packet's samples, interleaved.
     pub fn decode(&mut self, packet: &Packet, samples: &mut Vec<i16>) -> Result<(), BoxError> {
         let start = samples.len();

@@ -69,12 +69,12 @@ impl Decode for Pcm {
     const NAME: &str = "sound";
 
     async fn decode(cx: &LoadContext, file: Bytes, (): ()) -> Result<Self, BoxError> {
-        let mut decoding = Decoding::new(SoundStream::open(file)?, &cx.limits())?;
+        let mut decoding = Decoding::new(SoundStream::open_for(cx, file)?, &cx.limits())?;
         // A header may state too little, as that of the first of several joined files does.
         loop {
             let samples = decoding.next_reservation();
             cx.reserve(2 * samples as u64).await;
-            if cx.decode(|job| decoding.fill(samples, job)).await? {
+            if cx.compute_built_in(|job| decoding.fill(samples, job)).await? {
                 return Ok(decoding.finish());
             }
         }
@@ -149,7 +149,10 @@ impl Load for Music {
 
     async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
         let bytes = cx.read().await?;
-        cx.decode(|_| SoundStream::open(bytes.clone())?.read_into(&mut Vec::new())).await?;
+        cx.compute_built_in(|_| {
+            SoundStream::open_for(cx, bytes.clone())?.read_into(&mut Vec::new())
+        })
+        .await?;
         Ok(Self(Swap::new(bytes)))
     }
 

@@ -7,7 +7,7 @@ use symphonia::core::io::MediaSourceStream;
 
 use super::codec::{Codec, check_same, explain};
 use super::{aiff, wav};
-use crate::{BoxError, Bytes, FileKind, Limits};
+use crate::{BoxError, Bytes, FileKind, Limits, LoadContext, trace};
 
 /// A header's length is believed up to this many samples for each byte of the file.
 const MOST_SAMPLES_PER_BYTE: u64 = 64;
@@ -36,6 +36,11 @@ impl SoundStream {
                 if has_signature { explain(error) } else { FileKind::Sound.unknown_format() }
             })?;
         Ok(Self { codec: Codec::of(&*format)?, format, file_size })
+    }
+
+    /// Like `open`, for the asset that is loading.
+    pub(super) fn open_for(cx: &LoadContext, bytes: Bytes) -> Result<Self, BoxError> {
+        Self::open(bytes).inspect(|stream| trace::codec(cx.task(), stream.codec.feature()))
     }
 
     /// Frames a second.

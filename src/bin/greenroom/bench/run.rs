@@ -43,9 +43,8 @@ impl Run {
         let began = Instant::now();
         recorder.inspect(|recorder| recorder.start(began));
         let loader = loader(files, arguments, gpu);
-        // A game lists a preload before it starts.
-        let priority = if gpu.is_some() { Priority::Parked } else { Priority::High };
-        let batch = loader.batch(priority).named("the command line");
+        // A game lists a load before it starts.
+        let batch = loader.batch(Priority::Parked).named("the command line");
         let (wall, bar, frames) = match gpu {
             Some(gpu) => {
                 let start = || {
@@ -58,6 +57,7 @@ impl Run {
             }
             None => {
                 list::<Image, Image, Mesh>(&batch, files, arguments.mips);
+                batch.set_priority(Priority::High);
                 let (wall, bar) = watch(&batch, began);
                 (wall, bar, None)
             }

@@ -14,7 +14,7 @@ use crate::profile::Recorder;
 use crate::{Verdict, WrongCall, positive_number};
 use rehearsal::Rehearsal;
 
-/// How many files are named for a budget that they break together.
+/// How many files are named for a budget that they break together, or a codec that they need.
 const MOST_NAMED: usize = 5;
 
 #[derive(clap::Args)]
@@ -83,8 +83,10 @@ fn check(path: &Path, arguments: &Arguments, recorder: &Recorder, output: Output
         "decoded_bytes": bytes,
         "seconds": rehearsal.wall.as_secs_f64(),
         "failed": failed.collect::<Value>(),
+        "features": rehearsal.features,
     });
     let lines = problems.iter().map(|problem| format!("{:<8} {}\n", problem.check, problem.error));
+    let lines = lines.chain(rehearsal.features.iter().map(feature_note));
     let verdict = match problems.len() {
         0 => "passed".into(),
         number => format!("failed, with {}", count(number, "problem")),
@@ -96,6 +98,20 @@ fn check(path: &Path, arguments: &Arguments, recorder: &Recorder, output: Output
     };
     output.print(&for_script, &(lines.collect::<String>() + &summary));
     Ok(problems.is_empty())
+}
+
+/// This program has every codec, and the game may not.
+fn feature_note((feature, paths): (&String, &BTreeSet<String>)) -> String {
+    let named = Vec::from_iter(paths.iter().take(MOST_NAMED).map(String::as_str)).join(", ");
+    let rest = if paths.len() > MOST_NAMED {
+        format!(" and {} more", paths.len() - MOST_NAMED)
+    } else {
+        String::new()
+    };
+    format!(
+        "{:<8} the game needs the cargo feature `{feature}`, which `game` leaves out, for {named}{rest}\n",
+        "note"
+    )
 }
 
 fn unreadable(name: &str, error: &BoxError) -> Problem {

@@ -1,6 +1,6 @@
 //! One load into main memory, and what can be learnt from it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use greenroom::loader::{Loader, MemberType, Mesh, Priority, SoundStream};
@@ -17,6 +17,8 @@ pub struct Rehearsal {
     pub files: BTreeMap<String, Loaded>,
     pub failures: BTreeMap<String, Failure>,
     pub pictures: BTreeMap<String, (u32, u32)>,
+    /// For each optional codec in use, by its cargo feature, the files that need it.
+    pub features: BTreeMap<String, BTreeSet<String>>,
 }
 
 #[derive(Default)]
@@ -91,6 +93,9 @@ impl Rehearsal {
     /// Only the profile knows of a file that an asset gave up on, such as a model's lost materials.
     fn take_profile(&mut self, profile: &Profile) {
         for asset in &profile.assets {
+            for feature in &asset.features {
+                self.features.entry(feature.clone()).or_default().insert(asset.path.clone());
+            }
             let asker = asset.asked_by.map(|asker| &profile.assets[asker]);
             match &asset.error {
                 // The asker's own error names this one.

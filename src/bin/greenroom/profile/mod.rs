@@ -30,6 +30,8 @@ pub struct Timeline {
     pub file_bytes: u64,
     pub resident_bytes: u64,
     pub error: Option<String>,
+    /// The cargo features of the optional codecs that it needs.
+    pub features: Vec<String>,
     /// Whether all claims on it have been dropped since, as those on a model's buffer are.
     pub is_released: bool,
     /// Each step from when it was begun until it ended, with its waits.

@@ -44,6 +44,7 @@ struct Fields {
     file_bytes: u64,
     resident_bytes: u64,
     error: Option<String>,
+    feature: Option<String>,
 }
 
 impl Recorder {
@@ -108,6 +109,7 @@ impl Recording {
                 (asset.file_bytes, asset.resident_bytes) =
                     (fields.file_bytes, fields.resident_bytes);
             }
+            ("codec", _) => asset.features.extend(fields.feature),
             ("released", _) => asset.is_released = true,
             ("requested", Some(asker)) => {
                 // One that was there before its asker is not there because of it.
@@ -188,8 +190,10 @@ impl Visit for Fields {
     }
 
     fn record_str(&mut self, field: &Field, value: &str) {
-        if field.name() == "path" {
-            self.path = value.into();
+        match field.name() {
+            "path" => self.path = value.into(),
+            "feature" => self.feature = Some(value.into()),
+            _ => {}
         }
     }
 

@@ -18,7 +18,7 @@ pub(super) enum Location {
 impl Location {
     pub async fn of_uri(cx: &LoadContext, uri: &str) -> Result<Self, BoxError> {
         let Ok(data) = DataUrl::process(uri) else { return Ok(Self::File(path_of(uri))) };
-        let decoded = cx.decode(|_| data.decode_to_vec().map(|(bytes, _)| bytes)).await;
+        let decoded = cx.compute_built_in(|_| data.decode_to_vec().map(|(bytes, _)| bytes)).await;
         Ok(Self::Inside(decoded.map_err(|_| "damaged glTF: a data URI is not base64")?.into()))
     }
 }

@@ -18,7 +18,7 @@ pub(super) use look_ahead::look_ahead;
 
 use super::blueprint::Blueprint;
 use crate::formats::TRUNCATED;
-use crate::{BoxError, Bytes, LoadContext};
+use crate::{BoxError, Bytes, LoadContext, trace};
 
 const MESHOPT_EXTENSIONS: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
 
@@ -29,7 +29,8 @@ pub(super) fn is_gltf(file: &Bytes) -> bool {
 
 pub(super) async fn load(cx: &LoadContext, file: Bytes) -> Result<Blueprint, BoxError> {
     let limits = cx.limits();
-    let (root, binary_chunk) = cx.decode(|_| parse(&file)).await?;
+    let (root, binary_chunk) = cx.compute_built_in(|_| parse(&file)).await?;
+    root.extensions_required.iter().for_each(|name| trace::codec(cx.task(), feature_for(name)));
     let scene = scene::Scene::new(&root, &limits)?;
     let bytes = geometry::check_size(&root, &scene.primitives, &limits)?;
     look_ahead::announce_guess(cx, &file, &root);
@@ -37,7 +38,7 @@ pub(super) async fn load(cx: &LoadContext, file: Bytes) -> Result<Blueprint, Box
     let (buffers, stamps) = files::Buffers::load(cx, &root, binary_chunk).await?;
     let (surfaces, pictures) = materials::read(cx, &root, &buffers, &scene.materials).await?;
     cx.reserve(bytes).await;
-    cx.decode(|job| {
+    cx.compute_built_in(|job| {
         let reader = accessor::Reader::new(&root, &buffers, limits);
         let primitives = geometry::read(&reader, &scene.primitives, job)?;
         let (skins, animations) = (rig::skins(&reader, &scene)?, rig::animations(&reader, &scene)?);
@@ -64,22 +65,26 @@ fn parse_json(json: &Bytes) -> Result<Root, BoxError> {
     Ok(root)
 }
 
+/// The cargo feature that an extension is behind.
+fn feature_for(name: &str) -> Option<&'static str> {
+    match name {
+        "KHR_draco_mesh_compression" => Some("draco"),
+        _ => MESHOPT_EXTENSIONS.contains(&name).then_some("meshopt"),
+    }
+}
+
 fn check_extension(name: &str) -> Result<(), BoxError> {
     match name {
         #[cfg(not(feature = "draco"))]
-        "KHR_draco_mesh_compression" => Err(crate::formats::needs_feature(name, "draco")),
+        _ if feature_for(name) == Some("draco") => {
+            Err(crate::formats::needs_feature(name, "draco"))
+        }
         #[cfg(not(feature = "meshopt"))]
-        _ if MESHOPT_EXTENSIONS.contains(&name) => {
+        _ if feature_for(name) == Some("meshopt") => {
             Err(crate::formats::needs_feature(name, "meshopt"))
         }
-        #[cfg(feature = "draco")]
-        "KHR_draco_mesh_compression" => Ok(()),
         "KHR_mesh_quantization" | "KHR_texture_transform" | "KHR_lights_punctual" => Ok(()),
-        _ if MESHOPT_EXTENSIONS.contains(&name)
-            || materials::PICTURE_EXTENSIONS.contains(&name) =>
-        {
-            Ok(())
-        }
+        _ if feature_for(name).is_some() || materials::PICTURE_EXTENSIONS.contains(&name) => Ok(()),
         // These change only how a surface is lit, and their pictures are kept.
         _ if name.starts_with("KHR_materials_") => Ok(()),
         _ => Err(format!("it requires the extension {name}, which is not supported").into()),

@@ -15,7 +15,7 @@ use crate::{BoxError, Bytes, LoadContext};
 pub(super) async fn load(cx: &LoadContext, file: Bytes) -> Result<Blueprint, BoxError> {
     // Text takes more room than the numbers that it stands for.
     cx.reserve(file.len() as u64).await;
-    let parsed = cx.decode(|job| geometry::parse(&file.text(), job)).await?;
+    let parsed = cx.compute_built_in(|job| geometry::parse(&file.text(), job)).await?;
 
     let (mut definitions, mut stamps) = (HashMap::new(), Vec::new());
     for name in parsed.libraries.iter().flat_map(|line| library_names(line)).collect::<Vec<_>>() {

@@ -78,16 +78,20 @@ impl<'a> Header<'a> {
 
     /// The first run of IDAT chunks as one stream, where their checksums hold and a chunk follows.
     pub fn compressed_rows(&self) -> Option<Cow<'a, [u8]>> {
-        let (mut rest, mut parts) = (self.rest, smallvec::SmallVec::<[&[u8]; 1]>::new());
-        loop {
-            let chunk = Chunk::take(&mut rest)?;
-            match (chunk.kind(), &parts[..]) {
-                (b"IDAT", _) => parts.push(chunk.checked_data()?),
-                (b"fdAT", _) => return None,
-                (_, [only]) => return Some((*only).into()),
-                _ => return Some(parts.concat().into()),
-            }
+        match self.data_chunks().collect::<Option<smallvec::SmallVec<[_; 1]>>>()?[..] {
+            [only] => Some(only.into()),
+            ref parts => Some(parts.concat().into()),
         }
+    }
+
+    /// The same, a chunk at a time. It gives `None` for the first that is wrong.
+    pub fn data_chunks(&self) -> impl Iterator<Item = Option<&'a [u8]>> + use<'a> {
+        let mut rest = self.rest;
+        std::iter::from_fn(move || match Chunk::take(&mut rest) {
+            Some(chunk) if chunk.kind() == b"IDAT" => Some(chunk.checked_data()),
+            Some(chunk) if chunk.kind() != b"fdAT" => None,
+            _ => Some(None),
+        })
     }
 }
 

@@ -4,6 +4,7 @@
 //! that crate, which also words the error.
 
 mod chunks;
+mod stream;
 #[cfg(test)]
 mod test;
 mod unfilter;
@@ -23,8 +24,9 @@ use crate::{BoxError, Job};
 use chunks::Header;
 use unfilter::{Band, PAETH, ROWS};
 
-/// Inflating is one call that can't report or be cancelled. This many take about a tenth of a second.
-const MOST_PIXELS: usize = 4096 * 4096;
+/// libdeflate inflates in one call, which can't report or be cancelled. From this many pixels on that
+/// takes several frames, so such a picture is streamed instead.
+const STREAMED_PIXELS: usize = 2048 * 2048;
 const OPAQUE: u32 = u32::from_ne_bytes([0, 0, 0, 255]);
 
 thread_local! {
@@ -39,9 +41,11 @@ pub(super) struct Fast<'a> {
 
 impl<'a> Fast<'a> {
     pub fn new(file: &'a [u8]) -> Option<Self> {
-        let header = Header::read(file)?;
-        let pixels = header.width.saturating_mul(header.height);
-        (pixels <= MOST_PIXELS).then_some(Self { file, header })
+        Some(Self { file, header: Header::read(file)? })
+    }
+
+    fn is_streamed(&self) -> bool {
+        self.header.width.saturating_mul(self.header.height) >= STREAMED_PIXELS
     }
 }
 
@@ -54,12 +58,19 @@ impl Decoder for Fast<'_> {
         self.header.filtered_bytes() as u64 <= self.file.len() as u64 * MOST_INFLATION
     }
 
-    fn buffer_bytes(&self) -> usize {
-        self.header.buffer_bytes()
+    fn draft(&self, layout: Layout) -> Draft {
+        match self.is_streamed() {
+            true => Draft::lazy(layout),
+            false => Draft::with_room(layout, self.header.buffer_bytes()),
+        }
     }
 
     fn fill(self: Box<Self>, image: &mut Draft, job: &Job) -> Result<(), BoxError> {
-        match self.header.decode(&mut image.bytes) {
+        let decoded = match self.is_streamed() {
+            true => self.header.stream(self.file.len(), &mut image.bytes, job)?,
+            false => self.header.decode(&mut image.bytes),
+        };
+        match decoded {
             Some(()) => Ok(()),
             None => Stock::open(self.file)?.decode(image.level_mut(0, 0), job),
         }
@@ -72,8 +83,13 @@ impl Header<'_> {
         (self.width * 4 + 1) * self.height
     }
 
+    /// Of a row as it is stored, with the byte for its filter.
+    fn stride(&self) -> usize {
+        self.width * self.color.samples() + 1
+    }
+
     fn filtered_bytes(&self) -> usize {
-        (self.width * self.color.samples() + 1) * self.height
+        self.stride().saturating_mul(self.height)
     }
 
     /// Leaves RGBA pixels at the start of `buffer`.
@@ -88,22 +104,35 @@ impl Header<'_> {
 
     /// Output never overtakes input, since a band is read whole before it is written.
     #[inline(always)]
-    fn unfilter<S: Simd>(&self, simd: S, buffer: &mut [u8], mut next: usize) -> Option<()> {
-        let (stored_bytes, row_bytes) = (self.width * self.color.samples(), self.width * 4);
-        let mut band = Band::new(self.width);
+    fn unfilter<S: Simd>(&self, simd: S, buffer: &mut [u8], start: usize) -> Option<()> {
+        let (mut band, row_bytes) = (Band::new(self.width), self.width * 4);
         for top in (0..self.height).step_by(ROWS) {
             let rows = ROWS.min(self.height - top);
-            for row in 0..rows {
-                band.filters[row] = Some(buffer[next]).filter(|filter| *filter <= PAETH)?;
-                self.widen(simd, &buffer[next + 1..][..stored_bytes], band.row(row));
-                next += 1 + stored_bytes;
-            }
-            band.unfilter(simd);
-            for row in 0..rows {
-                self.finish(band.row(row), &mut buffer[(top + row) * row_bytes..][..row_bytes]);
-            }
+            self.unfilter_band(
+                simd,
+                &mut band,
+                &buffer[start + top * self.stride()..][..rows * self.stride()],
+            )?;
+            self.write_band(&mut band, &mut buffer[top * row_bytes..][..rows * row_bytes]);
         }
         Some(())
+    }
+
+    #[inline(always)]
+    fn unfilter_band<S: Simd>(&self, simd: S, band: &mut Band, stored: &[u8]) -> Option<()> {
+        for (row, stored) in stored.chunks_exact(self.stride()).enumerate() {
+            band.filters[row] = Some(stored[0]).filter(|filter| *filter <= PAETH)?;
+            self.widen(simd, &stored[1..], band.row(row));
+        }
+        band.unfilter(simd);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn write_band(&self, band: &mut Band, out: &mut [u8]) {
+        for (row, out) in out.chunks_exact_mut(self.width * 4).enumerate() {
+            self.finish(band.row(row), out);
+        }
     }
 
     #[inline(always)]

@@ -6,6 +6,7 @@ use libdeflater::{CompressionLvl, Compressor, crc32};
 
 use super::{Fast, Stock};
 use crate::Job;
+use crate::formats::storage::Storage;
 
 type Chunk = ([u8; 4], Vec<u8>);
 
@@ -91,18 +92,26 @@ fn spoil(rng: &mut Rng, bytes: &mut Vec<u8>) {
     }
 }
 
-/// Whether the fast path took the file. Where it did, the stock decoder has to agree.
+/// Whether the fast path took the file, both whole and streamed. Where either did, the stock decoder
+/// has to agree.
 fn check(file: &[u8], seed: u64) -> bool {
     let Some(Fast { header: fast, .. }) = Fast::new(file) else { return false };
-    let mut buffer = vec![0xAA; fast.buffer_bytes()];
-    if fast.decode(&mut buffer).is_none() {
+    if fast.width.saturating_mul(fast.height) > 1 << 24 {
         return false;
     }
-    let mut stock = vec![0; fast.width * fast.height * 4];
-    let decoded = Stock::open(file).and_then(|mut png| png.decode(&mut stock, &Job::default()));
-    decoded.unwrap_or_else(|e| panic!("seed {seed}: {e}"));
-    assert!(buffer.starts_with(&stock), "seed {seed}");
-    true
+    let [mut whole, mut streamed] =
+        [(); 2].map(|()| Storage::Heap(vec![0xAA; fast.buffer_bytes()]));
+    let taken = [
+        fast.decode(&mut whole).map(|()| whole),
+        fast.stream(file.len(), &mut streamed, &Job::default()).unwrap().map(|()| streamed),
+    ];
+    for buffer in taken.iter().flatten() {
+        let mut stock = vec![0; fast.width * fast.height * 4];
+        let decoded = Stock::open(file).and_then(|mut png| png.decode(&mut stock, &Job::default()));
+        decoded.unwrap_or_else(|e| panic!("seed {seed}: {e}"));
+        assert!(buffer.starts_with(&stock), "seed {seed}");
+    }
+    taken.iter().all(Option::is_some)
 }
 
 #[test]
