@@ -156,7 +156,9 @@ impl<T: Load> Handle<T> {
             }
             Published { result: Some(Err(error)), .. } if !awaits_retry => LoadState::Failed(error),
             _ => {
-                waker.inspect(|waker| engine.wait_for(entry.clone(), (*waker).clone(), dependant));
+                if let Some(waker) = waker {
+                    engine.wait_for(entry.clone(), waker.clone(), dependant);
+                }
                 LoadState::Loading(entry.stage())
             }
         }

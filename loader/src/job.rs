@@ -66,7 +66,9 @@ impl Job {
 
     /// Fails the asset for a panic in one of its main-thread jobs.
     pub(crate) fn fail_with(&self, panic: Box<dyn Any + Send>) {
-        self.target.as_ref().map(|target| target.task.fail(Failure::of_panic(panic)));
+        if let Some(target) = &self.target {
+            target.task.fail(Failure::of_panic(panic));
+        }
     }
 
     /// Runs a built-in decoder, whose silence is never a stall.

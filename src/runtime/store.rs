@@ -139,7 +139,9 @@ impl SceneStore {
         let view = &self.shared.view;
         let statuses = view.stack.borrow().statuses();
         for &status in &*statuses {
-            view.instance(status.id).inspect(|scene| visit(status, scene));
+            if let Some(scene) = view.instance(status.id) {
+                visit(status, &scene);
+            }
         }
     }
 

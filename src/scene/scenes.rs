@@ -164,7 +164,9 @@ impl<'a> Scenes<'a> {
     /// Puts saved flags back, on those scenes that are still live.
     pub fn restore_pause_flags(&self, flags: &PauseFlags) {
         for &(id, paused) in &flags.0 {
-            self.shared.view.instance(id).inspect(|scene| self.set_flag(&scene.cx.own, paused));
+            if let Some(scene) = self.shared.view.instance(id) {
+                self.set_flag(&scene.cx.own, paused);
+            }
         }
     }
 

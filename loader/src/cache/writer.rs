@@ -38,15 +38,19 @@ struct WriteSession {
     /// Past this, a level that is larger than the cache would only evict itself.
     room: u64,
     /// An entry that is being decoded again.
-    remake: Option<(Batch, BoxFuture<'static, Option<(Label, Packer)>>)>,
+    remake: Option<(Batch, RemadeEntry)>,
 }
+
+type RemadeEntry = BoxFuture<'static, Option<(Label, Packer)>>;
 
 /// Asks for the next step when a remade entry is there.
 struct StepWaker(Weak<Engine>);
 
 impl Wake for StepWaker {
     fn wake(self: Arc<Self>) {
-        self.0.upgrade().inspect(|engine| engine.request_cache_write());
+        if let Some(engine) = self.0.upgrade() {
+            engine.request_cache_write();
+        }
     }
 }
 

@@ -19,8 +19,9 @@ impl Task {
     /// and since the last report, where it had the permit to read.
     pub fn end_request(&self, read: Option<(u64, u64)>) {
         self.send(move |state, task| {
-            read.filter(|(_, added)| *added > 0)
-                .inspect(|(all, added)| state.report_read(task, *all, *added));
+            if let Some((all, added @ 1..)) = read {
+                state.report_read(task, all, added);
+            }
             state.end_request(task, read.is_some());
         });
     }

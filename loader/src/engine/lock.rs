@@ -166,9 +166,9 @@ impl Locked<'_> {
             }
             unlock(guard);
 
-            release
-                .new_worker
-                .inspect(|(id, lane)| engine.executor.spawn_worker(engine, *id, *lane));
+            if let Some((id, lane)) = release.new_worker {
+                engine.executor.spawn_worker(engine, id, lane);
+            }
             if release.starts_watchdog {
                 engine.executor.spawn_watchdog(engine);
             }

@@ -144,7 +144,9 @@ impl Records {
         self.update(id, effects, |record| {
             record.task = task;
             record.entry.set_reloading(record.is_reloading());
-            task.inspect(|_| record.entry.set_stage(Stage::Queued));
+            if task.is_some() {
+                record.entry.set_stage(Stage::Queued);
+            }
         });
         before
     }

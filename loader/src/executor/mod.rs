@@ -34,11 +34,15 @@ impl Executor {
     }
 
     pub fn spawn_worker(&self, engine: &Arc<Engine>, worker: WorkerId, lane: Lane) {
-        self.pool().inspect(|pool| pool.spawn_worker(engine.clone(), worker, lane));
+        if let Some(pool) = self.pool() {
+            pool.spawn_worker(engine.clone(), worker, lane);
+        }
     }
 
     pub fn spawn_watchdog(&self, engine: &Arc<Engine>) {
-        self.pool().inspect(|pool| pool.spawn_watchdog(engine.clone()));
+        if let Some(pool) = self.pool() {
+            pool.spawn_watchdog(engine.clone());
+        }
     }
 
     /// Does ahead of time what would otherwise be done on first use, if there is a thread for it.

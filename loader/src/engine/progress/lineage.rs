@@ -30,7 +30,9 @@ impl Lineage {
 impl ProgressTracker {
     /// `parent` has asked for a dependency, new or not.
     pub fn note_request(&mut self, parent: AssetId) {
-        self.assets.get_mut(parent).map(|parent| parent.lineage.requests += 1);
+        if let Some(parent) = self.assets.get_mut(parent) {
+            parent.lineage.requests += 1;
+        }
     }
 
     /// An asset that waits after asking for several is taken to have asked for all. One that asks for
@@ -68,8 +70,11 @@ impl ProgressTracker {
             *sum = *sum + own + beneath;
             if is_forecast {
                 self.update(parent, |it| {
-                    let forecast = it.hidden.as_mut().and_then(|hidden| hidden.forecast.as_mut());
-                    forecast.map(|forecast| *forecast = forecast.less(this_time + beneath));
+                    if let Some(forecast) =
+                        it.hidden.as_mut().and_then(|hidden| hidden.forecast.as_mut())
+                    {
+                        *forecast = forecast.less(this_time + beneath);
+                    }
                 });
             }
         }

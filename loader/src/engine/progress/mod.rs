@@ -147,7 +147,9 @@ impl ProgressTracker {
         let contribution =
             Contribution { depth: depth.min(DEEPEST.into()) as u8, ..Contribution::default() };
         self.assets.insert(id, Tracked { contribution, ..Tracked::default() });
-        parent.inspect(|parent| self.adopt(*parent, id));
+        if let Some(parent) = parent {
+            self.adopt(parent, id);
+        }
     }
 
     /// A dependency that was let go is no longer awaited, and its failure no longer matters.
@@ -161,10 +163,9 @@ impl ProgressTracker {
     pub fn touch(&mut self, id: AssetId) {
         for (batch, _) in self.assets[id].batches.iter() {
             let is_unfinished = !self.assets[id].contribution.is_finished;
-            self.batches
-                .get_mut(&batch)
-                .filter(|_| is_unfinished)
-                .map(|it| it.totals.note_advance());
+            if is_unfinished && let Some(it) = self.batches.get_mut(&batch) {
+                it.totals.note_advance();
+            }
         }
     }
 

@@ -13,7 +13,9 @@ fn tracker() -> ProgressTracker {
 
 fn add(tracker: &mut ProgressTracker, id: AssetId, parent: Option<AssetId>) {
     tracker.add(id, parent.iter().count(), parent);
-    parent.inspect(|parent| tracker.note_request(*parent));
+    if let Some(parent) = parent {
+        tracker.note_request(parent);
+    }
     tracker.join(BATCH, id);
 }
 

@@ -179,7 +179,9 @@ impl WorkerPool {
 
     /// It has to be between jobs.
     pub fn remove(&mut self, worker: WorkerId) {
-        self.workers.remove(worker).inspect(|worker| self.spare[worker.lane as usize] -= 1);
+        if let Some(worker) = self.workers.remove(worker) {
+            self.spare[worker.lane as usize] -= 1;
+        }
     }
 
     pub fn begin(

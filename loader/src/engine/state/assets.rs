@@ -90,17 +90,23 @@ impl State {
             }
         };
         entry.unpin();
-        entry.id().inspect(|id| self.remove_if_unclaimed(*id));
+        if let Some(id) = entry.id() {
+            self.remove_if_unclaimed(id);
+        }
         Some(refusal)
     }
 
     pub fn claim(&mut self, entry: &Entry, owner: Owner) {
-        entry.id().inspect(|id| self.graph.claim(*id, owner));
+        if let Some(id) = entry.id() {
+            self.graph.claim(id, owner);
+        }
         self.handle_graph_events();
     }
 
     pub fn unclaim(&mut self, entry: &Entry, owner: Owner) {
-        entry.id().inspect(|id| self.graph.unclaim(*id, owner));
+        if let Some(id) = entry.id() {
+            self.graph.unclaim(id, owner);
+        }
         self.handle_graph_events();
     }
 

@@ -79,7 +79,9 @@ impl State {
     }
 
     pub fn include(&mut self, batch: BatchId, entry: &Entry) {
-        entry.id().inspect(|id| self.graph.list(batch, *id));
+        if let Some(id) = entry.id() {
+            self.graph.list(batch, id);
+        }
         self.handle_graph_events();
     }
 

@@ -210,7 +210,9 @@ impl State {
 
     pub fn next_main_job(&mut self) -> Option<MainJob> {
         let (task, job) = self.scheduler.pop_main_job()?;
-        self.asset_of(task).inspect(|id| self.progress.touch(*id));
+        if let Some(id) = self.asset_of(task) {
+            self.progress.touch(id);
+        }
         Some(job)
     }
 

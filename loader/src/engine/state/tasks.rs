@@ -91,11 +91,15 @@ impl State {
     }
 
     pub fn announce(&mut self, task: TaskId, work: Work) {
-        self.asset_of(task).inspect(|id| self.progress.announce(*id, work));
+        if let Some(id) = self.asset_of(task) {
+            self.progress.announce(id, work);
+        }
     }
 
     pub fn allow(&mut self, task: TaskId, silence: Duration) {
-        self.asset_of(task).inspect(|id| self.progress.allow(*id, silence));
+        if let Some(id) = self.asset_of(task) {
+            self.progress.allow(id, silence);
+        }
     }
 
     pub fn queue_on_main(&mut self, task: TaskId, job: MainJob) {
@@ -144,7 +148,9 @@ impl State {
                 if matches!(future, Suspended::Load(_)) {
                     self.progress.add_busy_time(id, took);
                 }
-                self.scheduler.get_mut(task.id).map(|attempt| attempt.future = Some(future));
+                if let Some(attempt) = self.scheduler.get_mut(task.id) {
+                    attempt.future = Some(future);
+                }
                 if report.has(Flag::Computed) {
                     self.limiter.release(task.id, &[Resource::FileBytes]);
                     self.progress.touch(id);

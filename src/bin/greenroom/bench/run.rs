@@ -41,7 +41,9 @@ impl Run {
         recorder: Option<&Recorder>,
     ) -> Self {
         let began = Instant::now();
-        recorder.inspect(|recorder| recorder.start(began));
+        if let Some(recorder) = recorder {
+            recorder.start(began);
+        }
         let loader = loader(files, arguments, gpu);
         // A game lists a load before it starts.
         let batch = loader.batch(Priority::Parked).named("the command line");
