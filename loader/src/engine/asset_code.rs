@@ -12,12 +12,21 @@ use crate::cache::ForecastKey;
 impl Task {
     /// `bytes` is the size of the file, or the memory that is wanted in all.
     pub async fn acquire(&self, permit: Permit, bytes: u64) {
+        let now = || self.engine.now();
+        if self.use_advance(|advance| advance.take(permit, bytes, now)) == Some(true) {
+            return;
+        }
+        self.settle_advance();
         poll_fn(|cx| self.engine.lock().acquire(self.id, permit, bytes, cx.waker())).await;
     }
 
     /// Ends a call to the source, or the wait for its permit. `read` has the bytes that arrived in all
     /// and since the last report, where it had the permit to read.
     pub fn end_request(&self, read: Option<(u64, u64)>) {
+        let (arrived, now) = (read.map_or(0, |(all, _)| all), || self.engine.now());
+        if self.use_advance(|advance| advance.end_call(arrived, now)).is_some() {
+            return;
+        }
         self.send(move |state, task| {
             if let Some((all, added @ 1..)) = read {
                 state.report_read(task, all, added);
@@ -27,11 +36,13 @@ impl Task {
     }
 
     pub fn release_memory(&self) {
+        self.settle_advance();
         self.send(|state, task| state.release_memory(task));
     }
 
     /// `bytes` of its file have arrived so far, `added` of them just now.
     pub fn report_read(&self, bytes: u64, added: u64) {
+        self.settle_advance();
         self.send(move |state, task| state.report_read(task, bytes, added));
     }
 
@@ -61,6 +72,12 @@ impl Task {
     pub fn add_reload_input(&self, input: ReloadInput) {
         let asset = self.asset;
         self.send(move |state, _| state.add_reload_input(asset, input));
+    }
+
+    fn settle_advance(&self) {
+        if let Some(advance) = self.end_advance() {
+            self.send(move |state, task| state.settle_advance(task, &advance, true));
+        }
     }
 
     fn send(&self, change: impl FnOnce(&mut super::State, TaskId) + Send + 'static) {

@@ -10,6 +10,7 @@ use std::time::Duration;
 use futures::future::BoxFuture;
 
 use super::Task;
+use super::advance::Advance;
 use super::progress::Weight;
 use super::request::Loaded;
 use super::task::PollReport;
@@ -26,6 +27,7 @@ pub(super) struct Job {
     pub task: Arc<Task>,
     pub future: Option<Suspended>,
     pub priority: Priority,
+    pub has_advance: bool,
 }
 
 pub(super) struct PollResult {
@@ -33,6 +35,7 @@ pub(super) struct PollResult {
     pub polled: Polled,
     pub report: PollReport,
     pub took: Duration,
+    pub advance: Option<Advance>,
 }
 
 pub(super) enum Polled {
@@ -79,16 +82,16 @@ impl Failure {
 
 impl Job {
     pub fn run(self) -> PollResult {
-        let Self { task, future, priority } = self;
+        let Self { task, future, priority, has_advance } = self;
         let began = task.engine.now();
-        task.begin_poll(priority);
+        task.begin_poll(priority, has_advance);
         let polled = catch_unwind(AssertUnwindSafe(|| poll(&task, future)))
             .unwrap_or_else(|panic| Polled::Done(Err(Failure::of_panic(panic))));
         let took = task.engine.now().saturating_sub(began);
         if let Polled::Done(result) = &polled {
             trace::finished(&task, result.as_ref().map(|it| it.size).map_err(|it| &it.cause));
         }
-        PollResult { report: task.end_poll(), task, polled, took }
+        PollResult { report: task.end_poll(), advance: task.end_advance(), task, polled, took }
     }
 }
 

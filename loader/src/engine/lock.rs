@@ -4,6 +4,7 @@
 //! that finds the lock taken goes into a channel, and whoever holds the lock applies it. None of the
 //! game's code runs under the lock: wakers and garbage are collected, and dealt with after it.
 
+use std::hint::spin_loop;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering, fence};
@@ -19,7 +20,8 @@ use super::snapshot::SharedStats;
 use super::state::State;
 use crate::{Priority, Stats};
 
-/// How often the frame thread tries the lock. That takes some microseconds, and outlasts a usual hold.
+/// How often a thread tries the lock before it gives up or sleeps. That takes some microseconds, and
+/// outlasts a usual hold.
 const SPINS: usize = 200;
 /// How long any other thread waits, so that it nearly always sees the effect of its own calls at once.
 pub(super) const PATIENCE: Duration = Duration::from_millis(4);
@@ -50,6 +52,11 @@ impl SharedState {
             stats,
         }
     }
+
+    /// The mutex's own wait gives up the core almost at once, which costs far more than a hold lasts.
+    fn spin(&self) -> Option<MutexGuard<'_, (State, Stats)>> {
+        (0..SPINS).find_map(|_| self.state.try_lock().or_else(|| (spin_loop(), None).1))
+    }
 }
 
 impl Engine {
@@ -76,7 +83,8 @@ impl Engine {
 
     /// Waits for the lock. This is for workers, and for calls that say that they block.
     pub(super) fn lock(self: &Arc<Self>) -> Locked<'_> {
-        let mut locked = Locked { engine: self, guard: Some(self.shared.state.lock()) };
+        let guard = self.shared.spin().unwrap_or_else(|| self.shared.state.lock());
+        let mut locked = Locked { engine: self, guard: Some(guard) };
         if !self.shared.inbox.is_empty() {
             locked.apply_messages(self.shared.inbox.len());
         }
@@ -92,11 +100,11 @@ impl Engine {
         let SharedState { state, inbox, .. } = &self.shared;
         let guard = state.try_lock().or_else(|| {
             // With messages waiting, another thread has tried already, and the holder is slow.
-            let spins = if inbox.is_empty() { SPINS } else { return None };
-            match patience.is_zero() {
-                true => (0..spins).find_map(|_| (std::hint::spin_loop(), state.try_lock()).1),
-                false => state.try_lock_for(patience),
+            if !inbox.is_empty() {
+                return None;
             }
+            let wait = || (!patience.is_zero()).then(|| state.try_lock_for(patience))?;
+            self.shared.spin().or_else(wait)
         });
         let mut locked = Locked { engine: self, guard: Some(guard?) };
         if !inbox.is_empty() {

@@ -6,12 +6,13 @@
 //! | `graph` | Claims, dependencies, priorities, and what a reload affects |
 //! | `records` | What has become of each asset |
 //! | `schedule` | What runs next, on workers and on the frame thread |
-//! | `limiter` | The permits, and the memory budget |
+//! | `limiter`, `advance` | The permits, and the memory budget |
 //! | `progress` | Batches' totals, and the cost model |
 //!
 //! `state` composes the parts behind the lock in `lock`. The methods of `Engine` are in `callers` and
 //! `asset_code`, by who calls them, and its loops are in `pump`.
 
+mod advance;
 mod asset_code;
 mod callers;
 mod effects;

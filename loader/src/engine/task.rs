@@ -5,6 +5,9 @@ use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll, Wake};
 use std::time::Duration;
 
+use parking_lot::Mutex;
+
+use super::advance::Advance;
 use super::entry::Entry;
 use super::schedule::Activity;
 use super::weigh::FileFacts;
@@ -28,6 +31,8 @@ pub(crate) struct Task {
     flags: AtomicU8,
     /// The present poll's nanoseconds in blocking calls.
     blocked_for: AtomicU64,
+    /// Only the task's own code locks it, and only within a poll.
+    advance: Mutex<Option<Advance>>,
 }
 
 /// What asset code notes during a poll, for the engine to take in at its end.
@@ -77,6 +82,7 @@ impl Task {
             priority: 0.into(),
             flags: 0.into(),
             blocked_for: 0.into(),
+            advance: Mutex::default(),
         }
     }
 
@@ -116,8 +122,18 @@ impl Task {
         self.flags.fetch_and(!(flag as u8), Relaxed);
     }
 
-    pub(super) fn begin_poll(&self, priority: Priority) {
+    pub(super) fn begin_poll(&self, priority: Priority, has_advance: bool) {
         self.priority.store(priority as u8, Relaxed);
+        *self.advance.lock() = has_advance.then(Advance::default);
+    }
+
+    pub(super) fn use_advance<R>(&self, change: impl FnOnce(&mut Advance) -> R) -> Option<R> {
+        self.advance.lock().as_mut().map(change)
+    }
+
+    /// What this gives has to be [settled](super::State::settle_advance).
+    pub(super) fn end_advance(&self) -> Option<Advance> {
+        self.advance.lock().take()
     }
 
     pub(super) fn end_poll(&self) -> PollReport {

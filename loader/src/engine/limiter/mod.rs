@@ -66,6 +66,8 @@ pub(super) struct Limiter {
     queues: [PriorityQueue; 3],
     /// The reads that hold their permit, and when each last advanced.
     reads: HashMap<TaskId, Duration>,
+    /// The polls that have an [advance](super::advance).
+    advances: u64,
     budget: Option<u64>,
     resident: u64,
 }
@@ -76,6 +78,12 @@ struct Account {
     /// For each permit, the bytes that it waits with.
     wanted: [Option<u64>; 3],
     waiters: Waiters,
+}
+
+impl Account {
+    fn new(standing: Standing) -> Self {
+        Self { standing, held: [0; 4], wanted: [None; 3], waiters: Waiters::default() }
+    }
 }
 
 impl Permit {
@@ -118,6 +126,7 @@ impl Limiter {
             accounts: HashMap::default(),
             queues: Default::default(),
             reads: HashMap::default(),
+            advances: 0,
             budget: None,
             resident: 0,
         }
@@ -146,9 +155,7 @@ impl Limiter {
         now: Duration,
     ) -> bool {
         let (bytes, queue) = (bytes.min(MOST), permit as usize);
-        let new =
-            || Account { standing, held: [0; 4], wanted: [None; 3], waiters: Waiters::default() };
-        let held = self.accounts.entry(task).or_insert_with(new).held;
+        let held = self.accounts.entry(task).or_insert_with(|| Account::new(standing)).held;
         // The others may be waiting for what it holds, so it can't wait behind them.
         let is_growing = permit == Permit::Memory && held[DecodedBytes as usize] > 0;
         let is_first =
@@ -168,6 +175,41 @@ impl Limiter {
             if is_growing { Rank::Weighing } else { rank },
         );
         false
+    }
+
+    /// Gives a poll an [advance](super::advance), where nobody waits and half of everything is free. It
+    /// counts as a call that nobody waits for, so that a hung one blocks nothing.
+    pub fn try_advance(&mut self, priority: Priority) -> bool {
+        let is_half_free = |resource: Resource| {
+            let advanced = if resource == Reads { self.advances } else { 0 };
+            self.in_use(resource) + advanced < self.capacity[resource as usize] / 2
+        };
+        let has_room = (self.budget.is_none() || !priority.is_speculative())
+            && self.queues.iter().all(|queue| queue.len() == 0)
+            && [Requests, Reads, FileBytes, DecodedBytes].into_iter().all(is_half_free);
+        if has_room {
+            self.advances += 1;
+            self.held[Requests as usize][Standing::Abandoned.level()] += 1;
+        }
+        has_room
+    }
+
+    pub fn end_advance(&mut self) {
+        self.advances -= 1;
+        self.held[Requests as usize][Standing::Abandoned.level()] -= 1;
+    }
+
+    /// Raises what the task holds of each resource to `amounts`, whether or not there is room.
+    pub fn hold(&mut self, task: TaskId, standing: Standing, amounts: [u64; 4], now: Duration) {
+        let account = self.accounts.entry(task).or_insert_with(|| Account::new(standing));
+        for (resource, amount) in amounts.into_iter().enumerate() {
+            let more = amount.saturating_sub(account.held[resource]);
+            account.held[resource] += more;
+            self.held[resource][account.standing.level()] += more;
+        }
+        if amounts[Reads as usize] > 0 {
+            self.reads.insert(task, now);
+        }
     }
 
     /// Lets the next waiting task through, if one now fits.
@@ -268,14 +310,8 @@ impl Limiter {
         if account.wanted[permit as usize].take().is_some() {
             self.queues[permit as usize].remove(task);
         }
-        for (resource, taken) in permit.takes(bytes).into_iter().enumerate() {
-            let more = taken.saturating_sub(account.held[resource]);
-            account.held[resource] += more;
-            self.held[resource][account.standing.level()] += more;
-        }
-        if permit == Permit::Read {
-            self.reads.insert(task, now);
-        }
+        let standing = account.standing;
+        self.hold(task, standing, permit.takes(bytes), now);
     }
 
     /// Its other waiters are woken, and ask again.

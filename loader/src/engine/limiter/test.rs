@@ -86,3 +86,17 @@ fn a_reservation_grows_past_the_capacity_but_not_past_the_budget() {
     limiter.set_standing(b, Standing::Wanted(High));
     assert_eq!(admitted(limiter), [b]);
 }
+
+#[test]
+fn advances_keep_to_half_of_the_reads_and_never_pass_a_waiter_or_the_budget() {
+    let ([a], limiter) = (test_ids(), &mut Limiter::new(None));
+    assert_eq!((0..99).filter(|_| limiter.try_advance(Normal)).count(), 8);
+    assert_eq!(limiter.in_use(Requests), 8);
+    (0..8).for_each(|_| limiter.end_advance());
+
+    limiter.set_budget(Some(MB));
+    assert!(!limiter.try_advance(Background) && limiter.try_advance(Normal));
+    assert!(!ask(limiter, a, Background, Permit::Memory, 2 * MB));
+    assert!(!limiter.try_advance(Normal));
+    assert!(!Limiter::new(Some(1)).try_advance(Urgent));
+}

@@ -112,6 +112,10 @@ impl<T> Scheduler<T> {
         (task.effective_priority(), if task.has_begun { Rank::Begun } else { task.rank })
     }
 
+    pub fn is_small(&self, id: TaskId) -> bool {
+        self.tasks[id].is_small
+    }
+
     pub fn set_priority(&mut self, id: TaskId, priority: Priority) {
         self.tasks[id].priority = priority;
         self.requeue(id);

@@ -112,11 +112,12 @@ impl State {
         } else if let Some((attempt, priority)) =
             self.scheduler.begin_poll(worker, now, |it| it.task.clone())
         {
-            return Assignment::Poll(Job {
-                task: attempt.task.clone(),
-                future: attempt.future.take(),
-                priority,
-            });
+            let (task, future) = (attempt.task.clone(), attempt.future.take());
+            // A future that is under way may hold permits already.
+            let has_advance = future.is_none()
+                && self.scheduler.is_small(task.id)
+                && self.limiter.try_advance(priority);
+            return Assignment::Poll(Job { task, future, priority, has_advance });
         } else if lane == Lane::Background && self.may_write_cache() {
             self.backlog.wants_cache_write = false;
             self.scheduler.workers_mut().begin(worker, Priority::Idle, None, now);

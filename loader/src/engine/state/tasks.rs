@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::{PendingSwap, State};
 use crate::cache::hit_nanos;
+use crate::engine::advance::Advance;
 use crate::engine::graph::Owner;
 use crate::engine::job::{Failure, PollResult, Polled, Suspended};
 use crate::engine::limiter::{Permit, Resource, Standing};
@@ -59,6 +60,28 @@ impl State {
         Poll::Ready(())
     }
 
+    /// Enters what a poll has used of its advance. `goes_on` says whether the future still holds that.
+    pub fn settle_advance(&mut self, task: TaskId, advance: &Advance, goes_on: bool) {
+        self.limiter.end_advance();
+        if let Some(read) = advance.read() {
+            self.progress.begin_read(read.began);
+            if let Some((at, bytes)) = read.ended {
+                if bytes > 0 {
+                    self.note_arrival(task, bytes, bytes, at);
+                }
+                self.progress.end_read();
+            }
+        }
+        if goes_on && advance.held() != [0; 4] {
+            self.scheduler.mark_begun(task);
+            self.limiter.hold(task, self.standing(task), advance.held(), self.now());
+            // It has been cancelled or has begun to wait since, and either gives permits back.
+            if self.scheduler.get(task).is_none_or(|it| it.task.stage() == Stage::Dependencies) {
+                self.limiter.release_all(task);
+            }
+        }
+    }
+
     /// `was_reading` says whether it had the permit to read.
     pub fn end_request(&mut self, task: TaskId, was_reading: bool) {
         self.limiter.end_request(task, &mut self.effects);
@@ -73,7 +96,10 @@ impl State {
 
     /// `bytes` of its file have arrived so far, `added` of them just now.
     pub fn report_read(&mut self, task: TaskId, bytes: u64, added: u64) {
-        let now = self.now();
+        self.note_arrival(task, bytes, added, self.now());
+    }
+
+    fn note_arrival(&mut self, task: TaskId, bytes: u64, added: u64, now: Duration) {
         self.progress.note_arrival(added, now);
         if let Some(id) = self.asset_of(task) {
             self.limiter.note_read_advance(task, now);
@@ -128,8 +154,11 @@ impl State {
     /// Gives the task back, to be dropped without the lock.
     pub(super) fn end_poll(
         &mut self,
-        PollResult { task, polled, report, took }: PollResult,
+        PollResult { task, polled, report, took, advance }: PollResult,
     ) -> Arc<Task> {
+        if let Some(advance) = advance {
+            self.settle_advance(task.id, &advance, matches!(polled, Polled::Waiting(_)));
+        }
         let Some(id) = self.asset_of(task.id) else {
             self.effects.discard(polled);
             return task;
