@@ -64,6 +64,12 @@ impl Job {
         Self { target: self.target.clone(), span }
     }
 
+    /// Whether it is enough of its load that the bar would be off without its reports.
+    #[cfg_attr(not(feature = "libdeflate"), expect(dead_code))]
+    pub(crate) fn shows_in_bar(&self) -> bool {
+        self.target.as_ref().is_none_or(|target| target.task.shows_in_bar())
+    }
+
     /// Fails the asset for a panic in one of its main-thread jobs.
     pub(crate) fn fail_with(&self, panic: Box<dyn Any + Send>) {
         if let Some(target) = &self.target {

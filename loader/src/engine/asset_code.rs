@@ -55,6 +55,12 @@ impl Task {
         self.send(move |state, task| state.announce(task, work));
     }
 
+    pub fn shows_in_bar(&self) -> bool {
+        // A main-thread job may decode too, and must not wait.
+        let state = self.engine.try_lock(Duration::ZERO);
+        state.is_none_or(|mut state| !state.progress_tracker().is_minor(self.asset))
+    }
+
     pub fn allow(&self, silence: Duration) {
         self.send(move |state, task| state.allow(task, silence));
     }

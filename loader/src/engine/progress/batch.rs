@@ -111,6 +111,13 @@ impl BatchProgress {
         self.counts.is_done()
     }
 
+    /// Done or not, in expected nanoseconds.
+    pub fn decode_work(&self) -> u64 {
+        let all =
+            self.by_class.iter().fold(Work::default(), |all, it| all + it.done + it.remaining);
+        all[Step::Decode]
+    }
+
     pub fn unfinished(&self) -> impl Iterator<Item = AssetId> {
         self.unfinished.values().copied()
     }

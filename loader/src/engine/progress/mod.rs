@@ -28,6 +28,8 @@ pub(crate) use work::{Step, Work};
 
 /// A read from a warm page cache.
 const ASSUMED_NS_PER_BYTE: f64 = 0.5;
+/// One part in so many moves the bar by five points.
+const MINOR_PARTS: u64 = 20;
 
 /// What an asset is expected to cost.
 #[derive(Clone, Copy)]
@@ -131,6 +133,14 @@ impl ProgressTracker {
     /// Whether it is an unfinished member.
     pub fn is_awaited(&self, batch: BatchId, id: AssetId) -> bool {
         self.is_member(batch, id) && !self.assets[id].contribution.is_finished
+    }
+
+    /// Whether its decode is a small part of every batch that it is in.
+    pub fn is_minor(&self, id: AssetId) -> bool {
+        let Some(asset) = self.assets.get(id) else { return true };
+        let whole = asset.contribution.expected[Step::Decode].saturating_mul(MINOR_PARTS);
+        let mut batches = asset.batches.iter().filter_map(|(batch, _)| self.batches.get(&batch));
+        batches.all(|batch| batch.totals.decode_work() >= whole)
     }
 
     /// In the order that they were found.

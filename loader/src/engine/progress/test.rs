@@ -92,3 +92,14 @@ fn a_later_run_is_told_what_the_dependencies_will_cost_then() {
     }
     assert_eq!(tracker.close_lineage(level, None), Some(Work([100, 37, 0])));
 }
+
+#[test]
+fn an_asset_is_minor_only_beside_much_other_work() {
+    let ([picture, others], tracker) = (test_ids(), &mut tracker());
+    [picture, others].into_iter().for_each(|id| add(tracker, id, None));
+    weigh(tracker, picture, [0, 10 * MS, 0], true);
+    assert!(!tracker.is_minor(picture));
+    weigh(tracker, others, [0, 190 * MS, 0], true);
+    tracker.finish(others, Some(0));
+    assert!(tracker.is_minor(picture) && !tracker.is_minor(others));
+}

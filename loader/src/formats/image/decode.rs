@@ -28,7 +28,7 @@ pub(super) trait Decoder: Send {
     }
 
     /// Allocates what it will [fill](Self::fill).
-    fn draft(&self, layout: Layout) -> Draft {
+    fn draft(&mut self, layout: Layout, _: &Job) -> Draft {
         Draft::new(layout)
     }
 
@@ -116,11 +116,11 @@ impl<'a> Opened<'a> {
         Ok(Self { decoder, layout, nanos })
     }
 
-    fn decode(self, job: &Job) -> Result<Image, BoxError> {
+    fn decode(mut self, job: &Job) -> Result<Image, BoxError> {
         let makes_mips = self.layout.levels > self.decoder.layout().levels;
         let [decoding, mips] = self.nanos;
         let share = if makes_mips { (decoding / (decoding + mips)) as f32 } else { 1.0 };
-        let mut image = self.decoder.draft(self.layout);
+        let mut image = self.decoder.draft(self.layout, job);
         self.decoder.fill(&mut image, &job.part(0.0..share))?;
         if makes_mips {
             image.fill_mips(&job.part(share..1.0))?;

@@ -25,7 +25,7 @@ use chunks::Header;
 use unfilter::{Band, PAETH, ROWS};
 
 /// libdeflate inflates in one call, which can't report or be cancelled. From this many pixels on that
-/// takes several frames, so such a picture is streamed instead.
+/// takes several frames, so such a picture is streamed where the bar would show it, which is slower.
 const STREAMED_PIXELS: usize = 2048 * 2048;
 const OPAQUE: u32 = u32::from_ne_bytes([0, 0, 0, 255]);
 
@@ -37,15 +37,12 @@ thread_local! {
 pub(super) struct Fast<'a> {
     file: &'a [u8],
     header: Header<'a>,
+    is_streamed: bool,
 }
 
 impl<'a> Fast<'a> {
     pub fn new(file: &'a [u8]) -> Option<Self> {
-        Some(Self { file, header: Header::read(file)? })
-    }
-
-    fn is_streamed(&self) -> bool {
-        self.header.width.saturating_mul(self.header.height) >= STREAMED_PIXELS
+        Some(Self { file, header: Header::read(file)?, is_streamed: false })
     }
 }
 
@@ -58,15 +55,17 @@ impl Decoder for Fast<'_> {
         self.header.filtered_bytes() as u64 <= self.file.len() as u64 * MOST_INFLATION
     }
 
-    fn draft(&self, layout: Layout) -> Draft {
-        match self.is_streamed() {
+    fn draft(&mut self, layout: Layout, job: &Job) -> Draft {
+        let pixels = self.header.width.saturating_mul(self.header.height);
+        self.is_streamed = pixels >= STREAMED_PIXELS && job.shows_in_bar();
+        match self.is_streamed {
             true => Draft::lazy(layout),
             false => Draft::with_room(layout, self.header.buffer_bytes()),
         }
     }
 
     fn fill(self: Box<Self>, image: &mut Draft, job: &Job) -> Result<(), BoxError> {
-        let decoded = match self.is_streamed() {
+        let decoded = match self.is_streamed {
             true => self.header.stream(self.file.len(), &mut image.bytes, job)?,
             false => self.header.decode(&mut image.bytes),
         };
