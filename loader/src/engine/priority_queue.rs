@@ -90,6 +90,14 @@ impl PriorityQueue {
         (*priority > Priority::Parked).then_some((*id, *priority))
     }
 
+    /// The last task of the first one's priority, once all of them are weighed, unless all rank alike.
+    pub fn last_if_weighed(&self) -> Option<TaskId> {
+        let (&(priority, rank), _) = self.ends.first_key_value()?;
+        let ((_, last), [_, id]) =
+            self.ends.range(..=(priority, Rank::Fresh(Reverse(0)))).next_back()?;
+        (rank != Rank::Weighing && rank != *last).then_some(*id)
+    }
+
     /// In order, without the parked ones.
     pub fn iter(&self) -> impl Iterator<Item = TaskId> {
         let lists = self.ends.iter().filter(|((priority, _), _)| priority.0 > Priority::Parked);
@@ -125,6 +133,8 @@ mod test {
         queue.push(d, Priority::Idle, Rank::Weighing);
         queue.push(e, Priority::Parked, Rank::Weighing);
         assert_eq!(Vec::from_iter(queue.iter()), [c, a, b, d]);
+
+        assert_eq!(queue.last_if_weighed(), Some(b));
 
         queue.reprioritise(b, Priority::High);
         queue.reprioritise(a, Priority::Normal);

@@ -14,11 +14,12 @@ const USUAL_ASSET_NS: f64 = 1e6;
 const USUAL_ASSETS: f64 = 4.0;
 /// A running job that reports nothing is taken to be as far as its time suggests, up to this much.
 const MOST_ASSUMED: f64 = 0.95;
-/// Where nothing has been timed yet, that is a guess. It is soon taken to be this far, and all such
+/// Where nothing has been timed yet, that is a guess. It approaches this share, and all such
 /// guesses move the bar by no more than the last figure.
 const UNTIMED_SHARE: f64 = 0.65;
-const UNTIMED_DELAY_NS: f64 = 1e7;
 const MOST_GUESSED: f64 = 0.05;
+/// This much weighing doesn't move the bar. Beside estimates that are far too low, it would seem a lot.
+const UNSEEN_WEIGHING_NS: u64 = 2_000_000;
 
 /// What turns work into time.
 pub(super) struct Speeds<'a> {
@@ -38,6 +39,7 @@ pub(super) struct SilentJob {
 /// The work of one class of assets.
 #[derive(Clone, Copy, Default)]
 struct Sums {
+    members: u64,
     unfinished: u64,
     remaining: Work,
     /// Since the batch began. What was done before doesn't move the bar.
@@ -67,6 +69,8 @@ pub(super) struct BatchProgress {
     /// Those whose work is in the sums.
     weighed: u64,
     weighing_ns: u64,
+    /// The bar without the guess at untimed jobs, which their work makes good once it is known.
+    earned: f64,
     fraction: f64,
 }
 
@@ -130,6 +134,7 @@ impl BatchProgress {
         let Estimate { done, fresh, remaining } = self.estimate(speeds, jobs);
         let time_left = if self.is_done() {
             self.fraction = if self.counts.total == 0 { 0.0 } else { 1.0 };
+            self.earned = self.fraction;
             Some(Duration::ZERO)
         } else {
             let (foreseen, guessed) = self.undiscovered(speeds, done + remaining);
@@ -138,12 +143,13 @@ impl BatchProgress {
             // takes its share of what is left, but not of the room for a guess.
             let known_share = 1.0 - guessed / ahead;
             let fresh = fresh * known_share;
-            let stepped = self.fraction + (1.0 - self.fraction) * fresh / (fresh + ahead);
+            let stepped = self.earned + (1.0 - self.earned) * fresh / (fresh + ahead);
+            self.earned = stepped.max(done / (done + ahead));
             let untimed =
                 untimed_work(speeds, jobs, self.threads(speeds)).min(MOST_GUESSED * (done + ahead));
             let caught_up = (done + untimed) / (done + ahead);
             let below_one = f64::from(1.0_f32.next_down());
-            self.fraction = stepped.max(caught_up).min(below_one).max(self.fraction);
+            self.fraction = self.earned.max(caught_up).min(below_one).max(self.fraction);
             // Unlike the bar, the time left may rise, so it needs no room for a guess.
             let is_credible = done > 0.02 * (done + ahead) && known_share > 0.75;
             let seconds = elapsed.as_secs_f64() * ahead * known_share / done;
@@ -157,7 +163,8 @@ impl BatchProgress {
         let threads = self.threads(speeds);
         // The last few assets can't use every worker.
         let threads_left = threads.min(self.unfinished.len().max(1) as f64);
-        let mut total = Estimate { done: self.weighing_ns as f64 / threads, ..Estimate::default() };
+        let weighing = self.weighing_ns.saturating_sub(UNSEEN_WEIGHING_NS) as f64;
+        let mut total = Estimate { done: weighing / threads, ..Estimate::default() };
         for (class, sums) in (0..).zip(&mut self.by_class) {
             let ratio = speeds.costs.ratio(class);
             let timed =
@@ -173,13 +180,14 @@ impl BatchProgress {
             sums.sampled = [0, 1, 2].map(|step| sums.sampled[step] + fresh[step]);
 
             let reading = if speeds.costs.is_cached(class) { 0.0 } else { speeds.nanos_per_byte };
-            let time = |more: [f64; 3], threads: f64| {
+            let time = |more: [f64; 3], threads: f64, assets: u64| {
                 let work = [0, 1, 2].map(|step| remaining[step] + more[step]);
-                duration(work, [reading, ratio / threads, speeds.upload_ratio], sums.unfinished)
+                duration(work, [reading, ratio / threads, speeds.upload_ratio], assets)
             };
-            total.done += time(done, threads) - time([0.0; 3], threads);
-            total.fresh += time(fresh, threads_left) - time([0.0; 3], threads_left);
-            total.remaining += time([0.0; 3], threads_left);
+            let left = time([0.0; 3], threads_left, sums.unfinished);
+            total.done += time(done, threads, sums.members) - time([0.0; 3], threads, sums.members);
+            total.fresh += time(fresh, threads_left, sums.unfinished) - left;
+            total.remaining += left;
         }
         total
     }
@@ -238,6 +246,7 @@ impl BatchProgress {
             self.by_class.resize(class + 1, Sums::default());
         }
         let sums = &mut self.by_class[class];
+        sums.members = op(sums.members, 1);
         sums.unfinished = op(sums.unfinished, (!asset.is_finished).into());
         sums.remaining = sums.remaining.zip(asset.expected.less(asset.behind()), op);
     }
@@ -256,7 +265,7 @@ fn untimed_work(speeds: &Speeds, jobs: &[SilentJob], threads: f64) -> f64 {
     let guess = |job: &SilentJob| {
         let whole = job.expected_ns as f64 * speeds.costs.ratio(job.class);
         let elapsed = job.elapsed.as_nanos() as f64;
-        whole * UNTIMED_SHARE * elapsed / (elapsed + UNTIMED_DELAY_NS.min(whole / 2.0))
+        whole * UNTIMED_SHARE * elapsed / (elapsed + whole / 2.0)
     };
     jobs.iter().filter(|job| !speeds.costs.is_measured(job.class)).map(guess).sum::<f64>() / threads
 }

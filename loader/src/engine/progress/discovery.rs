@@ -89,6 +89,7 @@ impl Discovery {
 
     pub fn reserve(&self) -> Reserve {
         let mut reserve = Reserve { forecast: self.forecast.as_floats(), ..Reserve::default() };
+        let mut guesses = [0.0; DEEPEST as usize + 1];
         for group in self.groups.iter().filter(|group| group.unknown.count > 0) {
             let Group { unknown, known, .. } = group;
             if known.count > 0 {
@@ -104,12 +105,19 @@ impl Discovery {
             // One tileset among many pictures still counts as few.
             let siblings = self.assets_at_depth[usize::from(group.key.1)];
             let count = (unknown.count + known.count).saturating_pow(2).min(siblings);
+            // Small files say little about a large one.
+            let usual_bytes = unknown.bytes as f64 / unknown.count as f64 + 1.0;
+            let witnesses =
+                (known.count as f64).min((known.bytes + known.count) as f64 / usual_bytes);
             let doubt = fade(count as f64, LEAF_COUNTS).powi(2)
                 * fade(unknown.bytes as f64, LEAF_BYTES)
-                * DOUBT_LEFT.powf(known.count as f64);
+                * DOUBT_LEFT.powf(witnesses);
             let least = unknown.count as f64 * SMALLEST_LEVEL_BYTES;
-            reserve.guessed_bytes += doubt * GROWTH * (unknown.bytes as f64).max(least);
+            guesses[usize::from(group.key.1)] += doubt * GROWTH * (unknown.bytes as f64).max(least);
         }
+        // The room for a tileset may lie within that for its level, or beside it.
+        let (most, all) = (guesses.into_iter().fold(0.0, f64::max), guesses.iter().sum::<f64>());
+        reserve.guessed_bytes = most.midpoint(all);
         reserve
     }
 }
@@ -146,6 +154,19 @@ mod test {
             add(&mut discovery, leaves, bytes, None);
             assert_eq!(discovery.reserve().guessed_bytes, guess, "{count} of {bytes}");
         }
+    }
+
+    #[test]
+    fn a_tileset_shares_half_its_levels_room_and_small_siblings_do_not_take_it_away() {
+        let mut discovery = Discovery::default();
+        add(&mut discovery, 1, 80_000, Some(UNREAD));
+        let (expected, hidden) = (Work([200_000, 1, 0]), Some(UNREAD));
+        let tileset = Contribution { expected, hidden, depth: 1, ..Contribution::default() };
+        discovery.apply(&tileset, u64::wrapping_add);
+        assert_eq!(discovery.reserve().guessed_bytes, 2.4e6);
+        let sprite = Contribution { expected: Work([900, 1, 0]), is_finished: true, ..tileset };
+        (0..3).for_each(|_| discovery.apply(&sprite, u64::wrapping_add));
+        assert!(discovery.reserve().guessed_bytes > 2.3e6);
     }
 
     #[test]

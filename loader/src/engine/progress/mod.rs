@@ -55,6 +55,7 @@ pub(super) struct ProgressTracker {
     completed: Vec<BatchId>,
     allowances: HashMap<AssetId, Duration>,
     costs: CostModel,
+    expects_first_timing: bool,
     /// In bytes.
     disk: Meter,
     /// In expected nanoseconds.
@@ -86,6 +87,7 @@ impl Default for ProgressTracker {
             completed: Vec::new(),
             allowances: HashMap::default(),
             costs: CostModel::default(),
+            expects_first_timing: false,
             disk: Meter::assuming(ASSUMED_NS_PER_BYTE),
             upload: Meter::assuming(1.0),
         }
@@ -195,6 +197,15 @@ impl ProgressTracker {
         });
         self.tell_parent(id, work + beneath.and_then(|it| it.forecast).unwrap_or_default());
         may_go_early && self.costs.puts_on_trial(class, work[Step::Decode])
+    }
+
+    /// Whether no job has been timed, and none has been sent ahead for that.
+    pub fn wants_first_timing(&self) -> bool {
+        !self.expects_first_timing && !self.costs.is_measured(0)
+    }
+
+    pub fn expect_first_timing(&mut self) {
+        self.expects_first_timing = true;
     }
 
     pub fn begin_read(&mut self, now: Duration) {

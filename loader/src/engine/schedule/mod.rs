@@ -136,6 +136,15 @@ impl<T> Scheduler<T> {
         self.ready.push(id, task.priority, rank);
     }
 
+    /// Moves the cheapest task ahead of those that have not begun, once all of its priority are weighed.
+    /// Returns whether it did.
+    pub fn start_with_cheapest(&mut self) -> bool {
+        let Some(id) = self.ready.last_if_weighed() else { return false };
+        self.ready.remove(id);
+        self.ready.push(id, self.tasks[id].effective_priority(), Rank::Begun);
+        true
+    }
+
     pub fn wake(&mut self, id: TaskId, rank: Rank) {
         let Some(task) = self.tasks.get_mut(id) else { return };
         match &mut task.poll {

@@ -21,6 +21,8 @@ use crate::{AssetPath, BoxError, Stage};
 
 /// From this many queued tasks on, a few of each class go early.
 const LARGE_LOAD: usize = 64;
+/// From this many on, the cheapest goes first where nothing has been timed yet.
+const FEW: usize = 12;
 /// A small file that takes this long, and a nanosecond a byte, came from the disk itself.
 const DISK_LATENCY: Duration = Duration::from_micros(40);
 
@@ -238,6 +240,13 @@ impl State {
             weight.rank(task, is_dependency, is_trial),
             weight.is_small(),
         );
+        // The costliest of a few would take a good part of the load, with the bar left guessing.
+        if (FEW..LARGE_LOAD).contains(&self.scheduler.queue_length())
+            && self.progress.wants_first_timing()
+            && self.scheduler.start_with_cheapest()
+        {
+            self.progress.expect_first_timing();
+        }
     }
 
     fn complete(&mut self, task: &Arc<Task>, loaded: Loaded) {

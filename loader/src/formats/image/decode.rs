@@ -191,8 +191,12 @@ fn container_of(file: &FileInfo) -> Option<Container> {
 
 /// The usual time to decode a file, and then to make mips.
 pub(super) fn nanos(container: Option<Container>, file_bytes: u64, pixel_bytes: u64) -> [f64; 2] {
+    // Inflating in steps takes twice as long.
+    let is_streamed =
+        matches!(container, Some(Container::Png)) && pixel_bytes >= 4 * png::STREAMED_PIXELS as u64;
+    let per_byte = rates(container).0 * if is_streamed { 2.0 } else { 1.0 };
     // A flat picture packs into a tiny file, and still has every pixel to write.
-    [file_bytes as f64 * rates(container).0 + pixel_bytes as f64 * 0.75, pixel_bytes as f64 * 0.9]
+    [file_bytes as f64 * per_byte + pixel_bytes as f64 * 0.75, pixel_bytes as f64 * 1.2]
 }
 
 /// For each byte of the file, the usual nanoseconds to decode it and the bytes that it becomes.

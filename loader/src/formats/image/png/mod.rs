@@ -5,6 +5,10 @@ mod stock;
 use super::decode::Decoder;
 use crate::BoxError;
 
+/// libdeflate inflates in one call, which can't report or be cancelled. From this many pixels on that
+/// takes several frames, so such a picture is streamed where the bar would show it, which is slower.
+pub(super) const STREAMED_PIXELS: usize = 2048 * 2048;
+
 /// The most that deflate can make of a byte.
 const MOST_INFLATION: u64 = 1032;
 

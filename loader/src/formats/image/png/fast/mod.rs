@@ -17,6 +17,7 @@ use libdeflater::Decompressor;
 use png::ColorType;
 
 use super::MOST_INFLATION;
+use super::STREAMED_PIXELS;
 use super::stock::Stock;
 use crate::formats::image::decode::Decoder;
 use crate::formats::image::{Draft, Layout, PixelFormat};
@@ -24,9 +25,6 @@ use crate::{BoxError, Job};
 use chunks::Header;
 use unfilter::{Band, PAETH, ROWS};
 
-/// libdeflate inflates in one call, which can't report or be cancelled. From this many pixels on that
-/// takes several frames, so such a picture is streamed where the bar would show it, which is slower.
-const STREAMED_PIXELS: usize = 2048 * 2048;
 const OPAQUE: u32 = u32::from_ne_bytes([0, 0, 0, 255]);
 
 thread_local! {

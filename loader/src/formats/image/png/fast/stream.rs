@@ -56,8 +56,8 @@ impl Header<'_> {
     ) -> Result<Option<()>, BoxError> {
         let (zlib, chunks) = (Decompress::new(true), self.data_chunks());
         let mut inflater = Inflater { zlib, chunks, input: &[], has_ended: false };
-        let time = |file: u64, pixels: usize| nanos(Some(Container::Png), file, pixels as u64)[0];
         let (row_bytes, mut band) = (self.width * 4, Band::new(self.width));
+        let time = |file| nanos(Some(Container::Png), file, (self.height * row_bytes) as u64)[0];
         let step_rows = STEP_BYTES.div_ceil(row_bytes).next_multiple_of(ROWS);
         let mut stored = vec![0; step_rows.min(self.height) * self.stride()];
         for top in (0..self.height).step_by(step_rows) {
@@ -72,8 +72,10 @@ impl Header<'_> {
             {
                 return Ok(None);
             }
-            let done = time(inflater.zlib.total_in(), bottom * row_bytes);
-            job.report((done / time(file_bytes as u64, self.height * row_bytes)) as f32)?;
+            // Part of the time goes by the file's bytes, and the rest by the rows.
+            let rows_left = time(0) * (1.0 - bottom as f64 / self.height as f64);
+            let done = time(inflater.zlib.total_in()) - rows_left;
+            job.report((done / time(file_bytes as u64)) as f32)?;
         }
         Ok(inflater.is_at_end().then_some(()))
     }
