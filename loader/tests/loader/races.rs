@@ -120,6 +120,22 @@ fn after_any_race_every_value_is_that_of_its_file_and_nothing_is_left() {
 }
 
 #[test]
+fn a_reloaded_value_that_nobody_wants_any_more_is_freed_without_a_frame() {
+    let (files, alive) = (Memory::new().with("a", "1"), Arc::<AtomicUsize>::default());
+    let loader = Loader::builder(files).threads(0).service(alive.clone()).build();
+    loader.pump(BUDGET);
+    let node = loader.load::<Node>("a").wait().unwrap();
+    loader.reload(["a"]);
+    while alive.load(SeqCst) < 2 {
+        loader.pump(BUDGET);
+        loader.settle();
+    }
+    drop(node);
+    loader.settle();
+    assert_eq!(alive.load(SeqCst), 0);
+}
+
+#[test]
 fn a_resident_asset_is_ready_at_once_on_the_frame_thread_however_busy_the_workers_are() {
     let files = Memory::new().with("resident", "R");
     (0..200).for_each(|index| files.insert(index.to_string(), "."));

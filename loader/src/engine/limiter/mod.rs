@@ -66,8 +66,8 @@ pub(super) struct Limiter {
     queues: [PriorityQueue; 3],
     /// The reads that hold their permit, and when each last advanced.
     reads: HashMap<TaskId, Duration>,
-    /// The polls that have an [advance](super::advance).
-    advances: u64,
+    /// The [advances](super::advance) that count as reads, each with its level and when it was given.
+    advances: Vec<(TaskId, usize, Duration)>,
     budget: Option<u64>,
     resident: u64,
 }
@@ -126,7 +126,7 @@ impl Limiter {
             accounts: HashMap::default(),
             queues: Default::default(),
             reads: HashMap::default(),
-            advances: 0,
+            advances: Vec::new(),
             budget: None,
             resident: 0,
         }
@@ -178,24 +178,24 @@ impl Limiter {
     }
 
     /// Gives a poll an [advance](super::advance), where nobody waits and half of everything is free. It
-    /// counts as a call that nobody waits for, so that a hung one blocks nothing.
-    pub fn try_advance(&mut self, priority: Priority) -> bool {
-        let is_half_free = |resource: Resource| {
-            let advanced = if resource == Reads { self.advances } else { 0 };
-            self.in_use(resource) + advanced < self.capacity[resource as usize] / 2
-        };
+    /// counts as a read, and as a call that nobody waits for, so that a hung one blocks nothing.
+    pub fn try_advance(&mut self, task: TaskId, priority: Priority, now: Duration) -> bool {
+        let is_half_free =
+            |resource: Resource| self.in_use(resource) < self.capacity[resource as usize] / 2;
         let has_room = (self.budget.is_none() || !priority.is_speculative())
             && self.queues.iter().all(|queue| queue.len() == 0)
             && [Requests, Reads, FileBytes, DecodedBytes].into_iter().all(is_half_free);
         if has_room {
-            self.advances += 1;
+            let level = Standing::Wanted(priority).level();
+            self.advances.push((task, level, now));
+            self.held[Reads as usize][level] += 1;
             self.held[Requests as usize][Standing::Abandoned.level()] += 1;
         }
         has_room
     }
 
-    pub fn end_advance(&mut self) {
-        self.advances -= 1;
+    pub fn end_advance(&mut self, task: TaskId) {
+        self.release_advanced_reads(|holder, _| holder == task);
         self.held[Requests as usize][Standing::Abandoned.level()] -= 1;
     }
 
@@ -285,6 +285,7 @@ impl Limiter {
         for task in Vec::from_iter(silent.map(|(task, _)| *task)) {
             self.release_all(task);
         }
+        self.release_advanced_reads(|_, since| now.saturating_sub(since) >= LONGEST_SILENCE);
     }
 
     /// The tasks that wait for memory to be freed, and not merely for their turn.
@@ -298,6 +299,13 @@ impl Limiter {
             (!self.fits_budget(self.accounts[&task].standing, permit, stuck + bytes))
                 .then_some(task)
         })
+    }
+
+    fn release_advanced_reads(&mut self, is_over: impl Fn(TaskId, Duration) -> bool) {
+        for (_, level, _) in self.advances.extract_if(.., |(task, _, since)| is_over(*task, *since))
+        {
+            self.held[Reads as usize][level] -= 1;
+        }
     }
 
     fn first_at(&self, permit: Permit) -> Option<(TaskId, Priority, u64)> {

@@ -88,15 +88,26 @@ fn a_reservation_grows_past_the_capacity_but_not_past_the_budget() {
 }
 
 #[test]
-fn advances_keep_to_half_of_the_reads_and_never_pass_a_waiter_or_the_budget() {
-    let ([a], limiter) = (test_ids(), &mut Limiter::new(None));
-    assert_eq!((0..99).filter(|_| limiter.try_advance(Normal)).count(), 8);
-    assert_eq!(limiter.in_use(Requests), 8);
-    (0..8).for_each(|_| limiter.end_advance());
+fn advances_count_as_reads_until_they_end_or_fall_silent() {
+    let (tasks, limiter): ([_; 30], _) = (test_ids(), &mut Limiter::new(None));
+    let (early, late) = tasks.split_at(10);
+    let advance = |task: &&TaskId| limiter.try_advance(**task, Normal, Duration::ZERO);
+    assert_eq!(early.iter().filter(advance).count(), 8);
+    assert_eq!(ask_all(limiter, late, Normal, Permit::Read), 8);
+    limiter.end_advance(early[0]);
+    assert_eq!(admitted(limiter).len(), 1);
+    limiter.release_silent_reads(LONGEST_SILENCE);
+    limiter.end_advance(early[1]);
+    assert_eq!((limiter.in_use(Reads), limiter.in_use(Requests)), (0, 6 + 9));
+}
 
+#[test]
+fn an_advance_never_passes_a_waiter_the_budget_or_a_source_that_takes_one_call() {
+    let ([a, b], limiter, now) = (test_ids(), &mut Limiter::new(None), Duration::ZERO);
     limiter.set_budget(Some(MB));
-    assert!(!limiter.try_advance(Background) && limiter.try_advance(Normal));
+    assert!(!limiter.try_advance(a, Background, now) && limiter.try_advance(b, Normal, now));
+    limiter.end_advance(b);
     assert!(!ask(limiter, a, Background, Permit::Memory, 2 * MB));
-    assert!(!limiter.try_advance(Normal));
-    assert!(!Limiter::new(Some(1)).try_advance(Urgent));
+    assert!(!limiter.try_advance(b, Normal, now));
+    assert!(!Limiter::new(Some(1)).try_advance(b, Urgent, now));
 }

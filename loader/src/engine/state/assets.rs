@@ -154,7 +154,6 @@ impl State {
         for id in self.records.with_tasks() {
             self.fail_as_closed(id);
         }
-        self.discard_backlog();
     }
 
     pub(super) fn reprioritise(&mut self, id: AssetId) {
@@ -223,7 +222,8 @@ impl State {
             .carried
             .iter()
             .for_each(|dependency| self.graph.unclaim(*dependency, Owner::Asset(id)));
-        if attempt.future.is_some() || attempt.task.embedded.is_some() || !main_jobs.is_empty() {
+        let holds_work = attempt.future.is_some() || attempt.swap.is_some();
+        if holds_work || attempt.task.embedded.is_some() || !main_jobs.is_empty() {
             self.effects.discard((attempt, main_jobs));
         }
     }
@@ -235,7 +235,7 @@ impl State {
         let (entry, embedded) = (self.records.entry(id).clone(), self.records.embedded(id));
         let attempt = |task: TaskId| {
             let task = Arc::new(Task::new(engine, task, id, entry, embedded));
-            Attempt { task, future: None, carried: Vec::new() }
+            Attempt { task, future: None, swap: None, carried: Vec::new() }
         };
         let task = self.scheduler.add(self.graph.priority(id), attempt);
         self.records.set_task(id, Some(task), &mut self.effects);

@@ -13,7 +13,7 @@ use crate::engine::limiter::Resource;
 use crate::engine::progress::Work;
 use crate::engine::request::{Loaded, Value};
 use crate::engine::schedule::{CoreTime, Lane, MainJob};
-use crate::engine::{Task, WorkerId};
+use crate::engine::{Task, TaskId, WorkerId};
 
 /// How many items are freed in one go. With no threads, a pump looks at its budget in between.
 const GARBAGE_SLICE: usize = 256;
@@ -39,7 +39,8 @@ pub(crate) enum Assignment {
 /// The work that belongs to no queue, and who waits for work to come or to end.
 #[derive(Default)]
 pub(super) struct Backlog {
-    swaps: Vec<PendingSwap>,
+    /// The tasks that have a [`PendingSwap`], unless they were cancelled since.
+    swaps: Vec<TaskId>,
     /// Whether some thread pumps. With no frames, a swap has no boundary to wait for.
     has_frames: bool,
     wants_cache_write: bool,
@@ -60,8 +61,8 @@ pub(crate) struct Release {
 }
 
 impl Backlog {
-    pub fn push_swap(&mut self, swap: PendingSwap) {
-        self.swaps.push(swap);
+    pub fn push_swap(&mut self, task: TaskId) {
+        self.swaps.push(task);
     }
 
     pub fn remember(&mut self, key: ForecastKey, work: Work) {
@@ -116,7 +117,7 @@ impl State {
             // A future that is under way may hold permits already.
             let has_advance = future.is_none()
                 && self.scheduler.is_small(task.id)
-                && self.limiter.try_advance(priority);
+                && self.limiter.try_advance(task.id, priority, now);
             return Assignment::Poll(Job { task, future, priority, has_advance });
         } else if lane == Lane::Background && self.may_write_cache() {
             self.backlog.wants_cache_write = false;
@@ -218,7 +219,8 @@ impl State {
     }
 
     pub fn take_swaps(&mut self) -> Vec<PendingSwap> {
-        std::mem::take(&mut self.backlog.swaps)
+        let swap = |task| Some(*self.scheduler.get_mut(task)?.swap.take()?);
+        self.backlog.swaps.drain(..).filter_map(swap).collect()
     }
 
     /// Has a worker call the cache's writer once nothing is loading.
@@ -232,11 +234,6 @@ impl State {
 
     pub fn effects(&mut self) -> &mut Effects {
         &mut self.effects
-    }
-
-    pub(super) fn discard_backlog(&mut self) {
-        let swaps = self.take_swaps();
-        self.effects.discard(swaps);
     }
 
     /// The lane that has work, and no worker on the way to it.

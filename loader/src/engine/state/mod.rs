@@ -49,6 +49,8 @@ struct Attempt {
     task: Arc<Task>,
     /// Present between two polls of one future.
     future: Option<Suspended>,
+    /// Its result, while that waits for a frame boundary.
+    swap: Option<Box<PendingSwap>>,
     /// Dependencies of the attempt that this one cut short, with one claim on each.
     carried: Vec<AssetId>,
 }

@@ -64,7 +64,7 @@ impl State {
 
     /// Enters what a poll has used of its advance. `goes_on` says whether the future still holds that.
     pub fn settle_advance(&mut self, task: TaskId, advance: &Advance, goes_on: bool) {
-        self.limiter.end_advance();
+        self.limiter.end_advance(task);
         if let Some(read) = advance.read() {
             self.progress.begin_read(read.began);
             if let Some((at, bytes)) = read.ended {
@@ -265,7 +265,12 @@ impl State {
                 self.stop(id);
             }
             Err(in_use) => {
-                self.backlog.push_swap(PendingSwap { task: task.clone(), in_use, loaded })
+                let swap = Box::new(PendingSwap { task: task.clone(), in_use, loaded });
+                match self.scheduler.get_mut(task.id) {
+                    Some(attempt) => attempt.swap = Some(swap),
+                    None => self.effects.discard(swap),
+                }
+                self.backlog.push_swap(task.id);
             }
         }
     }
