@@ -105,10 +105,12 @@ impl Discovery {
             // One tileset among many pictures still counts as few.
             let siblings = self.assets_at_depth[usize::from(group.key.1)];
             let count = (unknown.count + known.count).saturating_pow(2).min(siblings);
-            // Small files say little about a large one.
+            // Small files that name others say little about how much a large one names.
             let usual_bytes = unknown.bytes as f64 / unknown.count as f64 + 1.0;
-            let witnesses =
-                (known.count as f64).min((known.bytes + known.count) as f64 / usual_bytes);
+            let witnesses = match group.beneath_known.is_zero() {
+                true => known.count as f64,
+                false => (known.count as f64).min((known.bytes + known.count) as f64 / usual_bytes),
+            };
             let doubt = fade(count as f64, LEAF_COUNTS).powi(2)
                 * fade(unknown.bytes as f64, LEAF_BYTES)
                 * DOUBT_LEFT.powf(witnesses);
@@ -164,7 +166,8 @@ mod test {
         let tileset = Contribution { expected, hidden, depth: 1, ..Contribution::default() };
         discovery.apply(&tileset, u64::wrapping_add);
         assert_eq!(discovery.reserve().guessed_bytes, 2.4e6);
-        let sprite = Contribution { expected: Work([900, 1, 0]), is_finished: true, ..tileset };
+        let (expected, hidden) = (Work([900, 1, 0]), Some(Hidden { found: expected, ..UNREAD }));
+        let sprite = Contribution { expected, hidden, is_finished: true, ..tileset };
         (0..3).for_each(|_| discovery.apply(&sprite, u64::wrapping_add));
         assert!(discovery.reserve().guessed_bytes > 2.3e6);
     }
