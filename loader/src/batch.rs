@@ -11,8 +11,9 @@ use crate::{AssetPath, Error, Handle, Load, PathError, Pending, Priority, Progre
 /// A batch claims all that it lists. Dropping it cancels or frees what has no other claim;
 /// handles that outlive it go on at [`Priority::Normal`].
 ///
-/// It retries assets that failed before it was made. No method blocks but [`wait`](Self::wait):
-/// where a worker is in the way, the others answer from what was last published.
+/// It retries assets that failed before it was made. Only [`wait`](Self::wait) blocks, and
+/// [`give_up`](Self::give_up) for a moment. Where a worker is in the way, the other methods answer from
+/// what was last published.
 pub struct Batch {
     engine: Arc<Engine>,
     view: Arc<BatchView>,

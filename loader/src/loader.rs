@@ -124,7 +124,7 @@ impl Loader {
     /// on, that thread waits for a worker only in the methods that say that they block.
     ///
     /// It runs [queued jobs](crate::LoadContext::on_main) by priority until `budget` is spent, and
-    /// always at least one. Late assets replace their placeholders here. With no threads, it also
+    /// at least one unless a worker is in the way. Late assets replace their placeholders here. With no threads, it also
     /// reads and decodes one asset.
     pub fn pump(&self, budget: Duration) {
         self.0.engine.pump_frame(budget);

@@ -12,7 +12,7 @@ pub enum Priority {
     Idle,
     /// Will be wanted soon. Obeys the [memory budget](crate::Loader::set_memory_budget).
     Background,
-    /// QueuedEntry now.
+    /// Wanted now.
     #[default]
     Normal,
     /// The player is waiting.

@@ -24,6 +24,8 @@ pub(super) struct Fetch {
     progress: Progress,
     has_stalled: bool,
     stall: StallClock,
+    /// It has stalled, and the list of what for was out of date.
+    gives_up_next: bool,
     failures_checked: usize,
     /// Where in the listing the search for a fatal one goes on.
     search: Option<usize>,
@@ -41,7 +43,17 @@ impl Fetch {
         let (progress, batch) = (batch.progress(), Rc::new(batch));
         let stall = StallClock::default();
         let (has_stalled, failures_checked, search) = (false, 0, None);
-        Self { plan, listing, batch, progress, has_stalled, stall, failures_checked, search }
+        Self {
+            plan,
+            listing,
+            batch,
+            progress,
+            has_stalled,
+            stall,
+            gives_up_next: false,
+            failures_checked,
+            search,
+        }
     }
 
     pub fn plan(&self) -> &Rc<Plan> {
@@ -78,12 +90,18 @@ impl Fetch {
         };
         let limit = timeout.max(self.progress.allowance);
         let elapsed = if self.progress.waits_for_core { Duration::ZERO } else { elapsed };
+        let is_overdue = std::mem::take(&mut self.gives_up_next);
         if self.progress.is_done()
-            || !self.stall.has_run_out(self.progress.advances, elapsed, limit)
+            || !(is_overdue || self.stall.has_run_out(self.progress.advances, elapsed, limit))
         {
             return;
         }
+        // Where a worker is in the way, the answer comes by the next frame.
         let pending = self.batch.pending();
+        if !is_overdue && pending.len() != self.progress.total - self.progress.finished {
+            self.gives_up_next = true;
+            return;
+        }
         let missing: String =
             pending.iter().map(|one| format!("\n  {} ({})", one.path, one.stage)).collect();
         log::warn!(

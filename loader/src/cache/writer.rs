@@ -138,7 +138,10 @@ impl WriteSession {
         while written < STEP_BYTES {
             let next = match &mut self.remake {
                 Some((batch, remade)) => {
-                    batch.set_priority(priority);
+                    // A worker's step must not lower it again, while a flush waits for it.
+                    if !priority.is_speculative() {
+                        batch.set_priority(priority);
+                    }
                     let Poll::Ready(remade) = remade.as_mut().poll(&mut Context::from_waker(waker))
                     else {
                         return Ok(Poll::Pending);
@@ -212,5 +215,32 @@ impl WriteSession {
         store.folder().evict_down_to(store.folder().max_bytes);
         store.save_lessons(engine);
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod test {
+    use std::pin::pin;
+
+    use futures::FutureExt;
+
+    use crate::{Cache, Image, Loader, Memory};
+
+    #[test]
+    fn a_workers_step_leaves_a_flush_its_way_past_the_memory_budget() {
+        let one_pixel_tga = [0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1, 0, 24, 0, 1, 2, 3];
+        let folder = tempfile::tempdir().unwrap();
+        let builder = Loader::builder(Memory::new().with("a.tga", one_pixel_tga.to_vec()));
+        let loader = builder.threads(0).cache(Cache::in_folder(folder.path())).build();
+        drop(loader.load::<Image>("a.tga").wait().unwrap());
+        loader.settle();
+        loader.set_memory_budget(Some(0));
+
+        let (engine, store) = (loader.engine(), loader.engine().cache().unwrap());
+        let mut flush = pin!(store.flush(engine));
+        assert!(flush.as_mut().now_or_never().is_none());
+        store.write_some(engine);
+        loader.settle();
+        assert!(matches!(flush.now_or_never(), Some(Ok(()))));
     }
 }

@@ -7,6 +7,7 @@ use std::task::Waker;
 
 use super::lock::PATIENCE;
 use super::request::Request;
+use super::snapshot::InTransit;
 use super::{AssetId, BatchId, BatchView, Engine, Entry, Extras, Owner};
 use crate::cache::FileId;
 use crate::{AssetPath, Error, Pending, Priority, Progress};
@@ -45,7 +46,8 @@ impl Engine {
                 .registry
                 .find_or_add(request, extras.embedded.as_deref().map(FileId::of_content)),
         };
-        let owner = requester.owner();
+        let (owner, is_ready) = (requester.owner(), entry.is_ready_with_dependencies());
+        let counts_as = (!is_ready && !extras.is_internal).then_some(InTransit::Request);
         match requester {
             // Asset code runs on a worker, and has to know of a cycle before it has the handle.
             Requester::Asset(parent) => {
@@ -64,12 +66,14 @@ impl Engine {
             }
             Requester::Caller(_) => {
                 let entry = entry.clone();
-                self.send(move |state| state.request(&entry, owner, code, extras));
+                self.send_counted(counts_as, move |state| {
+                    state.request(&entry, owner, code, extras)
+                });
             }
             Requester::Batch(view) => {
-                let (entry, batch, is_ready) = (entry.clone(), view.id, entry.is_ready());
+                let (entry, batch) = (entry.clone(), view.id);
                 view.note_sent(is_ready);
-                self.send(move |state| {
+                self.send_counted(counts_as, move |state| {
                     state.request(&entry, owner, code, extras);
                     state.note_received(batch, is_ready);
                 });
@@ -93,7 +97,7 @@ impl Engine {
     }
 
     pub fn reload(self: &Arc<Self>, paths: Vec<AssetPath>) {
-        self.send(move |state| state.reload(&paths));
+        self.send_counted(Some(InTransit::Reload), move |state| state.reload(&paths));
     }
 
     pub fn set_memory_budget(self: &Arc<Self>, bytes: Option<u64>) {
@@ -120,7 +124,7 @@ impl Engine {
     }
 
     pub fn include(self: &Arc<Self>, view: &BatchView, entry: Arc<Entry>) {
-        let (batch, is_ready) = (view.id, entry.is_ready());
+        let (batch, is_ready) = (view.id, entry.is_ready_with_dependencies());
         view.note_sent(is_ready);
         self.send(move |state| {
             state.include(batch, &entry);

@@ -27,6 +27,7 @@ pub(crate) struct Entry {
     pins: AtomicUsize,
     is_retired: AtomicBool,
     is_reloading: AtomicBool,
+    is_ready_with_dependencies: AtomicBool,
     stage: AtomicU8,
     priority: AtomicU8,
     published: ArcSwapOption<Published>,
@@ -57,6 +58,7 @@ impl Entry {
             pins: 1.into(),
             is_retired: false.into(),
             is_reloading: false.into(),
+            is_ready_with_dependencies: false.into(),
             stage: (Stage::Queued as u8).into(),
             priority: (Priority::Parked as u8).into(),
             published: ArcSwapOption::empty(),
@@ -87,6 +89,12 @@ impl Entry {
 
     pub fn is_ready(&self) -> bool {
         self.published.load().as_ref().is_some_and(|now| matches!(now.result, Some(Ok(()))))
+    }
+
+    /// Whether a batch that lists it will have nothing to wait for or retry. It goes by how things stood
+    /// when the asset finished, so it may be false needlessly.
+    pub fn is_ready_with_dependencies(&self) -> bool {
+        self.is_ready_with_dependencies.load(SeqCst)
     }
 
     pub fn published(&self) -> Published {
@@ -128,6 +136,10 @@ impl Entry {
 
     pub(super) fn set_reloading(&self, is_reloading: bool) {
         self.is_reloading.store(is_reloading, SeqCst);
+    }
+
+    pub(super) fn set_ready_with_dependencies(&self, is_ready: bool) {
+        self.is_ready_with_dependencies.store(is_ready, SeqCst);
     }
 
     /// Keeps the asset until [`unpin`](Self::unpin). It fails for one that is removed or retired.

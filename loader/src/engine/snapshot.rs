@@ -1,7 +1,8 @@
 //! What the engine publishes, for a thread that must not wait for its lock.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 use arc_swap::ArcSwap;
 
@@ -23,8 +24,9 @@ pub(super) struct BatchSnapshot {
     pub progress: Progress,
     /// How many of the additions that were sent it includes.
     pub received: [usize; 2],
-    /// As of when they were last asked for. The failures are also published when the batch is done.
+    /// As of when they were last asked for.
     pub pending: Arc<Vec<Pending>>,
+    /// At least the first few, and all of them once they are asked for or the batch is done.
     pub failures: Arc<Vec<Error>>,
 }
 
@@ -64,21 +66,44 @@ impl BatchView {
     }
 }
 
+/// A call that has returned, and has yet to reach the engine.
+#[derive(Clone, Copy)]
+pub(super) enum InTransit {
+    Request,
+    Reload,
+}
+
 #[derive(Default)]
-pub(super) struct SharedStats([AtomicU64; 5]);
+pub(super) struct SharedStats {
+    values: [AtomicU64; 5],
+    in_transit: [AtomicUsize; 2],
+}
 
 impl SharedStats {
+    pub fn note_sent(&self, kind: InTransit) {
+        self.in_transit[kind as usize].fetch_add(1, Relaxed);
+    }
+
+    /// Call this after its effect has been published.
+    pub fn note_arrived(&self, kind: InTransit) {
+        self.in_transit[kind as usize].fetch_sub(1, Release);
+    }
+
     pub fn publish(&self, stats: Stats) {
         let [assets, pending, reloading] =
             [stats.assets, stats.pending, stats.reloading].map(|n| n as u64);
         let values = [assets, pending, reloading, stats.bytes_resident, stats.bytes_reserved];
-        self.0.iter().zip(values).for_each(|(shared, value)| shared.store(value, Relaxed));
+        self.values.iter().zip(values).for_each(|(shared, value)| shared.store(value, Relaxed));
     }
 
+    /// What is in transit counts, so that a loop which waits for the loader doesn't end before it began.
     pub fn get(&self) -> Stats {
+        let [requests, reloads] = self.in_transit.each_ref().map(|count| count.load(Acquire));
         let [assets, pending, reloading, bytes_resident, bytes_reserved] =
-            self.0.each_ref().map(|shared| shared.load(Relaxed));
+            self.values.each_ref().map(|shared| shared.load(Relaxed));
         let [assets, pending, reloading] = [assets, pending, reloading].map(|n| n as usize);
+        let (assets, pending, reloading) =
+            (assets + requests, pending + requests, reloading + reloads);
         Stats { assets, pending, reloading, bytes_resident, bytes_reserved }
     }
 }

@@ -1,6 +1,8 @@
 //! Work that nobody waits for never holds up work that somebody does.
 
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use greenroom_loader::*;
 
@@ -62,6 +64,46 @@ fn hung_jobs_that_were_given_up_or_cancelled_do_not_hold_up_the_next_load() {
             latch.open();
         });
     }
+}
+
+/// Keeps its worker busy until the flag is set. One that slept would be replaced.
+struct Spinner;
+
+impl Load for Spinner {
+    type Options = ();
+    const HAS_FILE: bool = false;
+
+    async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
+        let is_over = cx.service::<Arc<AtomicBool>>()?;
+        let spin = |_: &_| {
+            while !is_over.load(SeqCst) {
+                std::hint::spin_loop();
+            }
+        };
+        cx.compute(spin).await;
+        Ok(Self)
+    }
+}
+
+#[test]
+fn a_large_level_that_is_mostly_resident_does_not_wait_for_less_urgent_jobs() {
+    without_hanging(|| {
+        let (files, is_over) = (Memory::new(), Arc::<AtomicBool>::default());
+        (0..=2000).for_each(|index| files.insert(index.to_string(), "."));
+        let loader = Loader::builder(files).threads(1).service(is_over.clone()).build();
+        let [resident, level] = [Priority::Normal, Priority::Parked].map(|it| loader.batch(it));
+        (0..2000).for_each(|index| drop(resident.load::<Bytes>(index.to_string())));
+        resident.wait();
+        let spinner = loader.load::<Spinner>("spinner");
+        while stage(&spinner) != Some(Stage::Decoding) {
+            std::thread::yield_now();
+        }
+        (0..=2000).for_each(|index| drop(level.load::<Bytes>(index.to_string())));
+        level.set_priority(Priority::High);
+        level.wait();
+        assert_eq!(stage(&spinner), Some(Stage::Decoding));
+        is_over.store(true, SeqCst);
+    });
 }
 
 /// Reads its file, and then wants as much memory again.

@@ -101,6 +101,15 @@ fn failures_count_as_finished_and_an_empty_batch_reads_zero() {
     assert_eq!((end.fraction, end.finished, end.failed), (1.0, 1, 1));
 }
 
+#[test]
+fn a_batch_that_was_done_unseen_while_it_was_listed_does_not_show_a_full_bar() {
+    let rig = Rig::new(0, &[("first", "1"), ("second", "2")]);
+    let batch = rig.loader.batch(Priority::Normal);
+    batch.load::<Bytes>("first").wait().unwrap();
+    batch.load::<Bytes>("second");
+    assert!(batch.progress().fraction < 0.6, "{:?}", batch.progress());
+}
+
 /// Says that it costs 100 ms, and moves the clock on by as many as its extension says.
 struct Misjudged;
 

@@ -273,3 +273,13 @@ fn saves_in_a_real_folder_show_up() {
         assert_eq!(value_after_reading(text).unwrap(), text);
     }
 }
+
+#[test]
+fn a_dependency_that_outlives_its_dependant_is_still_reloaded() {
+    in_both_modes(&[("sign", "label"), ("label", "old")], |rig| {
+        let label = rig.loader.load::<Sign>("sign").wait().unwrap().0.clone();
+        rest(&rig.loader);
+        save(&rig, "label", "new");
+        assert_eq!((&**label.0.get(), rig.loader.stats().reloading), ("new", 0));
+    });
+}

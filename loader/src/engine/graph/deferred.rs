@@ -1,6 +1,7 @@
 //! Changes that can touch very many assets. The caller does only the first slice, and workers do the
 //! rest, so no frame walks a huge batch.
 
+use std::collections::btree_set;
 use std::ops::Bound::{Excluded, Unbounded};
 
 use super::{AssetGraph, Event, ORPHANED, Owner};
@@ -16,6 +17,8 @@ pub(super) enum Update {
     Members { batch: BatchId, next: usize },
     /// Passes an asset's priority on.
     Dependencies { parent: AssetId, after: Option<AssetId> },
+    /// Ends a removed asset's say in the priority of its dependencies.
+    Orphans { parent: AssetId, orphans: btree_set::IntoIter<AssetId> },
     /// Ends a dropped batch's claims.
     Close { batch: BatchId, members: std::vec::IntoIter<AssetId> },
 }
@@ -72,6 +75,7 @@ impl AssetGraph {
                 let id = *self.nodes.get(*parent)?.dependencies().range(rest).next()?;
                 (*after.insert(id), Owner::Asset(*parent))
             }
+            Update::Orphans { parent, orphans } => (orphans.next()?, Owner::Asset(*parent)),
             Update::Close { batch, members } => {
                 let (batch, id) = (*batch, members.next()?);
                 self.events.push_back(Event::Left(batch, id));

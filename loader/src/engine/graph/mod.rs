@@ -79,8 +79,14 @@ impl AssetGraph {
         self.nodes.insert(Node::new(path, origin, depth))
     }
 
-    pub fn remove(&mut self, id: AssetId) -> impl Send + use<> {
-        (self.nodes.remove(id), self.inputs.remove(&id))
+    /// A dependency whose handle outlives it goes on at the lowest priority that still runs.
+    pub fn remove(&mut self, id: AssetId) {
+        self.inputs.remove(&id);
+        let orphans = self.nodes.remove(id).map(Node::into_dependencies);
+        if let Some(orphans) = orphans.filter(|orphans| !orphans.is_empty()) {
+            let update = Update::Orphans { parent: id, orphans: orphans.into_iter() };
+            self.with_updates(|graph| graph.deferred.push(update, Priority::Idle));
+        }
     }
 
     pub fn priority(&self, id: AssetId) -> Priority {
@@ -132,6 +138,10 @@ impl AssetGraph {
 
     pub fn open_batch(&mut self, batch: BatchId, priority: Priority) {
         self.batches.insert(batch, BatchNode { name: None, priority, members: Vec::new() });
+    }
+
+    pub fn is_parked(&self, batch: BatchId) -> bool {
+        self.priority_of(Owner::Batch(batch)) == Priority::Parked
     }
 
     pub fn name_batch(&mut self, batch: BatchId, name: String) {

@@ -95,6 +95,10 @@ impl Node {
         &self.dependencies
     }
 
+    pub fn into_dependencies(self) -> BTreeSet<AssetId> {
+        self.dependencies
+    }
+
     pub fn add_dependency(&mut self, id: AssetId) {
         self.dependencies.insert(id);
     }

@@ -94,6 +94,21 @@ fn a_change_affects_dependants_even_where_they_let_the_file_go() {
     let middle = add(graph, "middle", Owner::Asset(top));
     let leaf = add(graph, "maps/leaf", Owner::Asset(middle));
     graph.unclaim(leaf, Owner::Asset(middle));
-    drop(graph.remove(leaf));
+    graph.remove(leaf);
     assert_eq!(graph.affected_by(&[AssetPath::label("maps")]), [top, middle].into());
+}
+
+#[test]
+fn no_dependency_is_left_parked_by_a_removed_asset() {
+    for priority in [Parked, High] {
+        let graph = &mut AssetGraph::default();
+        let top = add(graph, "top", Owner::Caller(priority));
+        let leaves: Vec<_> = (0..2000).map(|_| add(graph, "leaf", Owner::Asset(top))).collect();
+        graph.unclaim(top, Owner::Caller(priority));
+        graph.remove(top);
+        while graph.deferred_ceiling().is_some() {
+            graph.run_deferred_slice();
+        }
+        assert!(leaves.iter().all(|leaf| graph.priority(*leaf) == Idle));
+    }
 }

@@ -66,8 +66,6 @@ pub(super) struct Limiter {
     queues: [PriorityQueue; 3],
     /// The reads that hold their permit, and when each last advanced.
     reads: HashMap<TaskId, Duration>,
-    /// The [advances](super::advance) that count as reads, each with its level and when it was given.
-    advances: Vec<(TaskId, usize, Duration)>,
     budget: Option<u64>,
     resident: u64,
 }
@@ -126,7 +124,6 @@ impl Limiter {
             accounts: HashMap::default(),
             queues: Default::default(),
             reads: HashMap::default(),
-            advances: Vec::new(),
             budget: None,
             resident: 0,
         }
@@ -174,6 +171,10 @@ impl Limiter {
             standing.priority(),
             if is_growing { Rank::Weighing } else { rank },
         );
+        // It may have lost part of an earlier admission, and those ahead may need the rest.
+        if permit == Permit::Read {
+            self.release(task, &[Requests]);
+        }
         false
     }
 
@@ -186,16 +187,14 @@ impl Limiter {
             && self.queues.iter().all(|queue| queue.len() == 0)
             && [Requests, Reads, FileBytes, DecodedBytes].into_iter().all(is_half_free);
         if has_room {
-            let level = Standing::Wanted(priority).level();
-            self.advances.push((task, level, now));
-            self.held[Reads as usize][level] += 1;
+            self.hold(task, Standing::Wanted(priority), [0, 1, 0, 0], now);
             self.held[Requests as usize][Standing::Abandoned.level()] += 1;
         }
         has_room
     }
 
     pub fn end_advance(&mut self, task: TaskId) {
-        self.release_advanced_reads(|holder, _| holder == task);
+        self.release(task, &[Reads]);
         self.held[Requests as usize][Standing::Abandoned.level()] -= 1;
     }
 
@@ -285,7 +284,6 @@ impl Limiter {
         for task in Vec::from_iter(silent.map(|(task, _)| *task)) {
             self.release_all(task);
         }
-        self.release_advanced_reads(|_, since| now.saturating_sub(since) >= LONGEST_SILENCE);
     }
 
     /// The tasks that wait for memory to be freed, and not merely for their turn.
@@ -299,13 +297,6 @@ impl Limiter {
             (!self.fits_budget(self.accounts[&task].standing, permit, stuck + bytes))
                 .then_some(task)
         })
-    }
-
-    fn release_advanced_reads(&mut self, is_over: impl Fn(TaskId, Duration) -> bool) {
-        for (_, level, _) in self.advances.extract_if(.., |(task, _, since)| is_over(*task, *since))
-        {
-            self.held[Reads as usize][level] -= 1;
-        }
     }
 
     fn first_at(&self, permit: Permit) -> Option<(TaskId, Priority, u64)> {
@@ -361,7 +352,8 @@ impl Limiter {
         };
         // Being alone at its priority admits an item of any size. The source's limit is passed only
         // where every call under way is one that nobody waits for, and that may never end.
-        let is_at_limit = resource == Requests && in_use >= capacity && in_use > held[0];
+        let abandoned = held[Standing::Abandoned.level()];
+        let is_at_limit = resource == Requests && in_use >= capacity && in_use > abandoned;
         fits || (is_alone && !is_at_limit)
     }
 

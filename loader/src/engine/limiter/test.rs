@@ -111,3 +111,16 @@ fn an_advance_never_passes_a_waiter_the_budget_or_a_source_that_takes_one_call()
     assert!(!limiter.try_advance(b, Normal, now));
     assert!(!Limiter::new(Some(1)).try_advance(b, Urgent, now));
 }
+
+#[test]
+fn a_read_that_is_polled_too_late_waits_again_with_nothing_in_hand() {
+    let ([late, urgent], limiter) = (test_ids(), &mut Limiter::new(Some(1)));
+    assert!(ask(limiter, late, Background, Permit::Read, MB));
+    limiter.release_silent_reads(LONGEST_SILENCE);
+    assert!(!ask(limiter, urgent, High, Permit::Read, MB));
+    assert!(!ask(limiter, late, Background, Permit::Read, MB));
+    assert_eq!(admitted(limiter), [urgent]);
+    limiter.end_request(urgent, &mut Effects::default());
+    limiter.release_all(urgent);
+    assert_eq!(admitted(limiter), [late]);
+}

@@ -133,8 +133,7 @@ impl BatchProgress {
     pub fn sample(&mut self, speeds: &Speeds, jobs: &[SilentJob], elapsed: Duration) -> Progress {
         let Estimate { done, fresh, remaining } = self.estimate(speeds, jobs);
         let time_left = if self.is_done() {
-            self.fraction = if self.counts.total == 0 { 0.0 } else { 1.0 };
-            self.earned = self.fraction;
+            // More may yet be listed, so the bar is filled only for a caller who sees it done.
             Some(Duration::ZERO)
         } else {
             let (foreseen, guessed) = self.undiscovered(speeds, done + remaining);

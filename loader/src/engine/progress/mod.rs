@@ -173,11 +173,12 @@ impl ProgressTracker {
 
     /// Counts as an advance of the asset's batches.
     pub fn touch(&mut self, id: AssetId) {
-        for (batch, _) in self.assets[id].batches.iter() {
-            let is_unfinished = !self.assets[id].contribution.is_finished;
-            if is_unfinished && let Some(it) = self.batches.get_mut(&batch) {
-                it.totals.note_advance();
-            }
+        let asset = &self.assets[id];
+        if asset.contribution.is_finished {
+            return;
+        }
+        for (batch, _) in asset.batches.iter() {
+            self.batches.entry(batch).and_modify(|batch| batch.totals.note_advance());
         }
     }
 

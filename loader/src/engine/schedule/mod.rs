@@ -5,6 +5,7 @@ mod test;
 mod workers;
 
 use std::collections::VecDeque;
+use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -260,5 +261,19 @@ impl<T> Scheduler<T> {
         if let Some(worker) = self.worker_of(id) {
             self.workers.lower(worker, priority);
         }
+    }
+}
+
+impl<T> Index<TaskId> for Scheduler<T> {
+    type Output = T;
+
+    fn index(&self, id: TaskId) -> &T {
+        &self.tasks[id].payload
+    }
+}
+
+impl<T> IndexMut<TaskId> for Scheduler<T> {
+    fn index_mut(&mut self, id: TaskId) -> &mut T {
+        &mut self.tasks[id].payload
     }
 }

@@ -34,7 +34,7 @@ impl State {
         code: &'static Location<'static>,
         extras: Extras,
     ) {
-        let Extras { embedded, citation, is_internal, refusal } = extras;
+        let Extras { mut embedded, citation, is_internal, refusal } = extras;
         let parent = if let Owner::Asset(parent) = owner { Some(parent) } else { None };
         let parent = parent.filter(|parent| self.records.contains(*parent));
         let known = entry.id();
@@ -44,10 +44,11 @@ impl State {
             let is_internal =
                 is_internal || parent.is_some_and(|it| self.records.traits(it).is_internal);
             let traits = Traits { can_retry: refusal.is_none(), is_internal };
-            self.records.insert(id, entry.clone(), traits, embedded);
+            self.records.insert(id, entry.clone(), traits, embedded.take());
             self.progress.add(id, self.graph.depth_under(owner), parent);
             id
         });
+        embedded.into_iter().for_each(|unused| self.effects.discard(unused));
         self.graph.claim(id, owner);
         self.handle_graph_events();
         match refusal {
@@ -174,7 +175,7 @@ impl State {
             self.stop(id);
             self.progress.remove(id);
             self.records.remove(id, &mut self.effects);
-            drop(self.graph.remove(id));
+            self.graph.remove(id);
         }
     }
 

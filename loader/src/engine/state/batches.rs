@@ -14,6 +14,9 @@ use crate::engine::snapshot::{BatchSnapshot, BatchView};
 use crate::engine::{AssetId, BatchId, TaskId};
 use crate::{Error, ErrorKind, Pending, Priority, Progress, Stage};
 
+/// This many failures are published with every sample. Whoever ends a load for one asks only once.
+const FIRST_FAILURES: usize = 64;
+
 #[derive(Default)]
 pub(super) struct OpenBatches {
     open: HashMap<BatchId, OpenBatch>,
@@ -117,7 +120,12 @@ impl State {
     }
 
     pub fn publish_progress(&mut self, batch: BatchId) {
-        self.publish(batch, |_, _| {});
+        self.publish(batch, |state, snapshot| {
+            let [listed, failed] = [snapshot.failures.len(), snapshot.progress.failed];
+            if listed.min(FIRST_FAILURES) != failed.min(FIRST_FAILURES) {
+                snapshot.failures = state.failures(batch, FIRST_FAILURES);
+            }
+        });
     }
 
     pub fn publish_pending(&mut self, batch: BatchId) {
@@ -131,9 +139,7 @@ impl State {
 
     pub fn publish_failures(&mut self, batch: BatchId) {
         self.publish(batch, |state, snapshot| {
-            let entries = state.progress.failed(batch).map(|id| state.records.entry(id));
-            snapshot.failures =
-                Arc::new(entries.filter_map(|entry| entry.published().result?.err()).collect());
+            snapshot.failures = state.failures(batch, usize::MAX)
         });
     }
 
@@ -166,6 +172,11 @@ impl State {
         if !old.failures.is_empty() && !has_same_failures(&old) {
             self.effects.discard(old);
         }
+    }
+
+    fn failures(&self, batch: BatchId, most: usize) -> Arc<Vec<Error>> {
+        let entries = self.progress.failed(batch).take(most).map(|id| self.records.entry(id));
+        Arc::new(entries.filter_map(|entry| entry.published().result?.err()).collect())
     }
 
     fn sample(&mut self, batch: BatchId) -> Progress {
@@ -203,6 +214,9 @@ impl State {
 
     /// An unfinished member that lacks only a worker. Either list can be long, so the shorter decides.
     fn runnable_member(&self, batch: BatchId) -> Option<TaskId> {
+        if self.graph.is_parked(batch) {
+            return None;
+        }
         let is_own = |task: &TaskId| {
             self.asset_of(*task).is_some_and(|id| self.progress.is_awaited(batch, id))
         };

@@ -240,9 +240,11 @@ impl State {
     fn lane_in_need(&self, has_messages: bool) -> Option<Lane> {
         let workers = self.scheduler.workers();
         let for_task = self.scheduler.next_lane().filter(|lane| workers.needs_worker(*lane));
+        // A large batch's new priority reaches most of its assets only through this work.
+        let urgency = self.graph.deferred_ceiling().unwrap_or_default().max(Priority::Normal);
         let for_housekeeping = (has_messages || self.has_housekeeping())
             && !workers.has_spare(Lane::Background)
-            && workers.has_room(Priority::Normal, false);
+            && workers.has_room(urgency, false);
         let others =
             [(for_housekeeping, Lane::Foreground), (self.may_write_cache(), Lane::Background)];
         let others =
@@ -262,7 +264,7 @@ impl State {
         ceiling.is_some() && ceiling >= self.scheduler.most_urgent()
     }
 
-    /// Only while nothing is under way but what is hung or waits for memory.
+    /// Only while nothing is under way but what is hung, or waits for its first memory.
     fn may_write_cache(&self) -> bool {
         self.backlog.wants_cache_write
             && self.scheduler.workers().is_idle()

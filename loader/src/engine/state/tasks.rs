@@ -149,8 +149,7 @@ impl State {
     pub fn complete_swap(&mut self, task: TaskId, value: Option<Value>, size: u64) {
         let Some(id) = self.asset_of(task) else { return self.effects.discard(value) };
         self.records.replace(id, value, size, &mut self.effects);
-        self.progress.finish(id, Some(size));
-        self.stop(id);
+        self.end_in_success(id, size);
     }
 
     /// Gives the task back, to be dropped without the lock.
@@ -179,9 +178,7 @@ impl State {
                 if matches!(future, Suspended::Load(_)) {
                     self.progress.add_busy_time(id, took);
                 }
-                if let Some(attempt) = self.scheduler.get_mut(task.id) {
-                    attempt.future = Some(future);
-                }
+                self.scheduler[task.id].future = Some(future);
                 if report.has(Flag::Computed) {
                     self.limiter.release(task.id, &[Resource::FileBytes]);
                     self.progress.touch(id);
@@ -260,19 +257,22 @@ impl State {
             self.backlog.remember(task.forecast_key(), work);
         }
         match self.records.try_complete(id, &loaded, &mut self.effects) {
-            Ok(()) => {
-                self.progress.finish(id, Some(loaded.size));
-                self.stop(id);
-            }
+            Ok(()) => self.end_in_success(id, loaded.size),
             Err(in_use) => {
-                let swap = Box::new(PendingSwap { task: task.clone(), in_use, loaded });
-                match self.scheduler.get_mut(task.id) {
-                    Some(attempt) => attempt.swap = Some(swap),
-                    None => self.effects.discard(swap),
-                }
+                let swap = PendingSwap { task: task.clone(), in_use, loaded };
+                self.scheduler[task.id].swap = Some(Box::new(swap));
                 self.backlog.push_swap(task.id);
             }
         }
+    }
+
+    fn end_in_success(&mut self, id: AssetId, size: u64) {
+        self.progress.finish(id, Some(size));
+        self.stop(id);
+        let is_ready = |dependency| self.records.entry(dependency).is_ready_with_dependencies();
+        self.records
+            .entry(id)
+            .set_ready_with_dependencies(self.graph.dependencies(id).all(is_ready));
     }
 
     fn end_in_failure(&mut self, id: AssetId, failure: Failure) {
