@@ -65,7 +65,6 @@ impl Job {
     }
 
     /// Whether it is enough of its load that the bar would be off without its reports.
-    #[cfg_attr(not(feature = "libdeflate"), expect(dead_code))]
     pub(crate) fn shows_in_bar(&self) -> bool {
         self.target.as_ref().is_none_or(|target| target.task.shows_in_bar())
     }

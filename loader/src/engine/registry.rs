@@ -1,6 +1,6 @@
 //! Finds the entry that equal requests share.
 //!
-//! It takes no lock. So the frame thread learns at once whether an asset is resident, and the
+//! It needs none of our locks. So the frame thread learns at once whether an asset is resident, and the
 //! game's `Hash` and `Eq` hold up no other thread.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -16,7 +16,9 @@ use crate::cache::FileId;
 type Bucket = SmallVec<[Weak<Entry>; 1]>;
 type ByHash = papaya::HashMap<u64, Bucket, foldhash::fast::RandomState>;
 
-#[derive(Default)]
+/// Growing the map costs more than filling it, so it starts with room for a usual level.
+const INITIAL_CAPACITY: usize = 4096;
+
 pub(super) struct Registry {
     by_hash: Arc<ByHash>,
     entries_made: AtomicU64,
@@ -26,6 +28,13 @@ pub(super) struct Registry {
 pub(super) struct Registration {
     by_hash: Arc<ByHash>,
     hash: u64,
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        let by_hash = ByHash::with_capacity_and_hasher(INITIAL_CAPACITY, Default::default());
+        Self { by_hash: Arc::new(by_hash), entries_made: 0.into() }
+    }
 }
 
 impl Registry {

@@ -26,8 +26,8 @@ pub(crate) struct FileFacts {
     pub size: Option<u64>,
     /// Where there is a cache, and the file can be told apart without a read.
     pub id: Option<FileId>,
-    /// Whether the cache seems to have it.
-    pub is_cached: bool,
+    /// The size of its entry, where the cache seems to have one.
+    pub cached: Option<u64>,
 }
 
 impl Weight {
@@ -77,7 +77,7 @@ impl Task {
             head: &head[..head.len().min(HEAD_BYTES)],
             cached,
         });
-        let _ = self.file.set(FileFacts { size: stated, id, is_cached: cached.is_some() });
+        let _ = self.file.set(FileFacts { size: stated, id, cached });
 
         let beneath = (cost.dependency_bytes != Some(0)).then(|| Beneath {
             kind: foldhash::quality::FixedState::default().hash_one(request.type_name()) as u32,

@@ -186,3 +186,17 @@ fn a_large_load_tries_every_class_early_so_its_bar_is_true_from_the_start() {
     }
     assert!(gap < 0.03, "{gap}");
 }
+
+#[test]
+fn the_first_small_load_starts_with_its_cheapest_file_and_later_ones_with_their_costliest() {
+    let rig = Rig::new(0, &[]);
+    for (load, first_size) in [("first", 1), ("second", 20)] {
+        let (batch, earlier) = (rig.loader.batch(Priority::Normal), rig.disk.reads().len());
+        for size in [5, 20, 1].into_iter().chain(6..20) {
+            rig.files.insert(format!("{load}/{size}"), ".".repeat(1000 * size));
+            batch.load::<Label>(format!("{load}/{size}"));
+        }
+        batch.wait();
+        assert_eq!(rig.disk.reads()[earlier], format!("{load}/{first_size}"));
+    }
+}

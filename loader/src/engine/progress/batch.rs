@@ -29,11 +29,34 @@ pub(super) struct Speeds<'a> {
     pub threads: usize,
 }
 
-/// A member that is on a worker, and has reported no progress.
-pub(super) struct SilentJob {
+/// A member that is being decoded.
+pub(super) struct RunningJob {
     pub class: Class,
     pub expected_ns: u64,
+    /// The part of that which it has reported done.
+    pub reported_ns: u64,
     pub elapsed: Duration,
+}
+
+impl RunningJob {
+    /// For one that reports nothing, the expected nanoseconds that its time suggests it has done.
+    fn assumed_ns(&self, costs: &CostModel) -> f64 {
+        if self.reported_ns > 0 || !costs.is_measured(self.class) {
+            return 0.0;
+        }
+        let by_time = self.elapsed.as_nanos() as f64 / costs.ratio(self.class);
+        by_time.min(self.expected_ns as f64 * MOST_ASSUMED)
+    }
+
+    fn nanos_left(&self, costs: &CostModel) -> f64 {
+        let unreported = self.expected_ns.saturating_sub(self.reported_ns) as f64;
+        // Files of one class differ, so a job that is well under way goes by its own pace.
+        let ratio = match self.reported_ns > self.expected_ns / 20 {
+            true => self.elapsed.as_nanos() as f64 / self.reported_ns as f64,
+            false => costs.ratio(self.class),
+        };
+        (unreported - self.assumed_ns(costs)) * ratio
+    }
 }
 
 /// The work of one class of assets.
@@ -130,7 +153,7 @@ impl BatchProgress {
         self.failed.values().copied()
     }
 
-    pub fn sample(&mut self, speeds: &Speeds, jobs: &[SilentJob], elapsed: Duration) -> Progress {
+    pub fn sample(&mut self, speeds: &Speeds, jobs: &[RunningJob], elapsed: Duration) -> Progress {
         let Estimate { done, fresh, remaining } = self.estimate(speeds, jobs);
         let time_left = if self.is_done() {
             // More may yet be listed, so the bar is filled only for a caller who sees it done.
@@ -158,7 +181,7 @@ impl BatchProgress {
     }
 
     /// Of the assets that have been weighed.
-    fn estimate(&mut self, speeds: &Speeds, jobs: &[SilentJob]) -> Estimate {
+    fn estimate(&mut self, speeds: &Speeds, jobs: &[RunningJob]) -> Estimate {
         let threads = self.threads(speeds);
         // The last few assets can't use every worker.
         let threads_left = threads.min(self.unfinished.len().max(1) as f64);
@@ -166,13 +189,9 @@ impl BatchProgress {
         let mut total = Estimate { done: weighing / threads, ..Estimate::default() };
         for (class, sums) in (0..).zip(&mut self.by_class) {
             let ratio = speeds.costs.ratio(class);
-            let timed =
-                jobs.iter().filter(|job| job.class == class && speeds.costs.is_measured(class));
-            let assumed = timed.map(|job| {
-                (job.elapsed.as_nanos() as f64 / ratio).min(job.expected_ns as f64 * MOST_ASSUMED)
-            });
+            let own_jobs = jobs.iter().filter(|job| job.class == class);
             let (mut done, mut remaining) = (sums.done.as_floats(), sums.remaining.as_floats());
-            let assumed: f64 = assumed.sum();
+            let assumed: f64 = own_jobs.map(|job| job.assumed_ns(speeds.costs)).sum();
             done[Step::Decode as usize] += assumed;
             remaining[Step::Decode as usize] -= assumed;
             let fresh = [0, 1, 2].map(|step| (done[step] - sums.sampled[step]).max(0.0));
@@ -188,7 +207,9 @@ impl BatchProgress {
             total.fresh += time(fresh, threads_left, sums.unfinished) - left;
             total.remaining += left;
         }
-        total
+        // No other worker can shorten a long job, such as a song among sprites.
+        let longest = jobs.iter().map(|job| job.nanos_left(speeds.costs));
+        Estimate { remaining: longest.fold(total.remaining, f64::max), ..total }
     }
 
     /// The time for work that is foreseen in some way, and for what is only guessed at.
@@ -260,11 +281,13 @@ fn duration(work: [f64; 3], rates: [f64; 3], assets: u64) -> f64 {
 }
 
 /// A guess at what the first jobs of a run have done, before any has been timed.
-fn untimed_work(speeds: &Speeds, jobs: &[SilentJob], threads: f64) -> f64 {
-    let guess = |job: &SilentJob| {
+fn untimed_work(speeds: &Speeds, jobs: &[RunningJob], threads: f64) -> f64 {
+    let guess = |job: &RunningJob| {
         let whole = job.expected_ns as f64 * speeds.costs.ratio(job.class);
         let elapsed = job.elapsed.as_nanos() as f64;
         whole * UNTIMED_SHARE * elapsed / (elapsed + whole / 2.0)
     };
-    jobs.iter().filter(|job| !speeds.costs.is_measured(job.class)).map(guess).sum::<f64>() / threads
+    let is_untimed =
+        |job: &&RunningJob| job.reported_ns == 0 && !speeds.costs.is_measured(job.class);
+    jobs.iter().filter(is_untimed).map(guess).sum::<f64>() / threads
 }

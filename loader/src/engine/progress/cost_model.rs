@@ -39,6 +39,8 @@ pub(crate) struct CostModel {
     overall: CostSample,
     /// For each class, the expected nanoseconds that have been put on trial.
     on_trial: [u64; MOST_CLASSES],
+    /// Whether the cheapest job of a small load has been sent ahead, to be timed.
+    expects_first_timing: bool,
 }
 
 impl ClassKey {
@@ -85,6 +87,7 @@ impl Default for CostModel {
             classes: vec![CostSample::zeroed()],
             overall: CostSample::zeroed(),
             on_trial: [0; MOST_CLASSES],
+            expects_first_timing: false,
         }
     }
 }
@@ -112,6 +115,13 @@ impl CostModel {
         let is_needed = known.max(*on_trial) < TRIAL_NS;
         *on_trial += if is_needed { expected_ns } else { 0 };
         is_needed
+    }
+
+    /// Where no job has been timed yet, calls `send_ahead` until that once returns true.
+    pub fn ask_for_first_timing(&mut self, send_ahead: impl FnOnce() -> bool) {
+        if !self.expects_first_timing && self.overall.confidence() <= 0.5 {
+            self.expects_first_timing = send_ahead();
+        }
     }
 
     /// `busy` is the workers' time on one asset. A clock that stands still teaches nothing.

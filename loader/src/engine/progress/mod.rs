@@ -17,7 +17,7 @@ use slotmap::SecondaryMap;
 use super::small_map::SmallMap;
 use super::{AssetId, BatchId};
 use crate::Progress;
-use batch::{BatchProgress, SilentJob, Speeds};
+use batch::{BatchProgress, RunningJob, Speeds};
 use cost_model::CostModel;
 pub(crate) use cost_model::{ClassKey, CostSample};
 use discovery::{DEEPEST, Hidden};
@@ -55,7 +55,6 @@ pub(super) struct ProgressTracker {
     completed: Vec<BatchId>,
     allowances: HashMap<AssetId, Duration>,
     costs: CostModel,
-    expects_first_timing: bool,
     /// In bytes.
     disk: Meter,
     /// In expected nanoseconds.
@@ -87,7 +86,6 @@ impl Default for ProgressTracker {
             completed: Vec::new(),
             allowances: HashMap::default(),
             costs: CostModel::default(),
-            expects_first_timing: false,
             disk: Meter::assuming(ASSUMED_NS_PER_BYTE),
             upload: Meter::assuming(1.0),
         }
@@ -200,13 +198,8 @@ impl ProgressTracker {
         may_go_early && self.costs.puts_on_trial(class, work[Step::Decode])
     }
 
-    /// Whether no job has been timed, and none has been sent ahead for that.
-    pub fn wants_first_timing(&self) -> bool {
-        !self.expects_first_timing && !self.costs.is_measured(0)
-    }
-
-    pub fn expect_first_timing(&mut self) {
-        self.expects_first_timing = true;
+    pub fn ask_for_first_timing(&mut self, send_ahead: impl FnOnce() -> bool) {
+        self.costs.ask_for_first_timing(send_ahead);
     }
 
     pub fn begin_read(&mut self, now: Duration) {
@@ -316,17 +309,16 @@ impl ProgressTracker {
         threads: usize,
         now: Duration,
     ) -> Progress {
-        let silent =
-            running.filter(|(id, _)| self.is_member(batch, *id)).filter_map(|(id, time)| {
-                let Tracked { contribution: it, busy, .. } = &self.assets[id];
-                let job = SilentJob {
-                    class: it.class,
-                    expected_ns: it.expected[Step::Decode],
-                    elapsed: *busy + time,
-                };
-                (!it.is_finished && it.done[Step::Decode] == 0).then_some(job)
-            });
-        let silent: Vec<_> = silent.collect();
+        let members = running.filter(|(id, _)| self.is_awaited(batch, *id)).map(|(id, time)| {
+            let Tracked { contribution: it, busy, .. } = &self.assets[id];
+            RunningJob {
+                class: it.class,
+                expected_ns: it.expected[Step::Decode],
+                reported_ns: it.done[Step::Decode],
+                elapsed: *busy + time,
+            }
+        });
+        let jobs: Vec<_> = members.collect();
         let allowances = self.allowances.iter().filter(|(id, _)| self.is_member(batch, **id));
         let allowance = allowances.map(|(_, time)| *time).max().unwrap_or_default();
         let (nanos_per_byte, upload_ratio) =
@@ -335,7 +327,7 @@ impl ProgressTracker {
         let Some(TrackedBatch { totals, began }) = self.batches.get_mut(&batch) else {
             return Progress::default();
         };
-        Progress { allowance, ..totals.sample(&speeds, &silent, now.saturating_sub(*began)) }
+        Progress { allowance, ..totals.sample(&speeds, &jobs, now.saturating_sub(*began)) }
     }
 
     /// What a later run can start from.

@@ -103,3 +103,17 @@ fn an_asset_is_minor_only_beside_much_other_work() {
     tracker.finish(others, Some(0));
     assert!(tracker.is_minor(picture) && !tracker.is_minor(others));
 }
+
+#[test]
+fn one_long_job_sets_the_pace_where_the_other_workers_will_run_out_of_work() {
+    let (ids, tracker) = (test_ids::<_, 11>(), &mut tracker());
+    let [song, sprites @ ..] = ids;
+    for id in ids {
+        add(tracker, id, None);
+        weigh(tracker, id, [0, if id == song { 1000 * MS } else { 25 * MS }, 0], true);
+    }
+    tracker.report_decode(song, 0.2, Duration::from_millis(200));
+    sprites[..8].iter().for_each(|id| tracker.finish(*id, Some(0)));
+    let running = [(song, Duration::from_millis(200))].into_iter();
+    assert!((0.19..0.21).contains(&tracker.sample(BATCH, running, 2, Duration::ZERO).fraction));
+}

@@ -104,3 +104,11 @@ fn a_queue_is_stuck_only_behind_silent_jobs_that_are_not_built_in() {
     scheduler.get(task).unwrap().1.0.set_decoding(true);
     assert!(!scheduler.workers().is_stuck(Normal, 60 * SECOND));
 }
+
+#[test]
+fn jobs_that_waited_side_by_side_share_their_time() {
+    let (mut scheduler, _, _) = full();
+    assert_eq!(scheduler.workers().share_of(SECOND), SECOND / 2);
+    scheduler = Probes::new(4);
+    assert_eq!(scheduler.workers().share_of(SECOND), SECOND);
+}

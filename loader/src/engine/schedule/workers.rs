@@ -232,6 +232,13 @@ impl WorkerPool {
         };
     }
 
+    /// What a job that has just ended counts for, as time of one of `threads` workers. Many more than
+    /// that may have waited for the disk side by side.
+    pub fn share_of(&self, time: Duration) -> Duration {
+        let side_by_side = self.running_from(Priority::Parked) + 1;
+        time * self.threads.clamp(1, side_by_side) as u32 / side_by_side as u32
+    }
+
     pub(super) fn note_report(&mut self, worker: WorkerId, now: Duration) -> Duration {
         let Some(job) = &mut self.workers[worker].job else { return Duration::ZERO };
         job.asleep_for = Duration::ZERO;

@@ -166,7 +166,8 @@ impl State {
         };
         let was_woken = self.scheduler.end_poll(task.id);
         if !report.blocked_for.is_zero() {
-            let warm_time = DISK_LATENCY + Duration::from_nanos(task.file_size().unwrap_or(0));
+            let bytes = task.file.get().and_then(|file| file.cached.or(file.size));
+            let warm_time = DISK_LATENCY + Duration::from_nanos(bytes.unwrap_or(0));
             self.scheduler.workers_mut().tune_readers(report.blocked_for > warm_time);
         }
         if report.has(Flag::CacheHit) {
@@ -228,6 +229,7 @@ impl State {
     }
 
     fn take_weight(&mut self, task: &Task, weight: Weight, took: Duration) {
+        let took = self.scheduler.workers().share_of(took);
         // Costliest first would leave the pace of the cheaper classes unknown for half the load.
         let may_go_early = self.scheduler.queue_length() >= LARGE_LOAD;
         let is_trial = self.progress.weigh(task.asset, weight, took, may_go_early);
@@ -238,11 +240,8 @@ impl State {
             weight.is_small(),
         );
         // The costliest of a few would take a good part of the load, with the bar left guessing.
-        if (FEW..LARGE_LOAD).contains(&self.scheduler.queue_length())
-            && self.progress.wants_first_timing()
-            && self.scheduler.start_with_cheapest()
-        {
-            self.progress.expect_first_timing();
+        if (FEW..LARGE_LOAD).contains(&self.scheduler.queue_length()) {
+            self.progress.ask_for_first_timing(|| self.scheduler.start_with_cheapest());
         }
     }
 

@@ -191,7 +191,8 @@ fn container_of(file: &FileInfo) -> Option<Container> {
 
 /// The usual time to decode a file, and then to make mips.
 pub(super) fn nanos(container: Option<Container>, file_bytes: u64, pixel_bytes: u64) -> [f64; 2] {
-    // Inflating in steps takes twice as long.
+    // Inflating in steps takes twice as long. That is done only where the picture is most of a load, and
+    // only there does this guess count for much: a larger load soon measures the pace.
     let is_streamed =
         matches!(container, Some(Container::Png)) && pixel_bytes >= 4 * png::STREAMED_PIXELS as u64;
     let per_byte = rates(container).0 * if is_streamed { 2.0 } else { 1.0 };

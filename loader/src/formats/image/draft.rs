@@ -23,9 +23,8 @@ impl Draft {
         Self { layout, bytes: Storage::zeroed(bytes.max(layout.byte_count() as usize)) }
     }
 
-    /// For a decoder that [brings in](Storage::bring_in) the pages as it goes. For a large picture
+    /// For a decoder that brings in the pages as it goes. For a large picture
     /// that is a good part of the time, and so has to show in its progress.
-    #[cfg(feature = "libdeflate")]
     pub fn lazy(layout: Layout) -> Self {
         Self { layout, bytes: Storage::lazy(layout.byte_count() as usize) }
     }

@@ -2,11 +2,11 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use image::metadata::Orientation;
 use image::{DynamicImage, RgbaImage};
-use zune_jpeg::JpegDecoder;
 use zune_jpeg::errors::DecodeErrors;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
+use zune_jpeg::{JpegDecoder, SampleRatios};
 
 use super::decode::{Decoder, upright_size};
 use super::{Draft, Layout, PixelFormat};
@@ -15,6 +15,12 @@ use crate::{BoxError, Job};
 
 /// Each block of 64 pixels takes at least a bit.
 const MOST_PIXELS_PER_BYTE: u64 = 512;
+/// The decoder's chances to check for a cancel in each row of blocks. A progressive file usually has ten
+/// scans, and more work after them.
+const CHECKS_PER_ROW: usize = 2;
+const CHECKS_PER_PROGRESSIVE_ROW: usize = 12;
+/// From this size on, bringing in the pages at once would keep the bar still for several frames.
+const LARGE_BYTES: u64 = 16 << 20;
 
 pub(super) struct Jpeg<'a> {
     file_size: u64,
@@ -59,16 +65,26 @@ impl<'a> Jpeg<'a> {
         Ok(())
     }
 
-    /// The decoder tells no position, but checks for a cancel every so many blocks. How many
-    /// checks there will be depends on the subsampling and the scans, so the fraction approaches 1
-    /// without ever standing still.
+    /// The decoder tells no position, but checks for a cancel every so many rows of blocks. A file may
+    /// have more scans than expected, so the fraction approaches 1 without ever standing still.
     fn report_to(&mut self, job: Job) {
-        let blocks = self.stored_size.0.div_ceil(8) as f32 * self.stored_size.1.div_ceil(8) as f32;
-        let halfway = (blocks / self.jpeg.cancel_interval() as f32 / 4.0).max(1.0);
+        let Some(info) = self.jpeg.info() else { return };
+        let (across, down) = match info.sample_ratio {
+            SampleRatios::None => (1, 1),
+            SampleRatios::H => (2, 1),
+            SampleRatios::V => (1, 2),
+            SampleRatios::HV => (2, 2),
+            SampleRatios::Generic(across, down) => (across, down),
+        };
+        let columns = usize::from(info.width).div_ceil(8 * across).max(1);
+        let rows = usize::from(info.height).div_ceil(8 * down);
+        let per_row =
+            if info.sof.is_progressive() { CHECKS_PER_PROGRESSIVE_ROW } else { CHECKS_PER_ROW };
+        let expected = (per_row * rows).div_ceil((self.jpeg.cancel_interval() / columns).max(1));
         let checks = AtomicU32::new(0);
         self.jpeg.set_cancel(move || {
-            let checks = checks.fetch_add(1, Relaxed) as f32;
-            job.report(checks / (checks + halfway)).is_err()
+            let share = checks.fetch_add(1, Relaxed) as f32 / expected.max(1) as f32;
+            job.report(if share < 0.9 { share } else { 1.0 - 0.01 / (share - 0.8) }).is_err()
         });
     }
 }
@@ -81,6 +97,13 @@ impl Decoder for Jpeg<'_> {
     fn could_be_whole(&self) -> bool {
         u64::from(self.stored_size.0) * u64::from(self.stored_size.1)
             <= self.file_size * MOST_PIXELS_PER_BYTE
+    }
+
+    fn draft(&mut self, layout: Layout, job: &Job) -> Draft {
+        match layout.byte_count() >= LARGE_BYTES && job.shows_in_bar() {
+            true => Draft::lazy(layout),
+            false => Draft::new(layout),
+        }
     }
 
     fn fill(mut self: Box<Self>, image: &mut Draft, job: &Job) -> Result<(), BoxError> {

@@ -63,7 +63,7 @@ pub(super) fn announce_guess(cx: &LoadContext, file: &Bytes, root: &Root) {
 
 async fn json_of_glb(cx: &LoadContext) -> Option<Bytes> {
     let (task, file) = (cx.task(), cx.task().file.get()?);
-    if file.size.is_none() || file.is_cached || cx.path().has_extension(&["gltf", "obj"]) {
+    if file.size.is_none() || file.cached.is_some() || cx.path().has_extension(&["gltf", "obj"]) {
         return None;
     }
     let head = io::head(task, FIRST_LOOK).await.ok().filter(|head| head.starts_with(b"glTF"))?;
