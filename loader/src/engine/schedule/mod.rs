@@ -176,7 +176,8 @@ impl<T> Scheduler<T> {
         activity: impl FnOnce(&T) -> Arc<dyn AsRef<Activity> + Send + Sync>,
     ) -> Option<(&mut T, Priority)> {
         self.next_lane().filter(|lane| *lane == self.workers.lane_of(worker))?;
-        let (id, priority) = self.ready.first()?;
+        let (first, priority) = self.ready.first()?;
+        let id = self.small_task_instead_of(first).unwrap_or(first);
         self.ready.remove(id);
         let task = &mut self.tasks[id];
         task.poll = Poll::Inside { worker, is_woken: false };
@@ -245,6 +246,18 @@ impl<T> Scheduler<T> {
 
     pub fn has_main_jobs(&self) -> bool {
         self.main.first().is_some()
+    }
+
+    /// Small tasks that run side by side mostly fight for the lock. So while the others are on large ones,
+    /// one worker goes through the queue from its cheap end.
+    fn small_task_instead_of(&self, first: TaskId) -> Option<TaskId> {
+        let is_small = |id: TaskId| self.tasks.get(id).is_some_and(|task| task.is_small);
+        let running = || self.workers.jobs().filter_map(Running::task);
+        let is_due = !is_small(first)
+            && matches!(self.place(first).1, Rank::Fresh(_))
+            && running().next().is_some()
+            && !running().any(is_small);
+        is_due.then(|| self.ready.last_if_weighed())?.filter(|last| is_small(*last))
     }
 
     fn worker_of(&self, id: TaskId) -> Option<WorkerId> {

@@ -1,3 +1,5 @@
+use std::cmp::Reverse;
+
 use super::*;
 use crate::Priority::*;
 
@@ -111,4 +113,16 @@ fn jobs_that_waited_side_by_side_share_their_time() {
     assert_eq!(scheduler.workers().share_of(SECOND), SECOND / 2);
     scheduler = Probes::new(4);
     assert_eq!(scheduler.workers().share_of(SECOND), SECOND);
+}
+
+#[test]
+fn beside_a_large_job_one_worker_takes_the_small_tasks() {
+    let scheduler = &mut Probes::new(4);
+    let [largest, large, medium, _, smallest] = [9, 8, 7, 2, 1].map(|cost| {
+        let id = add(scheduler, Normal);
+        scheduler.queue_weighed(id, Rank::Fresh(Reverse(cost)), cost < 5);
+        id
+    });
+    let started = [(); 4].map(|()| start(scheduler).unwrap().0);
+    assert_eq!(started, [largest, smallest, large, medium]);
 }
