@@ -89,8 +89,8 @@ impl Store {
     }
 
     /// Saves what this run has learned, for the next one's bar.
-    pub(super) fn save_lessons(&self, engine: &Arc<Engine>) {
-        let (mut index, (costs, forecasts)) = (self.index(engine).write(), engine.take_lessons());
+    pub(super) fn save_estimates(&self, engine: &Arc<Engine>) {
+        let (mut index, (costs, forecasts)) = (self.index(engine).write(), engine.take_estimates());
         let news =
             forecasts.into_iter().filter(|(key, work)| index.forecasts.insert(*key, *work)).count();
         let rows = (news > 0).then(|| index.forecasts.rows());

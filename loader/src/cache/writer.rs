@@ -213,7 +213,7 @@ impl WriteSession {
         self.publish(store, engine)?;
         // The cap may be lower than it was in an earlier run.
         store.folder().evict_down_to(store.folder().max_bytes);
-        store.save_lessons(engine);
+        store.save_estimates(engine);
         Ok(())
     }
 }

@@ -16,7 +16,7 @@ impl Task {
         if self.use_advance(|advance| advance.take(permit, bytes, now)) == Some(true) {
             return;
         }
-        self.settle_advance();
+        self.record_advance();
         poll_fn(|cx| self.engine.lock().acquire(self.id, permit, bytes, cx.waker())).await;
     }
 
@@ -36,13 +36,13 @@ impl Task {
     }
 
     pub fn release_memory(&self) {
-        self.settle_advance();
+        self.record_advance();
         self.send(|state, task| state.release_memory(task));
     }
 
     /// `bytes` of its file have arrived so far, `added` of them just now.
     pub fn report_read(&self, bytes: u64, added: u64) {
-        self.settle_advance();
+        self.record_advance();
         self.send(move |state, task| state.report_read(task, bytes, added));
     }
 
@@ -80,9 +80,9 @@ impl Task {
         self.send(move |state, _| state.add_reload_input(asset, input));
     }
 
-    fn settle_advance(&self) {
+    fn record_advance(&self) {
         if let Some(advance) = self.end_advance() {
-            self.send(move |state, task| state.settle_advance(task, &advance, true));
+            self.send(move |state, task| state.record_advance(task, &advance, true));
         }
     }
 
@@ -99,7 +99,7 @@ impl Engine {
     }
 
     /// What this run has learned: of costs, and since the last call, of assets' dependencies.
-    pub fn take_lessons(self: &Arc<Self>) -> (Vec<CostSample>, Vec<(ForecastKey, Work)>) {
+    pub fn take_estimates(self: &Arc<Self>) -> (Vec<CostSample>, Vec<(ForecastKey, Work)>) {
         let mut state = self.lock();
         (state.progress_tracker().cost_samples(), state.take_forecasts())
     }

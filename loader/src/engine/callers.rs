@@ -147,7 +147,7 @@ impl Engine {
 
     pub fn progress(self: &Arc<Self>, view: &BatchView) -> Progress {
         let batch = view.id;
-        self.send_in_passing(move |state| state.publish_progress(batch));
+        self.send_without_waiting(move |state| state.publish_progress(batch));
         view.progress()
     }
 

@@ -83,7 +83,7 @@ impl Engine {
     }
 
     /// Like `send`, but no thread waits. For a change that only publishes.
-    pub(super) fn send_in_passing(
+    pub(super) fn send_without_waiting(
         self: &Arc<Self>,
         change: impl FnOnce(&mut State) + Send + 'static,
     ) {

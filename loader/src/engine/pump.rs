@@ -47,7 +47,7 @@ impl Engine {
     }
 
     pub fn note_core_time(self: &Arc<Self>, worker: WorkerId, time: CoreTime, interval: Duration) {
-        self.send_in_passing(move |state| state.note_core_time(worker, time, interval));
+        self.send_without_waiting(move |state| state.note_core_time(worker, time, interval));
     }
 
     /// Makes this the frame thread, and does its part.

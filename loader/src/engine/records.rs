@@ -31,7 +31,7 @@ pub(super) enum Status {
 
 /// What the request that made an asset said of it.
 #[derive(Clone, Copy)]
-pub(super) struct Traits {
+pub(super) struct AssetFlags {
     /// False where another try can't help, as when the request itself was wrong.
     pub can_retry: bool,
     /// Whether the cache asked for it, and not the game.
@@ -40,7 +40,7 @@ pub(super) struct Traits {
 
 struct Record {
     entry: Arc<Entry>,
-    traits: Traits,
+    flags: AssetFlags,
     status: Status,
     /// Present while loading, which a stalled asset still is, and while reloading.
     task: Option<TaskId>,
@@ -64,14 +64,14 @@ impl Records {
         &mut self,
         id: AssetId,
         entry: Arc<Entry>,
-        traits: Traits,
+        flags: AssetFlags,
         embedded: Option<Bytes>,
     ) {
         entry.set_id(id);
         let (status, waiters) = (Status::Pending, Waiters::default());
         let record = Record {
             entry,
-            traits,
+            flags,
             status,
             task: None,
             embedded,
@@ -104,8 +104,8 @@ impl Records {
         self.records[id].status
     }
 
-    pub fn traits(&self, id: AssetId) -> Traits {
-        self.records[id].traits
+    pub fn flags(&self, id: AssetId) -> AssetFlags {
+        self.records[id].flags
     }
 
     pub fn task(&self, id: AssetId) -> Option<TaskId> {
@@ -245,7 +245,7 @@ impl Records {
         let count =
             |total: &mut usize, counts: bool| *total = op(*total as u64, counts.into()) as usize;
         count(&mut self.failed, matches!(record.status, Status::Failed { .. }));
-        if !record.traits.is_internal {
+        if !record.flags.is_internal {
             count(&mut stats.assets, true);
             count(&mut stats.pending, record.status == Status::Pending);
             count(&mut stats.reloading, record.is_reloading());
@@ -263,7 +263,7 @@ mod test {
 
     fn add(records: &mut Records, id: AssetId, is_internal: bool) -> Arc<Entry> {
         let entry = Registry::default().unshared(request_for::<Bytes>(AssetPath::label("a"), ()));
-        records.insert(id, entry.clone(), Traits { can_retry: true, is_internal }, None);
+        records.insert(id, entry.clone(), AssetFlags { can_retry: true, is_internal }, None);
         entry
     }
 

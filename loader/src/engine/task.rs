@@ -131,7 +131,7 @@ impl Task {
         self.advance.lock().as_mut().map(change)
     }
 
-    /// What this gives has to be [settled](super::State::settle_advance).
+    /// What this gives has to be [recorded](super::State::record_advance).
     pub(super) fn end_advance(&self) -> Option<Advance> {
         self.advance.lock().take()
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::Task;
 use super::priority_queue::Rank;
-use super::progress::{Beneath, ClassKey, Step, Weight, Work};
+use super::progress::{ClassKey, DependencyHint, Step, Weight, Work};
 use crate::cache::{FileId, ForecastKey};
 use crate::{Bytes, FileInfo, io};
 
@@ -79,7 +79,7 @@ impl Task {
         });
         let _ = self.file.set(FileFacts { size: stated, id, cached });
 
-        let beneath = (cost.dependency_bytes != Some(0)).then(|| Beneath {
+        let beneath = (cost.dependency_bytes != Some(0)).then(|| DependencyHint {
             kind: foldhash::quality::FixedState::default().hash_one(request.type_name()) as u32,
             forecast: cache
                 .and_then(|cache| cache.forecast(&self.engine, self.forecast_key()))

@@ -21,7 +21,7 @@ const DEFAULT_REQUESTS: u64 = 128;
 const DEFAULT_READS: u64 = 16;
 const FILE_BYTES: u64 = 64 << 20;
 const DECODED_BYTES: u64 = 256 << 20;
-/// After this long with no advance, a read keeps only its place among the requests.
+/// After this long with no progress, a read keeps only its place among the requests.
 const LONGEST_SILENCE: Duration = Duration::from_secs(1);
 /// The most that one task can hold, which keeps sums from overflowing.
 const MOST: u64 = 1 << 44;
@@ -41,7 +41,7 @@ pub(crate) enum Permit {
 pub(super) enum Resource {
     /// Calls to the source that have not returned.
     Requests,
-    /// The reads among them that are advancing.
+    /// The reads among them that are making progress.
     Reads,
     /// Bytes of files that are being read, or wait to be decoded.
     FileBytes,
@@ -64,7 +64,7 @@ pub(super) struct Limiter {
     held: [[u64; Standing::LEVELS]; 4],
     accounts: HashMap<TaskId, Account>,
     queues: [PriorityQueue; 3],
-    /// The reads that hold their permit, and when each last advanced.
+    /// The reads that hold their permit, and when each last made progress.
     reads: HashMap<TaskId, Duration>,
     budget: Option<u64>,
     resident: u64,
@@ -273,7 +273,7 @@ impl Limiter {
         self.set_standing(task, Standing::Abandoned);
     }
 
-    pub fn note_read_advance(&mut self, task: TaskId, now: Duration) {
+    pub fn note_read_progress(&mut self, task: TaskId, now: Duration) {
         self.reads.entry(task).and_modify(|last| *last = now);
     }
 

@@ -16,13 +16,13 @@ const SMALLEST_LEVEL_BYTES: f64 = 32e3;
 const LEAF_COUNTS: [f64; 2] = [8.0, 20.0];
 const LEAF_BYTES: [f64; 2] = [2e6, 3.5e6];
 /// Each asset of a kind that has been read leaves this much of the guess for the others.
-const DOUBT_LEFT: f64 = 0.25;
+const UNCERTAINTY_LEFT: f64 = 0.25;
 /// Deeper assets count as this deep.
 pub(super) const DEEPEST: u8 = 7;
 
 /// What lies beneath one asset.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Hidden {
+pub(super) struct DependencyWork {
     /// Stands for its type.
     pub kind: u32,
     /// The work of its dependencies that is not in the batch yet. `None` where that is unknown.
@@ -70,7 +70,7 @@ impl Discovery {
     pub fn apply(&mut self, asset: &Contribution, op: impl Fn(u64, u64) -> u64 + Copy) {
         let at_depth = &mut self.assets_at_depth[usize::from(asset.depth)];
         *at_depth = op(*at_depth, 1);
-        let Some(Hidden { kind, forecast, found }) = asset.hidden else { return };
+        let Some(DependencyWork { kind, forecast, found }) = asset.hidden else { return };
         let forecast = if asset.is_finished { Some(Work::default()) } else { forecast };
         let key = (kind, asset.depth);
         let index = self.groups.iter().position(|group| group.key == key).unwrap_or_else(|| {
@@ -107,15 +107,16 @@ impl Discovery {
             let count = (unknown.count + known.count).saturating_pow(2).min(siblings);
             // Small files that name others say little about how much a large one names.
             let usual_bytes = unknown.bytes as f64 / unknown.count as f64 + 1.0;
-            let witnesses = match group.beneath_known.is_zero() {
+            let samples = match group.beneath_known.is_zero() {
                 true => known.count as f64,
                 false => (known.count as f64).min((known.bytes + known.count) as f64 / usual_bytes),
             };
-            let doubt = fade(count as f64, LEAF_COUNTS).powi(2)
+            let uncertainty = fade(count as f64, LEAF_COUNTS).powi(2)
                 * fade(unknown.bytes as f64, LEAF_BYTES)
-                * DOUBT_LEFT.powf(witnesses);
+                * UNCERTAINTY_LEFT.powf(samples);
             let least = unknown.count as f64 * SMALLEST_LEVEL_BYTES;
-            guesses[usize::from(group.key.1)] += doubt * GROWTH * (unknown.bytes as f64).max(least);
+            guesses[usize::from(group.key.1)] +=
+                uncertainty * GROWTH * (unknown.bytes as f64).max(least);
         }
         // The room for a tileset may lie within that for its level, or beside it.
         let (most, all) = (guesses.into_iter().fold(0.0, f64::max), guesses.iter().sum::<f64>());
@@ -133,13 +134,13 @@ fn fade(value: f64, [start, end]: [f64; 2]) -> f64 {
 mod test {
     use super::*;
 
-    fn add(discovery: &mut Discovery, count: usize, bytes: u64, hidden: Option<Hidden>) {
+    fn add(discovery: &mut Discovery, count: usize, bytes: u64, hidden: Option<DependencyWork>) {
         let asset =
             Contribution { expected: Work([bytes, 1, 0]), hidden, ..Contribution::default() };
         (0..count).for_each(|_| discovery.apply(&asset, u64::wrapping_add));
     }
 
-    const UNREAD: Hidden = Hidden { kind: 1, forecast: None, found: Work([0; 3]) };
+    const UNREAD: DependencyWork = DependencyWork { kind: 1, forecast: None, found: Work([0; 3]) };
 
     #[test]
     fn room_is_left_only_for_a_few_small_files() {
@@ -166,7 +167,8 @@ mod test {
         let tileset = Contribution { expected, hidden, depth: 1, ..Contribution::default() };
         discovery.apply(&tileset, u64::wrapping_add);
         assert_eq!(discovery.reserve().guessed_bytes, 2.4e6);
-        let (expected, hidden) = (Work([900, 1, 0]), Some(Hidden { found: expected, ..UNREAD }));
+        let (expected, hidden) =
+            (Work([900, 1, 0]), Some(DependencyWork { found: expected, ..UNREAD }));
         let sprite = Contribution { expected, hidden, is_finished: true, ..tileset };
         (0..3).for_each(|_| discovery.apply(&sprite, u64::wrapping_add));
         assert!(discovery.reserve().guessed_bytes > 2.3e6);
@@ -176,7 +178,11 @@ mod test {
     fn one_that_has_been_read_speaks_for_its_kind() {
         let mut discovery = Discovery::default();
         add(&mut discovery, 30, 999, Some(UNREAD));
-        let read = Hidden { forecast: Some(Work([100, 0, 0])), found: Work([900, 0, 0]), ..UNREAD };
+        let read = DependencyWork {
+            forecast: Some(Work([100, 0, 0])),
+            found: Work([900, 0, 0]),
+            ..UNREAD
+        };
         add(&mut discovery, 1, 999, Some(read));
         let Reserve { forecast, extrapolated, guessed_bytes } = discovery.reserve();
         assert_eq!((forecast[0], guessed_bytes), (100.0, 0.0));

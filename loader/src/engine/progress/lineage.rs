@@ -81,7 +81,7 @@ impl ProgressTracker {
         it.hidden.map(|_| beneath)
     }
 
-    pub(super) fn adopt(&mut self, parent: AssetId, child: AssetId) {
+    pub(super) fn add_child(&mut self, parent: AssetId, child: AssetId) {
         let Some(tracked) = self.assets.get_mut(parent) else { return };
         tracked.lineage.unweighed_children += 1;
         let forecast = tracked.contribution.hidden.and_then(|hidden| hidden.forecast);

@@ -20,7 +20,7 @@ use crate::Progress;
 use batch::{BatchProgress, RunningJob, Speeds};
 use cost_model::CostModel;
 pub(crate) use cost_model::{ClassKey, CostSample};
-use discovery::{DEEPEST, Hidden};
+use discovery::{DEEPEST, DependencyWork};
 use lineage::Lineage;
 use meter::Meter;
 use work::Contribution;
@@ -37,12 +37,12 @@ pub(crate) struct Weight {
     pub work: Work,
     pub class: ClassKey,
     /// `None` where its type has no dependencies.
-    pub beneath: Option<Beneath>,
+    pub beneath: Option<DependencyHint>,
 }
 
 /// What is known beforehand of an asset's dependencies.
 #[derive(Clone, Copy)]
-pub(crate) struct Beneath {
+pub(crate) struct DependencyHint {
     /// Stands for the asset's type.
     pub kind: u32,
     pub forecast: Option<Work>,
@@ -158,7 +158,7 @@ impl ProgressTracker {
             Contribution { depth: depth.min(DEEPEST.into()) as u8, ..Contribution::default() };
         self.assets.insert(id, Tracked { contribution, ..Tracked::default() });
         if let Some(parent) = parent {
-            self.adopt(parent, id);
+            self.add_child(parent, id);
         }
     }
 
@@ -189,7 +189,11 @@ impl ProgressTracker {
         may_go_early: bool,
     ) -> bool {
         let (Weight { work, beneath, .. }, class) = (weight, self.costs.class_of(weight.class));
-        let hidden = |Beneath { kind, forecast }| Hidden { kind, forecast, found: Work::default() };
+        let hidden = |DependencyHint { kind, forecast }| DependencyWork {
+            kind,
+            forecast,
+            found: Work::default(),
+        };
         self.update(id, |it| {
             (it.expected, it.done, it.class) = (work, Work::default(), class);
             (it.weighing, it.hidden) = (took.as_nanos() as u64, beneath.map(hidden));

@@ -21,7 +21,7 @@ fn add(tracker: &mut ProgressTracker, id: AssetId, parent: Option<AssetId>) {
 
 fn weigh(tracker: &mut ProgressTracker, id: AssetId, work: [u64; 3], is_leaf: bool) {
     let class = ClassKey::new("T", &AssetPath::label("a"), 0, false);
-    let beneath = (!is_leaf).then_some(Beneath { kind: 0, forecast: None });
+    let beneath = (!is_leaf).then_some(DependencyHint { kind: 0, forecast: None });
     tracker.weigh(id, Weight { work: Work(work), class, beneath }, Duration::ZERO, false);
 }
 

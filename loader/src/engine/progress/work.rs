@@ -6,7 +6,7 @@ use std::time::Duration;
 use bytemuck::{Pod, Zeroable};
 
 use super::cost_model::Class;
-use super::discovery::Hidden;
+use super::discovery::DependencyWork;
 use crate::Cost;
 
 /// What every asset costs, whatever its size.
@@ -40,7 +40,7 @@ pub(super) struct Contribution {
     /// How many assets lay between it and the caller when it was first asked for.
     pub depth: u8,
     /// `None` until it has been weighed, and where its type has no dependencies.
-    pub hidden: Option<Hidden>,
+    pub hidden: Option<DependencyWork>,
     pub is_finished: bool,
     pub has_failed: bool,
     pub is_cache_hit: bool,

@@ -37,13 +37,13 @@ struct Scheduled<T> {
     has_begun: bool,
     /// Whether it takes so little time that waiting for the disk would be most of it.
     is_small: bool,
-    poll: Poll,
+    poll: PollState,
     polls_begun: u32,
     main_jobs: VecDeque<MainJob>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Poll {
+enum PollState {
     /// Queued, or waiting to be woken.
     Outside,
     Inside {
@@ -82,7 +82,7 @@ impl<T> Scheduler<T> {
             rank: Rank::Weighing,
             has_begun: false,
             is_small: true,
-            poll: Poll::Outside,
+            poll: PollState::Outside,
             polls_begun: 0,
             main_jobs: VecDeque::new(),
         });
@@ -149,9 +149,9 @@ impl<T> Scheduler<T> {
     pub fn wake(&mut self, id: TaskId, rank: Rank) {
         let Some(task) = self.tasks.get_mut(id) else { return };
         match &mut task.poll {
-            Poll::Outside => self.ready.push(id, task.effective_priority(), rank),
-            Poll::Inside { is_woken, .. } => *is_woken = true,
-            Poll::Finished => {}
+            PollState::Outside => self.ready.push(id, task.effective_priority(), rank),
+            PollState::Inside { is_woken, .. } => *is_woken = true,
+            PollState::Finished => {}
         }
     }
 
@@ -180,7 +180,7 @@ impl<T> Scheduler<T> {
         let id = self.small_task_instead_of(first).unwrap_or(first);
         self.ready.remove(id);
         let task = &mut self.tasks[id];
-        task.poll = Poll::Inside { worker, is_woken: false };
+        task.poll = PollState::Inside { worker, is_woken: false };
         task.polls_begun = task.polls_begun.wrapping_add(1);
         self.workers.begin(worker, priority, Some((id, activity(&task.payload))), now);
         Some((&mut task.payload, priority))
@@ -188,12 +188,12 @@ impl<T> Scheduler<T> {
 
     /// Returns whether the task was woken meanwhile, and so has to be woken again now.
     pub fn end_poll(&mut self, id: TaskId) -> bool {
-        let poll = std::mem::replace(&mut self.tasks[id].poll, Poll::Outside);
-        matches!(poll, Poll::Inside { is_woken: true, .. })
+        let poll = std::mem::replace(&mut self.tasks[id].poll, PollState::Outside);
+        matches!(poll, PollState::Inside { is_woken: true, .. })
     }
 
     pub fn mark_finished(&mut self, id: TaskId) {
-        self.tasks[id].poll = Poll::Finished;
+        self.tasks[id].poll = PollState::Finished;
         self.ready.remove(id);
     }
 
@@ -262,8 +262,8 @@ impl<T> Scheduler<T> {
 
     fn worker_of(&self, id: TaskId) -> Option<WorkerId> {
         match self.tasks.get(id)?.poll {
-            Poll::Inside { worker, .. } => Some(worker),
-            Poll::Outside | Poll::Finished => None,
+            PollState::Inside { worker, .. } => Some(worker),
+            PollState::Outside | PollState::Finished => None,
         }
     }
 

@@ -8,7 +8,7 @@ use super::{Attempt, State};
 use crate::engine::entry::Entry;
 use crate::engine::graph::{Origin, Owner, ReloadInput};
 use crate::engine::job::Failure;
-use crate::engine::records::{Status, Traits};
+use crate::engine::records::{AssetFlags, Status};
 use crate::engine::{AssetId, BatchId, Task, TaskId};
 use crate::{AssetPath, Bytes, Error, ErrorKind, Limits, Stage};
 
@@ -42,9 +42,9 @@ impl State {
             let origin = Origin { owner, code, citation: citation.map(String::into_boxed_str) };
             let id = self.graph.insert(entry.path().clone(), origin);
             let is_internal =
-                is_internal || parent.is_some_and(|it| self.records.traits(it).is_internal);
-            let traits = Traits { can_retry: refusal.is_none(), is_internal };
-            self.records.insert(id, entry.clone(), traits, embedded.take());
+                is_internal || parent.is_some_and(|it| self.records.flags(it).is_internal);
+            let flags = AssetFlags { can_retry: refusal.is_none(), is_internal };
+            self.records.insert(id, entry.clone(), flags, embedded.take());
             self.progress.add(id, self.graph.depth_under(owner), parent);
             id
         });
@@ -133,7 +133,7 @@ impl State {
             return;
         }
         for id in self.graph.affected_by(paths) {
-            if !self.records.contains(id) || !self.records.traits(id).can_retry {
+            if !self.records.contains(id) || !self.records.flags(id).can_retry {
                 continue;
             }
             if self.records.entry(id).part.is_some() {
@@ -183,7 +183,7 @@ impl State {
     /// asset is only awaited again.
     pub(super) fn retry(&mut self, id: AssetId, batch: Option<BatchId>) {
         let Status::Failed { newest_batch } = self.records.status(id) else { return };
-        if batch.is_some_and(|batch| batch <= newest_batch) || !self.records.traits(id).can_retry {
+        if batch.is_some_and(|batch| batch <= newest_batch) || !self.records.flags(id).can_retry {
             return;
         }
         let task = self.records.task(id);

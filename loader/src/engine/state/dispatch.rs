@@ -70,7 +70,7 @@ impl Backlog {
         self.wants_cache_write = true;
     }
 
-    fn has_unpaced_swaps(&self) -> bool {
+    fn has_swaps_for_workers(&self) -> bool {
         !self.has_frames && !self.swaps.is_empty()
     }
 }
@@ -108,7 +108,7 @@ impl State {
         } else if self.deferred_comes_first() {
             self.graph.run_deferred_slice();
             return Assignment::AskAgain;
-        } else if self.backlog.has_unpaced_swaps() {
+        } else if self.backlog.has_swaps_for_workers() {
             Assignment::Swap(self.take_swaps())
         } else if let Some((attempt, priority)) =
             self.scheduler.begin_poll(worker, now, |it| it.task.clone())
@@ -255,7 +255,7 @@ impl State {
     fn has_housekeeping(&self) -> bool {
         self.effects.has_garbage()
             || self.deferred_comes_first()
-            || self.backlog.has_unpaced_swaps()
+            || self.backlog.has_swaps_for_workers()
     }
 
     /// Whether the queue can't be trusted until the graph has caught up.

@@ -63,7 +63,7 @@ impl State {
     }
 
     /// Enters what a poll has used of its advance. `goes_on` says whether the future still holds that.
-    pub fn settle_advance(&mut self, task: TaskId, advance: &Advance, goes_on: bool) {
+    pub fn record_advance(&mut self, task: TaskId, advance: &Advance, goes_on: bool) {
         self.limiter.end_advance(task);
         if let Some(read) = advance.read() {
             self.progress.begin_read(read.began);
@@ -104,7 +104,7 @@ impl State {
     fn note_arrival(&mut self, task: TaskId, bytes: u64, added: u64, now: Duration) {
         self.progress.note_arrival(added, now);
         if let Some(id) = self.asset_of(task) {
-            self.limiter.note_read_advance(task, now);
+            self.limiter.note_read_progress(task, now);
             self.scheduler.note_report(task, now);
             self.progress.report_read(id, bytes);
         }
@@ -158,7 +158,7 @@ impl State {
         PollResult { task, polled, report, took, advance }: PollResult,
     ) -> Arc<Task> {
         if let Some(advance) = advance {
-            self.settle_advance(task.id, &advance, matches!(polled, Polled::Waiting(_)));
+            self.record_advance(task.id, &advance, matches!(polled, Polled::Waiting(_)));
         }
         let Some(id) = self.asset_of(task.id) else {
             self.effects.discard(polled);
