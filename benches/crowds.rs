@@ -2,10 +2,12 @@
 //!
 //!     cargo bench --bench crowds
 
+use std::io::Cursor;
 use std::time::{Duration, Instant};
 
-use greenroom::loader::{Batch, Loader, Memory, Priority};
+use greenroom::loader::{Batch, Loader, Memory, Pack, Priority};
 use greenroom::{Asset, BoxError, Bytes, Image, Load, LoadContext};
+use zip::write::SimpleFileOptions;
 
 const ROUNDS: usize = 9;
 const QUEUED: usize = 10_000;
@@ -33,7 +35,26 @@ fn main() -> Result<(), BoxError> {
         let [asking, lists, freeing] = medians(|| sharing(count));
         println!("{count:>22} {asking:>13.1?} {lists:>21.1?} {freeing:>27.1?}");
     }
+    println!("  files in a pack  the first that it lacks  each further one");
+    for count in [1_000, 100_000] {
+        let pack = empty_files(count)?;
+        let [first, further] = medians(|| missing_from(&pack));
+        println!("{count:>17} {first:>24.1?} {further:>17.1?}");
+    }
     Ok(())
+}
+
+fn missing_from(pack: &Bytes) -> [Duration; 2] {
+    let loader = Loader::new(Pack::from_bytes(pack.clone()).expect("it is a whole archive"));
+    let miss = |name: u32| assert!(loader.load::<Bytes>(format!("missing/{name}")).wait().is_err());
+    [time(|| miss(0)), time(|| (1..=1000).for_each(miss)) / 1000]
+}
+
+fn empty_files(count: usize) -> Result<Bytes, BoxError> {
+    let mut pack = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    let options = SimpleFileOptions::default().compression_method(zip::CompressionMethod::STORE);
+    (0..count).try_for_each(|index| pack.start_file(format!("files/{index}"), options))?;
+    Ok(pack.finish()?.into_inner().into())
 }
 
 /// Needs the file `shared`.
@@ -115,7 +136,7 @@ fn list(loader: &Loader, count: usize) -> Batch {
 }
 
 fn noise(side: u32) -> Result<Bytes, BoxError> {
-    let (mut rng, mut file) = (fastrand::Rng::with_seed(1), std::io::Cursor::new(Vec::new()));
+    let (mut rng, mut file) = (fastrand::Rng::with_seed(1), Cursor::new(Vec::new()));
     image::RgbaImage::from_fn(side, side, |_, _| [rng.u8(..16), rng.u8(..16), 0, 255].into())
         .write_to(&mut file, image::ImageFormat::Png)?;
     Ok(file.into_inner().into())
