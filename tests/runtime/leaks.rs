@@ -17,6 +17,8 @@ fn alone(test: impl FnOnce()) {
     let child = Command::new(env::current_exe().unwrap())
         .args([&name, "--exact"])
         .env("IS_ALONE", "1")
+        // While Mesa fills its cache, it starts threads and opens files, which would be counted.
+        .env("MESA_SHADER_CACHE_DISABLE", "true")
         .output()
         .unwrap();
     let said = String::from_utf8_lossy(&child.stdout);
