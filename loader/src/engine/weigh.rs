@@ -30,16 +30,29 @@ pub(crate) struct FileFacts {
     pub cached: Option<u64>,
 }
 
+/// Where a task goes among those of its rank.
+#[derive(Clone, Copy)]
+pub(super) enum Order {
+    /// Early, so that the bar learns the pace of its class.
+    Trial,
+    CostliestFirst,
+    /// Last, as listed. Neighbours in a list are neighbours in memory, which counts with small tasks.
+    AsListed,
+}
+
 impl Weight {
     pub(super) fn is_small(&self) -> bool {
         self.work.less(LARGEST_SMALL).is_zero()
     }
 
-    /// A trial is an asset that goes early, so that the bar learns the pace of its class.
-    pub(super) fn rank(&self, task: &Task, is_dependency: bool, is_trial: bool) -> Rank {
+    pub(super) fn rank(&self, task: &Task, is_dependency: bool, order: Order) -> Rank {
         let Work([read, decode, upload]) = self.work;
         let cost = decode + upload + if self.class.is_cached() { 0 } else { read };
-        let cost = if is_trial { cost.max(TRIAL_RANK_NS) } else { cost };
+        let cost = match order {
+            Order::Trial => cost.max(TRIAL_RANK_NS),
+            Order::CostliestFirst => cost,
+            Order::AsListed => 0,
+        };
         let cost = Reverse(cost.try_into().unwrap_or(u32::MAX));
         match self.beneath {
             _ if task.embedded.is_some() => Rank::Part(cost),

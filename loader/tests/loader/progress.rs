@@ -200,3 +200,16 @@ fn the_first_small_load_starts_with_its_cheapest_file_and_later_ones_with_their_
         assert_eq!(rig.disk.reads()[earlier], format!("{load}/{first_size}"));
     }
 }
+
+#[test]
+fn a_large_load_ends_with_its_small_files_in_the_order_of_its_list() {
+    let rig = Rig::new(0, &[]);
+    let batch = rig.loader.batch(Priority::Normal);
+    let paths = Vec::from_iter((0..2000).map(|index| index.to_string()));
+    for (index, path) in paths.iter().enumerate() {
+        rig.files.insert(path, ".".repeat(1000 + index * 37 % 1000));
+        batch.load::<Label>(path);
+    }
+    batch.wait();
+    assert_eq!(rig.disk.reads()[1900..], paths[1900..]);
+}

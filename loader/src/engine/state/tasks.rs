@@ -16,6 +16,7 @@ use crate::engine::records::Status;
 use crate::engine::request::{Loaded, Value};
 use crate::engine::schedule::MainJob;
 use crate::engine::task::Flag;
+use crate::engine::weigh::Order;
 use crate::engine::{AssetId, Task, TaskId};
 use crate::{AssetPath, BoxError, Stage};
 
@@ -231,14 +232,17 @@ impl State {
     fn take_weight(&mut self, task: &Task, weight: Weight, took: Duration) {
         let took = self.scheduler.workers().share_of(took);
         // Costliest first would leave the pace of the cheaper classes unknown for half the load.
-        let may_go_early = self.scheduler.queue_length() >= LARGE_LOAD;
-        let is_trial = self.progress.weigh(task.asset, weight, took, may_go_early);
+        let is_large_load = self.scheduler.queue_length() >= LARGE_LOAD;
+        let order = if self.progress.weigh(task.asset, weight, took, is_large_load) {
+            Order::Trial
+        } else if is_large_load && weight.is_small() {
+            Order::AsListed
+        } else {
+            Order::CostliestFirst
+        };
         let is_dependency = self.graph.depth_under(Owner::Asset(task.asset)) > 1;
-        self.scheduler.queue_weighed(
-            task.id,
-            weight.rank(task, is_dependency, is_trial),
-            weight.is_small(),
-        );
+        let rank = weight.rank(task, is_dependency, order);
+        self.scheduler.queue_weighed(task.id, rank, weight.is_small());
         // The costliest of a few would take a good part of the load, with the bar left guessing.
         if (FEW..LARGE_LOAD).contains(&self.scheduler.queue_length()) {
             self.progress.ask_for_first_timing(|| self.scheduler.start_with_cheapest());
