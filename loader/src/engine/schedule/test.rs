@@ -108,6 +108,18 @@ fn a_queue_is_stuck_only_behind_silent_jobs_that_are_not_built_in() {
 }
 
 #[test]
+fn workers_are_added_while_small_tasks_keep_waiting_for_the_disk_but_not_for_stray_waits() {
+    let (mut scheduler, ..) = full();
+    let mut has_room_after = |waits: &[bool]| {
+        waits.iter().for_each(|waited| scheduler.workers_mut().tune_readers(*waited));
+        scheduler.next_lane().is_some()
+    };
+    assert!(!has_room_after(&[false, false, false, false, true, true].repeat(50)));
+    assert!(has_room_after(&[true; 100]));
+    assert!(!has_room_after(&[false; 16]));
+}
+
+#[test]
 fn jobs_that_waited_side_by_side_share_their_time() {
     let (mut scheduler, _, _) = full();
     assert_eq!(scheduler.workers().share_of(SECOND), SECOND / 2);

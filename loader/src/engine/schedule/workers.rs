@@ -11,6 +11,9 @@ use crate::engine::{TaskId, WorkerId};
 
 /// A disk serves small files fastest with about this many reads in flight.
 const MOST_READERS: usize = 16;
+/// `disk_waits` adds no worker up to this. A call that lost its core looks like one that waited for the
+/// disk, and a worker that was added for it would take the core from the next call, and so on.
+const STRAY_WAITS: usize = 8;
 /// After this long without a sign of life, a job may be hung, and waiting behind it may be for ever.
 const SILENT_AFTER: Duration = Duration::from_millis(250);
 /// A job whose thread has slept this long is replaced, up to so many at once.
@@ -44,8 +47,8 @@ pub(crate) struct CoreTime {
 
 pub(crate) struct WorkerPool {
     threads: usize,
-    /// Allowed beyond `threads`, for small tasks, while those mostly wait for the disk.
-    readers: usize,
+    /// Rises while small tasks mostly wait for the disk, and then allows workers beyond `threads`.
+    disk_waits: usize,
     workers: SlotMap<WorkerId, Worker>,
     /// For each lane, the workers that are starting or between two jobs.
     spare: [usize; 2],
@@ -113,7 +116,7 @@ impl WorkerPool {
     pub(super) fn new(threads: usize) -> Self {
         Self {
             threads,
-            readers: 0,
+            disk_waits: 0,
             workers: SlotMap::default(),
             spare: [0; 2],
             running: [0; Priority::LEVELS],
@@ -147,7 +150,8 @@ impl WorkerPool {
     /// A job waits only for those that are at least as urgent. Less urgent ones share the cores
     /// with it until they end.
     pub fn has_room(&self, priority: Priority, is_small: bool) -> bool {
-        let most = self.threads + if is_small { self.readers } else { 0 };
+        let readers = if is_small { self.disk_waits.saturating_sub(STRAY_WAITS) } else { 0 };
+        let most = self.threads + readers;
         self.threads == 0 || self.running_from(priority) < most
     }
 
@@ -226,9 +230,10 @@ impl WorkerPool {
 
     /// Call this after each small task's poll.
     pub fn tune_readers(&mut self, waited_for_disk: bool) {
-        self.readers = match waited_for_disk {
-            true => (self.readers + 2).min(MOST_READERS.saturating_sub(self.threads)),
-            false => self.readers.saturating_sub(1),
+        let most = STRAY_WAITS + MOST_READERS.saturating_sub(self.threads);
+        self.disk_waits = match waited_for_disk {
+            true => (self.disk_waits + 2).min(most),
+            false => self.disk_waits.saturating_sub(1),
         };
     }
 
