@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::queue::QueuedEntry;
 use super::segment::Label;
 use super::stored::unpack;
-use super::{FileId, Packer, Store, Stored, fingerprint, stored_fields};
+use super::{FileId, Found, Packer, Store, Stored, fingerprint, stored_fields};
 use crate::engine::{Extras, Flag, ReloadInput};
 use crate::{AssetPath, Batch, BoxError, Bytes, Cost, FileInfo, Load, LoadContext, Stage, io};
 
@@ -65,8 +65,9 @@ pub(crate) async fn fetch<D: Decode>(cx: &LoadContext, options: D::Options) -> R
         return D::decode(cx, cx.read().await?, options).await;
     };
     task.set(Flag::Cacheable);
+    let weighed = task.file.get().and_then(|file| file.cached.as_deref());
     if let Some(id) = stated_id(cx)
-        && let Some(value) = take(cx, store, id, recipe::<D>(cx, options)).await
+        && let Some(value) = take(cx, store, id, recipe::<D>(cx, options), weighed).await
     {
         return Ok(value);
     }
@@ -81,7 +82,7 @@ async fn read_and_queue<D: Decode>(
 ) -> Result<D, BoxError> {
     let (file, label) = read::<D>(cx, options).await?;
     // The file may be known under another name or date, as after an update that rewrote it.
-    let value = match take(cx, store, label.content, label.recipe).await {
+    let value = match take(cx, store, label.content, label.recipe, None).await {
         Some(value) if label.file == label.content => return Ok(value),
         Some(value) => value,
         None => D::decode(cx, file, options).await?,
@@ -100,11 +101,18 @@ async fn read_and_queue<D: Decode>(
     Ok(value)
 }
 
-async fn take<D: Decode>(cx: &LoadContext, store: &Store, id: FileId, recipe: u64) -> Option<D> {
-    let task = cx.task();
+/// `weighed` is the entry that weighing found for `id`, which spares a second search.
+async fn take<D: Decode>(
+    cx: &LoadContext,
+    store: &Store,
+    id: FileId,
+    recipe: u64,
+    weighed: Option<&Found>,
+) -> Option<D> {
+    let (task, mut first) = (cx.task(), weighed.filter(|found| found.has_recipe(recipe)));
     // An older entry may be whole where the newest is not.
-    while let Some(found) = store.find(&task.engine, id, recipe) {
-        cx.reserve(found.record.length).await;
+    while let Some(found) = first.take().copied().or_else(|| store.find(&task.engine, id, recipe)) {
+        cx.reserve(found.size()).await;
         let value: Option<D> = cx.compute(|_| unpack(&store.check(task, &found)?)).await;
         let stamps = value.as_ref().and_then(D::stamps);
         if let Some(stamps) = stamps

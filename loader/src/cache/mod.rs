@@ -25,7 +25,7 @@ use std::path::PathBuf;
 pub(crate) use fetch::{Companion, Decode, InputStamp, cost_of_hit, fetch, hit_nanos};
 pub(crate) use forecasts::ForecastKey;
 pub(crate) use id::{FileId, fingerprint};
-pub(crate) use store::Store;
+pub(crate) use store::{Found, Store};
 pub(crate) use stored::{Array, Packer, Stored, Unpacker, stored_fields, stored_variants};
 
 const DEFAULT_MAX_BYTES: u64 = 2 << 30;

@@ -53,9 +53,20 @@ struct Segment {
 }
 
 /// An entry that has not been checked yet.
-pub(super) struct Found {
-    pub record: Record,
+#[derive(Clone, Copy)]
+pub(crate) struct Found {
+    record: Record,
     place: Place,
+}
+
+impl Found {
+    pub fn size(&self) -> u64 {
+        self.record.length
+    }
+
+    pub(super) fn has_recipe(&self, recipe: u64) -> bool {
+        self.record.label.recipe == recipe
+    }
 }
 
 impl Store {
@@ -100,11 +111,11 @@ impl Store {
         let _ = rows.map(|rows| self.folder.write_table(FORECASTS_FILE, &rows));
     }
 
-    /// Of the newest entry for a file, whatever its recipe.
-    pub fn size_of_entry(&self, engine: &Arc<Engine>, id: Option<FileId>) -> Option<u64> {
+    /// The newest entry for a file, whatever its recipe.
+    pub fn find_any(&self, engine: &Arc<Engine>, id: Option<FileId>) -> Option<Found> {
         // Opening it also brings in what earlier runs learned, which any asset's weight needs.
         let index = self.index(engine);
-        Some(index.read().newest(id?, |_| true)?.record.length)
+        index.read().newest(id?, |_| true)
     }
 
     pub(super) fn find(&self, engine: &Arc<Engine>, id: FileId, recipe: u64) -> Option<Found> {

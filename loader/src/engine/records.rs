@@ -41,6 +41,8 @@ pub(super) struct AssetFlags {
 struct Record {
     entry: Arc<Entry>,
     flags: AssetFlags,
+    /// Whether it has ever asked for another asset.
+    is_parent: bool,
     status: Status,
     /// Present while loading, which a stalled asset still is, and while reloading.
     task: Option<TaskId>,
@@ -72,6 +74,7 @@ impl Records {
         let record = Record {
             entry,
             flags,
+            is_parent: false,
             status,
             task: None,
             embedded,
@@ -102,6 +105,17 @@ impl Records {
 
     pub fn status(&self, id: AssetId) -> Status {
         self.records[id].status
+    }
+
+    pub fn is_parent(&self, id: AssetId) -> bool {
+        self.records[id].is_parent
+    }
+
+    /// Does nothing for an asset that has been removed.
+    pub fn mark_parent(&mut self, id: AssetId) {
+        if let Some(record) = self.records.get_mut(id) {
+            record.is_parent = true;
+        }
     }
 
     pub fn flags(&self, id: AssetId) -> AssetFlags {

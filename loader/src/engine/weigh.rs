@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::Task;
 use super::priority_queue::Rank;
 use super::progress::{ClassKey, DependencyHint, Step, Weight, Work};
-use crate::cache::{FileId, ForecastKey};
+use crate::cache::{FileId, ForecastKey, Found};
 use crate::{Bytes, FileInfo, io};
 
 const HEAD_BYTES: usize = 256;
@@ -26,8 +26,8 @@ pub(crate) struct FileFacts {
     pub size: Option<u64>,
     /// Where there is a cache, and the file can be told apart without a read.
     pub id: Option<FileId>,
-    /// The size of its entry, where the cache seems to have one.
-    pub cached: Option<u64>,
+    /// Its entry, where the cache seems to have one.
+    pub cached: Option<Box<Found>>,
 }
 
 /// Where a task goes among those of its rank.
@@ -75,7 +75,8 @@ impl Task {
             },
             None => (None, None),
         };
-        let cached = cache.and_then(|cache| cache.size_of_entry(&self.engine, id));
+        let found = cache.and_then(|cache| cache.find_any(&self.engine, id));
+        let cached = found.as_ref().map(Found::size);
         let to_read = stated.unwrap_or(0);
         let (size, head) = match &self.embedded {
             Some(bytes) => (bytes.len() as u64, bytes.clone()),
@@ -90,7 +91,7 @@ impl Task {
             head: &head[..head.len().min(HEAD_BYTES)],
             cached,
         });
-        let _ = self.file.set(FileFacts { size: stated, id, cached });
+        let _ = self.file.set(FileFacts { size: stated, id, cached: found.map(Box::new) });
 
         let beneath = (cost.dependency_bytes != Some(0)).then(|| DependencyHint {
             kind: foldhash::quality::FixedState::default().hash_one(request.type_name()) as u32,

@@ -163,8 +163,9 @@ impl<T> Scheduler<T> {
     /// The lane in which the next task can start now, if it can.
     pub fn next_lane(&self) -> Option<Lane> {
         let (id, priority) = self.ready.first()?;
-        self.workers
-            .has_room(priority, self.tasks[id].is_small)
+        let has_room = |is_small| self.workers.has_room(priority, is_small);
+        // Looking the task up comes last: it is a cache miss under the lock.
+        (has_room(false) || has_room(true) && self.tasks[id].is_small)
             .then(|| self.workers.lane_for(priority))
     }
 

@@ -64,6 +64,7 @@ impl State {
             Owner::Batch(batch) => self.graph.list(batch, id),
             Owner::Asset(parent) => {
                 self.progress.note_request(parent);
+                self.records.mark_parent(parent);
                 if !self.records.is_reloading(parent) {
                     self.graph.share_batches(parent, id);
                 }
@@ -234,9 +235,10 @@ impl State {
             return self.fail_as_closed(id);
         };
         let (entry, embedded) = (self.records.entry(id).clone(), self.records.embedded(id));
+        let is_dependency = self.graph.depth_under(Owner::Asset(id)) > 1;
         let attempt = |task: TaskId| {
             let task = Arc::new(Task::new(engine, task, id, entry, embedded));
-            Attempt { task, future: None, swap: None, carried: Vec::new() }
+            Attempt { task, is_dependency, future: None, swap: None, carried: Vec::new() }
         };
         let task = self.scheduler.add(self.graph.priority(id), attempt);
         self.records.set_task(id, Some(task), &mut self.effects);

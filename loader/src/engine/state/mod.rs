@@ -47,6 +47,7 @@ pub(super) struct State {
 /// One attempt at loading an asset.
 struct Attempt {
     task: Arc<Task>,
+    is_dependency: bool,
     /// Present between two polls of one future.
     future: Option<Suspended>,
     /// Its result, while that waits for a frame boundary.

@@ -5,9 +5,8 @@ use std::task::{Poll, Waker};
 use std::time::Duration;
 
 use super::{PendingSwap, State};
-use crate::cache::hit_nanos;
+use crate::cache::{Found, hit_nanos};
 use crate::engine::advance::Advance;
-use crate::engine::graph::Owner;
 use crate::engine::job::{Failure, PollResult, Polled, Suspended};
 use crate::engine::limiter::{Permit, Resource, Standing};
 use crate::engine::priority_queue::Rank;
@@ -167,7 +166,10 @@ impl State {
         };
         let was_woken = self.scheduler.end_poll(task.id);
         if !report.blocked_for.is_zero() {
-            let bytes = task.file.get().and_then(|file| file.cached.or(file.size));
+            let bytes = task
+                .file
+                .get()
+                .and_then(|file| file.cached.as_deref().map(Found::size).or(file.size));
             let warm_time = DISK_LATENCY + Duration::from_nanos(bytes.unwrap_or(0));
             self.scheduler.workers_mut().tune_readers(report.blocked_for > warm_time);
         }
@@ -240,8 +242,7 @@ impl State {
         } else {
             Order::CostliestFirst
         };
-        let is_dependency = self.graph.depth_under(Owner::Asset(task.asset)) > 1;
-        let rank = weight.rank(task, is_dependency, order);
+        let rank = weight.rank(task, self.scheduler[task.id].is_dependency, order);
         self.scheduler.queue_weighed(task.id, rank, weight.is_small());
         // The costliest of a few would take a good part of the load, with the bar left guessing.
         if (FEW..LARGE_LOAD).contains(&self.scheduler.queue_length()) {
@@ -273,9 +274,9 @@ impl State {
         self.progress.finish(id, Some(size));
         self.stop(id);
         let is_ready = |dependency| self.records.entry(dependency).is_ready_with_dependencies();
-        self.records
-            .entry(id)
-            .set_ready_with_dependencies(self.graph.dependencies(id).all(is_ready));
+        // Most assets have none, and looking them up in the graph is a cache miss under the lock.
+        let are_ready = !self.records.is_parent(id) || self.graph.dependencies(id).all(is_ready);
+        self.records.entry(id).set_ready_with_dependencies(are_ready);
     }
 
     fn end_in_failure(&mut self, id: AssetId, failure: Failure) {
