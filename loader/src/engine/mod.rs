@@ -5,7 +5,7 @@
 //! | `registry`, `entry` | Which requests are the same asset, and what any thread may read of one |
 //! | `graph` | Claims, dependencies, priorities, and what a reload affects |
 //! | `records` | What has become of each asset |
-//! | `schedule` | What runs next, on workers and on the frame thread |
+//! | `schedule`, `chunk` | What runs next, on workers and on the frame thread |
 //! | `limiter`, `advance` | The permits, and the memory budget |
 //! | `progress` | Batches' totals, and the cost model |
 //!
@@ -15,6 +15,7 @@
 mod advance;
 mod asset_code;
 mod callers;
+mod chunk;
 mod effects;
 mod entry;
 mod graph;

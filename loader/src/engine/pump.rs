@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+use super::chunk::next_length;
 use super::effects::dispose;
 use super::job::PollResult;
 use super::schedule::CoreTime;
@@ -24,11 +25,11 @@ const CLOSING_GRACE: Duration = Duration::from_millis(500);
 impl Engine {
     /// A worker's whole life. It returns when its lane has no more work.
     pub fn work(self: &Arc<Self>, worker: WorkerId) {
-        let mut result = None;
+        let (mut result, mut chunk, mut most_tasks) = (None, None, 1);
         loop {
             let mut state = self.lock();
-            let spent = state.end_assignment(worker, result.take());
-            let assignment = state.next_assignment(worker);
+            let spent = (state.end_assignment(worker, result.take()), chunk.take());
+            let assignment = state.next_assignment(worker, most_tasks);
             match assignment {
                 Assignment::AskAgain => state.unlock_fairly(),
                 _ => drop(state),
@@ -36,8 +37,10 @@ impl Engine {
             drop(spent);
             match assignment {
                 Assignment::Exit => return,
+                Assignment::PollEach(tasks) => result = Some(chunk.insert(tasks).run()),
                 other => result = self.carry_out(other),
             }
+            most_tasks = result.as_ref().map_or(most_tasks, |it| next_length(most_tasks, it));
         }
     }
 
@@ -141,7 +144,7 @@ impl Engine {
     fn work_inline(self: &Arc<Self>) -> Option<bool> {
         let mut state = self.lock();
         let worker = state.add_inline_worker();
-        let assignment = state.next_assignment(worker);
+        let assignment = state.next_assignment(worker, 1);
         drop(state);
         if let Assignment::Exit = assignment {
             return None;
@@ -158,6 +161,7 @@ impl Engine {
     fn carry_out(self: &Arc<Self>, assignment: Assignment) -> Option<PollResult> {
         match assignment {
             Assignment::Poll(job) => return Some(job.run()),
+            Assignment::PollEach(chunk) => return Some(chunk.run()),
             Assignment::Free(garbage) => dispose(garbage),
             Assignment::Swap(swaps) => self.swap(swaps),
             Assignment::WriteCache => self.cache.iter().for_each(|cache| cache.write_some(self)),

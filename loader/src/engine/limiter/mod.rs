@@ -187,10 +187,15 @@ impl Limiter {
             && self.queues.iter().all(|queue| queue.len() == 0)
             && [Requests, Reads, FileBytes, DecodedBytes].into_iter().all(is_half_free);
         if has_room {
-            self.hold(task, Standing::Wanted(priority), [0, 1, 0, 0], now);
-            self.held[Requests as usize][Standing::Abandoned.level()] += 1;
+            self.begin_advance(task, priority, now);
         }
         has_room
+    }
+
+    /// Whether or not there is room, as for a task that takes over another's.
+    pub fn begin_advance(&mut self, task: TaskId, priority: Priority, now: Duration) {
+        self.hold(task, Standing::Wanted(priority), [0, 1, 0, 0], now);
+        self.held[Requests as usize][Standing::Abandoned.level()] += 1;
     }
 
     pub fn end_advance(&mut self, task: TaskId) {

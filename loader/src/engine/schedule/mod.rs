@@ -179,12 +179,39 @@ impl<T> Scheduler<T> {
         self.next_lane().filter(|lane| *lane == self.workers.lane_of(worker))?;
         let (first, priority) = self.ready.first()?;
         let id = self.small_task_instead_of(first).unwrap_or(first);
-        self.ready.remove(id);
+        self.take(id, worker);
         let task = &mut self.tasks[id];
-        task.poll = PollState::Inside { worker, is_woken: false };
-        task.polls_begun = task.polls_begun.wrapping_add(1);
         self.workers.begin(worker, priority, Some((id, activity(&task.payload))), now);
         Some((&mut task.payload, priority))
+    }
+
+    /// Gives the worker of `first` up to `most` further tasks, while the next is small, `is_fresh` and at
+    /// the same priority and step. It leaves each of the other workers at least as many.
+    pub fn take_like(
+        &mut self,
+        first: TaskId,
+        most: usize,
+        is_fresh: impl Fn(&T) -> bool,
+    ) -> Vec<TaskId> {
+        let Some(worker) = self.worker_of(first) else { return Vec::new() };
+        let kind = |task: &Scheduled<T>| (task.priority, task.rank == Rank::Weighing);
+        let wanted = kind(&self.tasks[first]);
+        let is_like = |id: &TaskId| {
+            let task = &self.tasks[*id];
+            task.is_small && kind(task) == wanted && is_fresh(&task.payload)
+        };
+        let share = self.ready.len() / self.workers.threads().max(1);
+        let taken = Vec::from_iter(self.ready.iter().take(most.min(share)).take_while(is_like));
+        taken.iter().for_each(|id| self.take(*id, worker));
+        taken
+    }
+
+    /// Queues a task that was taken and then not polled, unless it has been removed.
+    pub fn put_back(&mut self, id: TaskId) {
+        if let Some(task) = self.tasks.get_mut(id) {
+            task.poll = PollState::Outside;
+            self.ready.push(id, task.effective_priority(), task.rank);
+        }
     }
 
     /// Returns whether the task was woken meanwhile, and so has to be woken again now.
@@ -259,6 +286,13 @@ impl<T> Scheduler<T> {
             && running().next().is_some()
             && !running().any(is_small);
         is_due.then(|| self.ready.last_if_weighed())?.filter(|last| is_small(*last))
+    }
+
+    fn take(&mut self, id: TaskId, worker: WorkerId) {
+        self.ready.remove(id);
+        let task = &mut self.tasks[id];
+        task.poll = PollState::Inside { worker, is_woken: false };
+        task.polls_begun = task.polls_begun.wrapping_add(1);
     }
 
     fn worker_of(&self, id: TaskId) -> Option<WorkerId> {

@@ -210,6 +210,18 @@ impl WorkerPool {
         });
     }
 
+    /// For a job of several tasks.
+    pub fn set_task(
+        &mut self,
+        worker: WorkerId,
+        task: TaskId,
+        activity: Arc<dyn AsRef<Activity> + Send + Sync>,
+    ) {
+        if let Some(job) = &mut self.workers[worker].job {
+            job.task = Some((task, activity));
+        }
+    }
+
     /// Does nothing for a worker that is between jobs.
     pub fn end(&mut self, worker: WorkerId) {
         let worker = &mut self.workers[worker];

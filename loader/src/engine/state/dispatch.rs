@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::State;
 use crate::Priority;
 use crate::cache::ForecastKey;
+use crate::engine::chunk::Chunk;
 use crate::engine::effects::{Effects, Garbage, Waiters};
 use crate::engine::job::{Job, PollResult};
 use crate::engine::limiter::Resource;
@@ -28,6 +29,7 @@ pub(crate) struct PendingSwap {
 /// What a worker does next, without the lock.
 pub(crate) enum Assignment {
     Poll(Job),
+    PollEach(Arc<Chunk>),
     Free(Garbage),
     Swap(Vec<PendingSwap>),
     WriteCache,
@@ -87,6 +89,7 @@ impl State {
         worker: WorkerId,
         result: Option<PollResult>,
     ) -> Option<Arc<Task>> {
+        self.break_up_chunk(worker);
         self.scheduler.workers_mut().end(worker);
         result.map(|result| self.end_poll(result))
     }
@@ -95,7 +98,8 @@ impl State {
         self.scheduler.workers_mut().remove(worker);
     }
 
-    pub fn next_assignment(&mut self, worker: WorkerId) -> Assignment {
+    /// `most_tasks` is how many small ones it would take at once.
+    pub fn next_assignment(&mut self, worker: WorkerId, most_tasks: usize) -> Assignment {
         self.propagate();
         // Waking comes first: it may queue something more urgent, and `settle` must not see rest before it.
         if self.effects.has_wakers() {
@@ -118,7 +122,11 @@ impl State {
             let has_advance = future.is_none()
                 && self.scheduler.is_small(task.id)
                 && self.limiter.try_advance(task.id, priority, now);
-            return Assignment::Poll(Job { task, future, priority, has_advance });
+            let job = Job { task, future, priority, has_advance };
+            return match self.make_chunk(worker, &job, most_tasks) {
+                Some(chunk) => Assignment::PollEach(chunk),
+                None => Assignment::Poll(job),
+            };
         } else if lane == Lane::Background && self.may_write_cache() {
             self.backlog.wants_cache_write = false;
             self.scheduler.workers_mut().begin(worker, Priority::Idle, None, now);
@@ -184,6 +192,7 @@ impl State {
     /// The watchdog's regular look. Returns whether it is still needed.
     pub fn tick(&mut self) -> bool {
         let now = self.now();
+        self.break_up_all_chunks();
         self.scheduler.workers_mut().tick(now);
         // On a stepped clock this happens in the pump, at a moment that the test chooses.
         if !self.clock.is_stepped() {

@@ -6,15 +6,20 @@
 //! | `tasks` | What running asset code asks for and reports |
 //! | `batches` | Batches, and their snapshots |
 //! | `dispatch` | Work for the workers and the frame thread |
+//! | `chunks` | Several small tasks as one piece of that work |
 
 mod assets;
 mod batches;
+mod chunks;
 mod dispatch;
 mod tasks;
 
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use slotmap::SecondaryMap;
+
+use super::chunk::Chunk;
 use super::effects::Effects;
 use super::graph::{AssetGraph, Event};
 use super::job::Suspended;
@@ -22,7 +27,7 @@ use super::limiter::{Limiter, Resource};
 use super::progress::ProgressTracker;
 use super::records::Records;
 use super::schedule::Scheduler;
-use super::{AssetId, Engine, Task};
+use super::{AssetId, Engine, Task, WorkerId};
 use crate::Stats;
 use crate::executor::Clock;
 pub(crate) use assets::Extras;
@@ -38,6 +43,8 @@ pub(super) struct State {
     progress: ProgressTracker,
     batches: OpenBatches,
     backlog: Backlog,
+    /// Those that are under way, and whole.
+    chunks: SecondaryMap<WorkerId, Arc<Chunk>>,
     effects: Effects,
     engine: Weak<Engine>,
     clock: Clock,
@@ -71,6 +78,7 @@ impl State {
             progress: ProgressTracker::default(),
             batches: OpenBatches::default(),
             backlog: Backlog::default(),
+            chunks: SecondaryMap::new(),
             effects: Effects::default(),
             engine,
             clock,

@@ -64,16 +64,11 @@ impl State {
 
     /// Enters what a poll has used of its advance. `goes_on` says whether the future still holds that.
     pub fn record_advance(&mut self, task: TaskId, advance: &Advance, goes_on: bool) {
-        self.limiter.end_advance(task);
-        if let Some(read) = advance.read() {
-            self.progress.begin_read(read.began);
-            if let Some((at, bytes)) = read.ended {
-                if bytes > 0 {
-                    self.note_arrival(task, bytes, bytes, at);
-                }
-                self.progress.end_read();
-            }
+        if goes_on {
+            self.break_up_chunk_of(task);
         }
+        self.limiter.end_advance(task);
+        self.record_read(task, advance);
         if goes_on && advance.held() != [0; 4] {
             self.scheduler.mark_begun(task);
             self.limiter.hold(task, self.standing(task), advance.held(), self.now());
@@ -81,6 +76,17 @@ impl State {
             if self.scheduler.get(task).is_none_or(|it| it.task.stage() == Stage::Dependencies) {
                 self.limiter.release_all(task);
             }
+        }
+    }
+
+    pub(super) fn record_read(&mut self, task: TaskId, advance: &Advance) {
+        let Some(read) = advance.read() else { return };
+        self.progress.begin_read(read.began);
+        if let Some((at, bytes)) = read.ended {
+            if bytes > 0 {
+                self.note_arrival(task, bytes, bytes, at);
+            }
+            self.progress.end_read();
         }
     }
 
