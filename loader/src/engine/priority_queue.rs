@@ -60,6 +60,20 @@ impl PriorityQueue {
         self.links.insert(id, Link { place, before, after: TaskId::null() });
     }
 
+    /// Like `push`, but ahead of its equals.
+    pub fn push_front(&mut self, id: TaskId, priority: Priority, rank: Rank) {
+        if self.links.contains_key(id) {
+            return;
+        }
+        let place = (Reverse(priority), rank);
+        let [first, _] = self.ends.entry(place).or_insert([TaskId::null(), id]);
+        let after = std::mem::replace(first, id);
+        if let Some(link) = self.links.get_mut(after) {
+            link.before = id;
+        }
+        self.links.insert(id, Link { place, before: TaskId::null(), after });
+    }
+
     /// Gives the rank that `id` had, if it was queued.
     pub fn remove(&mut self, id: TaskId) -> Option<Rank> {
         let Link { place, before, after } = self.links.remove(id)?;
@@ -142,5 +156,12 @@ mod test {
         assert_eq!(Vec::from_iter(queue.iter()), [b, a, d]);
         [a, b, d].into_iter().for_each(|id| _ = queue.remove(id));
         assert_eq!((queue.first(), queue.len()), (None, 1));
+
+        queue.push_front(b, Priority::Idle, Rank::Begun);
+        queue.push(c, Priority::Idle, Rank::Begun);
+        queue.push_front(a, Priority::Idle, Rank::Begun);
+        assert_eq!(Vec::from_iter(queue.iter()), [a, b, c]);
+        queue.remove(b);
+        assert_eq!(Vec::from_iter(queue.iter()), [a, c]);
     }
 }

@@ -40,7 +40,10 @@ impl Engine {
                 Assignment::PollEach(tasks) => result = Some(chunk.insert(tasks).run()),
                 other => result = self.carry_out(other),
             }
-            most_tasks = result.as_ref().map_or(most_tasks, |it| next_length(most_tasks, it));
+            // On a stepped clock every poll looks quick, and a test has to go the same way each time.
+            if let Some(last) = result.as_ref().filter(|_| !self.clock.is_stepped()) {
+                most_tasks = next_length(most_tasks, last);
+            }
         }
     }
 

@@ -66,6 +66,39 @@ fn hung_jobs_that_were_given_up_or_cancelled_do_not_hold_up_the_next_load() {
     }
 }
 
+/// Blocks in `compute`, like `Blocker`, where its path is "hung".
+struct MostlyQuick;
+
+impl Load for MostlyQuick {
+    type Options = ();
+    const HAS_FILE: bool = false;
+
+    async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
+        if cx.path().as_str() == "hung" {
+            Blocker::load(cx, &()).await?;
+        }
+        Ok(Self)
+    }
+}
+
+#[test]
+fn a_hung_job_among_many_quick_ones_holds_up_none_of_them() {
+    for place in [100, 105, 111] {
+        without_hanging(move || {
+            let latch = Latch::default();
+            let loader = Loader::builder(Memory::new()).threads(2).service(latch.clone()).build();
+            let batch = loader.batch(Priority::Parked);
+            let name = |n: usize| if n == place { "hung".into() } else { n.to_string() };
+            let mut handles = Vec::from_iter((0..300).map(|n| batch.load::<MostlyQuick>(name(n))));
+            batch.set_priority(Priority::Normal);
+            let hung = handles.remove(place);
+            handles.iter().for_each(|handle| drop(handle.wait().unwrap()));
+            latch.open();
+            hung.wait().unwrap();
+        });
+    }
+}
+
 /// Keeps its worker busy until the flag is set. One that slept would be replaced.
 struct Spinner;
 

@@ -108,6 +108,10 @@ fn race(seed: u64) {
     assert_eq!((loader.stats(), alive.load(SeqCst)), (Stats::default(), 0), "seed {seed}");
 }
 
+fn rounds() -> u64 {
+    std::env::var("RACE_ROUNDS").map_or(60, |rounds| rounds.parse().unwrap())
+}
+
 fn text_of(files: &Memory, path: &AssetPath) -> String {
     let loader = Loader::builder(files.clone()).threads(0).build();
     loader.load::<Bytes>(path).wait().unwrap().text().into_owned()
@@ -115,8 +119,46 @@ fn text_of(files: &Memory, path: &AssetPath) -> String {
 
 #[test]
 fn after_any_race_every_value_is_that_of_its_file_and_nothing_is_left() {
-    let rounds = std::env::var("RACE_ROUNDS").map_or(60, |rounds| rounds.parse().unwrap());
-    (0..rounds).for_each(|seed| without_hanging(move || race(seed)));
+    (0..rounds()).for_each(|seed| without_hanging(move || race(seed)));
+}
+
+/// Workers take these several at a time, which they never do with a `Node`.
+#[test]
+fn after_any_race_among_many_small_files_each_is_up_to_date_and_nothing_is_left() {
+    const MANY: usize = 400;
+    let race = |seed: u64| {
+        let (files, mut rng) = (Memory::new(), fastrand::Rng::with_seed(seed));
+        let mut texts = vec![String::new(); MANY];
+        (0..MANY).for_each(|file| files.insert(file.to_string(), ""));
+        let loader = Loader::builder(files.clone()).threads(1 + seed as usize % 4).build();
+        let list = |priority| {
+            let batch = loader.batch(priority);
+            (Vec::from_iter((0..MANY).map(|file| batch.load::<Bytes>(file.to_string()))), batch)
+        };
+        let mut level = list(Priority::Parked);
+        for round in 0..60 {
+            let priority = PRIORITIES[rng.usize(..PRIORITIES.len())];
+            match rng.u8(..8) {
+                0 => level = (drop(level), list(priority)).1,
+                1..=3 => level.1.set_priority(priority),
+                4 | 5 => {
+                    let changed = rng.usize(..MANY)..MANY;
+                    texts[changed.clone()].fill(round.to_string());
+                    changed.clone().for_each(|n| files.insert(n.to_string(), round.to_string()));
+                    loader.reload(changed.map(|file| file.to_string()));
+                }
+                _ => thread::yield_now(),
+            }
+        }
+        level.1.set_priority(Priority::Normal);
+        loader.settle();
+        let loaded = level.0.iter().map(|handle| ready(handle).text().into_owned());
+        assert!(loaded.eq(texts), "seed {seed}");
+        drop(level);
+        loader.settle();
+        assert_eq!(loader.stats(), Stats::default(), "seed {seed}");
+    };
+    (0..rounds() / 3).for_each(|seed| without_hanging(move || race(seed)));
 }
 
 #[test]

@@ -206,11 +206,11 @@ impl<T> Scheduler<T> {
         taken
     }
 
-    /// Queues a task that was taken and then not polled, unless it has been removed.
+    /// Gives its place back to a task that was taken and then not polled, unless it has been removed.
     pub fn put_back(&mut self, id: TaskId) {
         if let Some(task) = self.tasks.get_mut(id) {
             task.poll = PollState::Outside;
-            self.ready.push(id, task.effective_priority(), task.rank);
+            self.ready.push_front(id, task.effective_priority(), task.rank);
         }
     }
 

@@ -15,8 +15,9 @@ impl State {
         first: &Job,
         length: usize,
     ) -> Option<Arc<Chunk>> {
-        // On a stepped clock every poll would look quick.
-        let length = if first.has_advance && !self.clock.is_stepped() { length } else { 1 };
+        if length == 1 || !first.has_advance {
+            return None;
+        }
         let is_fresh = |attempt: &Attempt| attempt.future.is_none();
         let others = self.scheduler.take_like(first.task.id, length - 1, is_fresh);
         if others.is_empty() {
@@ -41,7 +42,7 @@ impl State {
             result.advance.take().inspect(|advance| self.record_read(result.task.id, advance));
             self.end_poll(result);
         }
-        unpolled.iter().for_each(|task| self.scheduler.put_back(task.id));
+        unpolled.iter().rev().for_each(|task| self.scheduler.put_back(task.id));
     }
 
     pub(super) fn break_up_chunk_of(&mut self, task: TaskId) {

@@ -101,6 +101,12 @@ impl State {
         &mut self.progress
     }
 
+    #[cfg(test)]
+    pub fn has_no_permits_out(&self) -> bool {
+        use Resource::*;
+        [Requests, Reads, FileBytes, DecodedBytes].map(|it| self.limiter.in_use(it)) == [0; 4]
+    }
+
     /// Does all that the last changes made possible. Call it before the lock is released.
     pub fn propagate(&mut self) {
         self.handle_graph_events();

@@ -4,6 +4,9 @@
 //! file does. The tasks of a chunk share one hold, and one [advance](super::advance). None may hold up
 //! the others, so a chunk ends at its first slow poll, and is broken up if one doesn't return.
 
+#[cfg(test)]
+mod test;
+
 use std::sync::Arc;
 use std::time::Duration;
 
