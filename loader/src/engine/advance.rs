@@ -2,7 +2,7 @@
 //!
 //! Taking the lock for each permit, and again to give it back, would be most of a tiny file's cost. So
 //! while the limiter has plenty of room, a poll may help itself within these bounds. What it used is
-//! entered in the ledger when the poll ends, or as soon as it wants more.
+//! entered in the ledger when the poll or its chunk ends, or as soon as it wants more.
 
 use std::time::Duration;
 

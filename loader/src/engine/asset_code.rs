@@ -47,6 +47,7 @@ impl Task {
     }
 
     pub fn report(&self, step: Step, fraction: f32) {
+        self.record_advance();
         self.send(move |state, task| state.report(task, step, fraction.into()));
     }
 

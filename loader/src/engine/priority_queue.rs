@@ -37,6 +37,7 @@ pub(super) struct PriorityQueue {
     /// The first and the last of each list.
     ends: BTreeMap<Place, [TaskId; 2]>,
     links: SecondaryMap<TaskId, Link>,
+    lengths: [usize; Priority::LEVELS],
 }
 
 struct Link {
@@ -58,6 +59,7 @@ impl PriorityQueue {
             link.after = id;
         }
         self.links.insert(id, Link { place, before, after: TaskId::null() });
+        self.lengths[priority as usize] += 1;
     }
 
     /// Like `push`, but ahead of its equals.
@@ -72,11 +74,13 @@ impl PriorityQueue {
             link.before = id;
         }
         self.links.insert(id, Link { place, before: TaskId::null(), after });
+        self.lengths[priority as usize] += 1;
     }
 
     /// Gives the rank that `id` had, if it was queued.
     pub fn remove(&mut self, id: TaskId) -> Option<Rank> {
         let Link { place, before, after } = self.links.remove(id)?;
+        self.lengths[place.0.0 as usize] -= 1;
         let Entry::Occupied(mut ends) = self.ends.entry(place) else { return None };
         match self.links.get_mut(before) {
             Some(link) => link.after = after,
@@ -130,6 +134,10 @@ impl PriorityQueue {
     /// Parked tasks count too.
     pub fn len(&self) -> usize {
         self.links.len()
+    }
+
+    pub fn len_at(&self, priority: Priority) -> usize {
+        self.lengths[priority as usize]
     }
 }
 

@@ -28,6 +28,7 @@ impl Engine {
         let (mut result, mut chunk, mut most_tasks) = (None, None, 1);
         loop {
             let mut state = self.lock();
+            // These may be the last to hold the game's options, so they are dropped without the lock.
             let spent = (state.end_assignment(worker, result.take()), chunk.take());
             let assignment = state.next_assignment(worker, most_tasks);
             match assignment {
@@ -37,7 +38,7 @@ impl Engine {
             drop(spent);
             match assignment {
                 Assignment::Exit => return,
-                Assignment::PollEach(tasks) => result = Some(chunk.insert(tasks).run()),
+                Assignment::PollEach(next) => result = Some(chunk.insert(next).run()),
                 other => result = self.carry_out(other),
             }
             // On a stepped clock every poll looks quick, and a test has to go the same way each time.
@@ -164,7 +165,9 @@ impl Engine {
     fn carry_out(self: &Arc<Self>, assignment: Assignment) -> Option<PollResult> {
         match assignment {
             Assignment::Poll(job) => return Some(job.run()),
-            Assignment::PollEach(chunk) => return Some(chunk.run()),
+            Assignment::PollEach(_) => {
+                unreachable!("only `work` asks for chunks, and it runs them")
+            }
             Assignment::Free(garbage) => dispose(garbage),
             Assignment::Swap(swaps) => self.swap(swaps),
             Assignment::WriteCache => self.cache.iter().for_each(|cache| cache.write_some(self)),

@@ -2,7 +2,8 @@
 //!
 //! Each hold of the lock moves the engine's state to another core, which costs about as much as a tiny
 //! file does. The tasks of a chunk share one hold, and one [advance](super::advance). None may hold up
-//! the others, so a chunk ends at its first slow poll, and is broken up if one doesn't return.
+//! the others: a chunk ends at its first slow poll, and in case one never returns, the watchdog breaks
+//! up every chunk that it finds.
 
 #[cfg(test)]
 mod test;
@@ -20,7 +21,7 @@ const LONGEST: usize = 16;
 const QUICK_POLL: Duration = Duration::from_micros(100);
 
 pub(crate) struct Chunk {
-    /// They have no futures yet. The worker drops them last, and so without the engine's lock.
+    /// They have no futures yet. Holding them here keeps a break-up from freeing any under the lock.
     tasks: Vec<Arc<Task>>,
     priority: Priority,
     /// Of the tasks before the present one. `None` once it is broken up.
@@ -40,7 +41,7 @@ pub(super) fn next_length(length: usize, last: &PollResult) -> usize {
     if was_quick(last) { (2 * length).min(LONGEST) } else { 1 }
 }
 
-/// Also that it has ended, and needed no more than its advance.
+/// Whether the poll was short, finished its future and stayed within its advance.
 fn was_quick(result: &PollResult) -> bool {
     result.took < QUICK_POLL
         && result.advance.is_some()
@@ -72,9 +73,14 @@ impl Chunk {
             let is_still_next = !task.is_cancelled()
                 && task.entry.priority() == priority
                 && !task.engine.has_waiting_above(priority);
+            // Checked before `results` is locked: a task that gave up its advance has asked for a
+            // break-up, which must not fail.
+            if !was_quick(&result) || !is_still_next {
+                return result;
+            }
             match &mut *self.results.lock() {
-                Some(results) if was_quick(&result) && is_still_next => results.push(result),
-                _ => return result,
+                Some(results) => results.push(result),
+                None => return result,
             }
             result = poll(task);
         }

@@ -131,6 +131,18 @@ fn it_ends_at_a_task_that_was_parked_meanwhile() {
 }
 
 #[test]
+fn a_task_that_becomes_urgent_does_not_wait_for_the_present_poll() {
+    let rig = Rig::new();
+    rig.in_c(|rig, _| {
+        rig.handles.lock()[4].set_priority(Priority::Urgent);
+        rig.loader.pump(Duration::MAX);
+        assert_eq!(rig.ready(), "abe");
+    });
+    rig.run_chunk();
+    assert_eq!((&*rig.ready(), &*rig.finish()), ("abce", "abcedf"));
+}
+
+#[test]
 fn the_watchdog_frees_the_others_from_a_poll_that_does_not_return() {
     let rig = Rig::new();
     rig.in_c(|rig, _| {
@@ -152,6 +164,18 @@ fn a_task_that_wants_more_than_the_advance_breaks_it_up() {
     });
     rig.run_chunk();
     assert_eq!((&*rig.ready(), &*rig.finish()), ("abc", "abcdef"));
+}
+
+#[test]
+fn a_workers_chunks_grow_while_its_polls_are_quick() {
+    let rig = Rig::new();
+    let engine = rig.loader.engine();
+    let worker = engine.lock().add_inline_worker();
+    let Assignment::Poll(job) = engine.lock().next_assignment(worker, 1) else { panic!() };
+    let mut result = job.run();
+    assert_eq!([1, 4, LONGEST].map(|length| next_length(length, &result)), [2, 8, LONGEST]);
+    result.took = QUICK_POLL;
+    assert_eq!(next_length(LONGEST, &result), 1);
 }
 
 #[test]

@@ -200,7 +200,7 @@ impl<T> Scheduler<T> {
             let task = &self.tasks[*id];
             task.is_small && kind(task) == wanted && is_fresh(&task.payload)
         };
-        let share = self.ready.len() / self.workers.threads().max(1);
+        let share = self.ready.len_at(self.tasks[first].priority) / self.workers.threads().max(1);
         let taken = Vec::from_iter(self.ready.iter().take(most.min(share)).take_while(is_like));
         taken.iter().for_each(|id| self.take(*id, worker));
         taken
@@ -234,6 +234,13 @@ impl<T> Scheduler<T> {
     pub fn detach_worker(&mut self, id: TaskId) {
         if let Some(worker) = self.worker_of(id) {
             self.workers.lower(worker, Priority::Parked);
+        }
+    }
+
+    pub fn worker_of(&self, id: TaskId) -> Option<WorkerId> {
+        match self.tasks.get(id)?.poll {
+            PollState::Inside { worker, .. } => Some(worker),
+            PollState::Outside | PollState::Finished => None,
         }
     }
 
@@ -293,13 +300,6 @@ impl<T> Scheduler<T> {
         let task = &mut self.tasks[id];
         task.poll = PollState::Inside { worker, is_woken: false };
         task.polls_begun = task.polls_begun.wrapping_add(1);
-    }
-
-    fn worker_of(&self, id: TaskId) -> Option<WorkerId> {
-        match self.tasks.get(id)?.poll {
-            PollState::Inside { worker, .. } => Some(worker),
-            PollState::Outside | PollState::Finished => None,
-        }
     }
 
     fn requeue(&mut self, id: TaskId) {

@@ -138,3 +138,15 @@ fn beside_a_large_job_one_worker_takes_the_small_tasks() {
     let started = [(); 4].map(|()| start(scheduler).unwrap().0);
     assert_eq!(started, [largest, smallest, large, medium]);
 }
+
+#[test]
+fn a_worker_takes_only_its_share_of_the_tasks_that_are_like_its_first() {
+    let scheduler = &mut Probes::new(2);
+    [Parked; 50].into_iter().for_each(|priority| _ = add(scheduler, priority));
+    let tasks = [Normal; 9].map(|priority| add(scheduler, priority));
+    let (first, _) = start(scheduler).unwrap();
+    assert_eq!(scheduler.take_like(first, 16, |_| true), tasks[1..5]);
+    assert_eq!(scheduler.take_like(first, 16, |(id, _)| *id != tasks[6]), [tasks[5]]);
+    tasks[6..].iter().for_each(|id| scheduler.queue_weighed(*id, Rank::Fresh(Reverse(0)), true));
+    assert_eq!(scheduler.take_like(first, 16, |_| true), []);
+}

@@ -64,9 +64,11 @@ struct Worker {
     job: Option<Running>,
 }
 
+type RunningTask = (TaskId, Arc<dyn AsRef<Activity> + Send + Sync>);
+
 pub(crate) struct Running {
     /// `None` for housekeeping, such as freeing assets.
-    task: Option<(TaskId, Arc<dyn AsRef<Activity> + Send + Sync>)>,
+    task: Option<RunningTask>,
     priority: Priority,
     began: Duration,
     last_report: Duration,
@@ -192,7 +194,7 @@ impl WorkerPool {
         &mut self,
         worker: WorkerId,
         priority: Priority,
-        task: Option<(TaskId, Arc<dyn AsRef<Activity> + Send + Sync>)>,
+        task: Option<RunningTask>,
         now: Duration,
     ) {
         let worker = &mut self.workers[worker];
@@ -210,15 +212,12 @@ impl WorkerPool {
         });
     }
 
-    /// For a job of several tasks.
-    pub fn set_task(
-        &mut self,
-        worker: WorkerId,
-        task: TaskId,
-        activity: Arc<dyn AsRef<Activity> + Send + Sync>,
-    ) {
+    /// Notes that the worker has gone on to another task, after spending `earlier` on others.
+    pub fn move_on(&mut self, worker: WorkerId, task: RunningTask, earlier: Duration) {
         if let Some(job) = &mut self.workers[worker].job {
-            job.task = Some((task, activity));
+            job.task = Some(task);
+            job.began += earlier;
+            job.last_report = job.last_report.max(job.began);
         }
     }
 

@@ -161,6 +161,10 @@ impl State {
     pub(super) fn reprioritise(&mut self, id: AssetId) {
         let priority = self.graph.priority(id);
         self.records.entry(id).set_priority(priority);
+        // It may be waiting behind others on a lowered thread.
+        if let Some(worker) = self.records.task(id).and_then(|it| self.scheduler.worker_of(it)) {
+            self.break_up_chunk(worker);
+        }
         if let Some(task) = self.records.task(id) {
             self.scheduler.set_priority(task, priority);
             self.refresh_standing(task);

@@ -30,21 +30,24 @@ impl State {
         Some(chunk)
     }
 
-    /// Leaves `worker` with the task that it is polling, or polled last.
+    /// Leaves `worker` with the task that it is polling, or polled last. It does nothing in the instant
+    /// between two quick polls, which a call from that worker can't meet.
     pub(super) fn break_up_chunk(&mut self, worker: WorkerId) {
         let Some(chunk) = self.chunks.get(worker).cloned() else { return };
         let Some(Parts { polled, present, unpolled }) = chunk.break_up() else { return };
         self.chunks.remove(worker);
         self.limiter.end_advance(chunk.tasks()[0].id);
         self.limiter.begin_advance(present.id, chunk.priority(), self.now());
-        self.scheduler.workers_mut().set_task(worker, present.id, present.clone());
+        let earlier = polled.iter().map(|result| result.took).sum();
+        self.scheduler.workers_mut().move_on(worker, (present.id, present.clone()), earlier);
+        unpolled.iter().rev().for_each(|task| self.scheduler.put_back(task.id));
         for mut result in polled {
             result.advance.take().inspect(|advance| self.record_read(result.task.id, advance));
             self.end_poll(result);
         }
-        unpolled.iter().rev().for_each(|task| self.scheduler.put_back(task.id));
     }
 
+    /// The task may have been cancelled, and so be unknown to the scheduler.
     pub(super) fn break_up_chunk_of(&mut self, task: TaskId) {
         let has_task = |chunk: &Chunk| chunk.tasks().iter().any(|other| other.id == task);
         if let Some((worker, _)) = self.chunks.iter().find(|(_, chunk)| has_task(chunk)) {

@@ -89,8 +89,8 @@ impl State {
         worker: WorkerId,
         result: Option<PollResult>,
     ) -> Option<Arc<Task>> {
-        self.break_up_chunk(worker);
         self.scheduler.workers_mut().end(worker);
+        self.break_up_chunk(worker);
         result.map(|result| self.end_poll(result))
     }
 

@@ -43,7 +43,7 @@ pub(super) struct State {
     progress: ProgressTracker,
     batches: OpenBatches,
     backlog: Backlog,
-    /// Those that are under way, and whole.
+    /// Each worker's chunk, until it is broken up.
     chunks: SecondaryMap<WorkerId, Arc<Chunk>>,
     effects: Effects,
     engine: Weak<Engine>,
