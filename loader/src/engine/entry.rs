@@ -4,13 +4,12 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 
-use arc_swap::ArcSwapOption;
-
 use super::AssetId;
+use super::published::{Published, PublishedCell};
 use super::registry::Registration;
 use super::request::{Request, Value};
 use crate::cache::FileId;
-use crate::{AssetPath, Error, Priority, Stage};
+use crate::{AssetPath, Priority, Stage};
 
 /// In `pins`: the asset has been removed.
 const REMOVED: usize = usize::MAX;
@@ -30,16 +29,8 @@ pub(crate) struct Entry {
     is_ready_with_dependencies: AtomicBool,
     stage: AtomicU8,
     priority: AtomicU8,
-    published: ArcSwapOption<Published>,
+    published: PublishedCell,
     _registration: Option<Registration>,
-}
-
-#[derive(Clone, Default)]
-pub(crate) struct Published {
-    /// The real value once ready; before that, a placeholder if one was asked for.
-    pub value: Option<Value>,
-    /// `None` while it is loading.
-    pub result: Option<Result<(), Error>>,
 }
 
 impl Entry {
@@ -61,7 +52,7 @@ impl Entry {
             is_ready_with_dependencies: false.into(),
             stage: (Stage::Queued as u8).into(),
             priority: (Priority::Parked as u8).into(),
-            published: ArcSwapOption::empty(),
+            published: PublishedCell::default(),
             _registration: registration,
         }
     }
@@ -88,7 +79,7 @@ impl Entry {
     }
 
     pub fn is_ready(&self) -> bool {
-        self.published.load().as_ref().is_some_and(|now| matches!(now.result, Some(Ok(()))))
+        matches!(self.published.get().result, Some(Ok(())))
     }
 
     /// Whether a batch that lists it will have nothing to wait for or retry. It goes by how things stood
@@ -98,7 +89,7 @@ impl Entry {
     }
 
     pub fn published(&self) -> Published {
-        self.published.load().as_deref().cloned().unwrap_or_default()
+        self.published.get()
     }
 
     /// Gives the value that it has afterwards, which is another where one came first.
@@ -109,12 +100,12 @@ impl Entry {
 
     /// `change` may run again, where a holder offers a placeholder meanwhile. Gives what was there.
     pub(super) fn publish(&self, change: impl Fn(&mut Published)) -> Published {
-        let before = self.published.rcu(|before| {
-            let mut after = before.as_deref().cloned().unwrap_or_default();
-            change(&mut after);
-            Some(Arc::new(after))
-        });
-        before.map(Arc::unwrap_or_clone).unwrap_or_default()
+        self.published.change(change)
+    }
+
+    /// Quicker than `publish`. See [`PublishedCell::begin_with`].
+    pub(super) fn publish_first(&self, value: &Value) -> bool {
+        self.published.begin_with(value)
     }
 
     /// `None` until its first request has reached the engine.

@@ -2,7 +2,7 @@
 //!
 //! | Part | Owns |
 //! |---|---|
-//! | `registry`, `entry` | Which requests are the same asset, and what any thread may read of one |
+//! | `registry`, `entry`, `published` | Which requests are the same asset, and what any thread may read of one |
 //! | `graph` | Claims, dependencies, priorities, and what a reload affects |
 //! | `records` | What has become of each asset |
 //! | `schedule`, `chunk` | What runs next, on workers and on the frame thread |
@@ -24,6 +24,7 @@ mod limiter;
 mod lock;
 mod priority_queue;
 mod progress;
+mod published;
 mod pump;
 mod records;
 mod registry;
@@ -40,11 +41,12 @@ use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 pub(crate) use callers::Requester;
-pub(crate) use entry::{Entry, Published};
+pub(crate) use entry::Entry;
 pub(crate) use graph::{Owner, ReloadInput};
 pub(crate) use job::Failure;
 pub(crate) use limiter::Permit;
 pub(crate) use progress::{CostSample, Step, Work};
+pub(crate) use published::Published;
 pub(crate) use request::{Value, request_for};
 pub(crate) use schedule::{CoreTime, Lane};
 pub(crate) use snapshot::BatchView;

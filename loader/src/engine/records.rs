@@ -6,7 +6,8 @@ use std::task::Waker;
 use slotmap::SecondaryMap;
 
 use super::effects::{Effects, Waiters};
-use super::entry::{Entry, Published};
+use super::entry::Entry;
+use super::published::Published;
 use super::request::{Loaded, Value};
 use super::{AssetId, BatchId, TaskId};
 use crate::{Bytes, Error, Stage, Stats, trace};
@@ -48,9 +49,9 @@ struct Record {
     task: Option<TaskId>,
     /// The bytes of an asset that lies inside another's file, until it has loaded.
     embedded: Option<Bytes>,
-    /// A placeholder or older value that some holder may still have. It is kept so that no holder
-    /// is the one to free it.
-    superseded: Option<Value>,
+    /// Its first value, which the entry doesn't own, and later the placeholder or value that was last
+    /// replaced. So no holder is the one to free it.
+    kept: Option<Value>,
     size: u64,
     waiters: Waiters,
 }
@@ -78,7 +79,7 @@ impl Records {
             status,
             task: None,
             embedded,
-            superseded: None,
+            kept: None,
             size: 0,
             waiters,
         };
@@ -198,6 +199,11 @@ impl Records {
         loaded: &Loaded,
         effects: &mut Effects,
     ) -> Result<(), Value> {
+        if self.records[id].entry.publish_first(&loaded.value) {
+            self.records[id].kept = Some(loaded.value.clone());
+            self.mark_ready(id, loaded.size, Published::default(), effects);
+            return Ok(());
+        }
         let before = self.records[id].entry.publish(|now| {
             if now.value.is_none() {
                 *now = Published { value: Some(loaded.value.clone()), result: Some(Ok(())) };
@@ -219,7 +225,7 @@ impl Records {
             *now = Published { value: value.clone().or(now.value.take()), result: Some(Ok(())) };
         });
         if value.is_some() {
-            std::mem::swap(&mut before.value, &mut record.superseded);
+            std::mem::swap(&mut before.value, &mut record.kept);
         }
         self.mark_ready(id, size, before, effects);
     }
