@@ -36,6 +36,8 @@ impl Load for Scripted {
 struct Rig {
     loader: Loader,
     batch: Batch,
+    /// Parked. Chunks are made only where many tasks are queued.
+    crowd: Mutex<Option<Batch>>,
     handles: Mutex<Vec<Handle<Scripted>>>,
     clock: SteppedClock,
     script: Script,
@@ -51,7 +53,9 @@ impl Rig {
         let loader = builder.service(script.clone()).build();
         let batch = loader.batch(Priority::Normal);
         let handles = Mutex::new(FILES.map(|name| batch.load(name)).into());
-        let rig = Self { loader, batch, handles, clock, script };
+        let crowd = loader.batch(Priority::Parked);
+        (0..100).for_each(|index| drop(crowd.load::<Scripted>(index.to_string())));
+        let rig = Self { loader, batch, crowd: Some(crowd).into(), handles, clock, script };
         assert_eq!((rig.run_chunk(), rig.script.order.lock().len()), (FILES.len(), 0));
         rig.into()
     }
@@ -83,6 +87,7 @@ impl Rig {
 
     /// Does the rest, and gives the order of all loads.
     fn finish(&self) -> String {
+        self.crowd.lock().take();
         self.loader.settle();
         assert_eq!((self.loader.stats().pending, self.loader.stats().bytes_reserved), (0, 0));
         assert!(self.loader.engine().lock().has_no_permits_out());

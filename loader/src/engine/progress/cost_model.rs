@@ -40,7 +40,7 @@ pub(crate) struct CostModel {
     /// For each class, the expected nanoseconds that have been put on trial.
     on_trial: [u64; MOST_CLASSES],
     /// Whether the cheapest job of a small load has been sent ahead, to be timed.
-    expects_first_timing: bool,
+    expects_timing: bool,
 }
 
 impl ClassKey {
@@ -87,7 +87,7 @@ impl Default for CostModel {
             classes: vec![CostSample::zeroed()],
             overall: CostSample::zeroed(),
             on_trial: [0; MOST_CLASSES],
-            expects_first_timing: false,
+            expects_timing: false,
         }
     }
 }
@@ -117,10 +117,10 @@ impl CostModel {
         is_needed
     }
 
-    /// Where no job has been timed yet, calls `send_ahead` until that once returns true.
-    pub fn ask_for_first_timing(&mut self, send_ahead: impl FnOnce() -> bool) {
-        if !self.expects_first_timing && self.overall.confidence() <= 0.5 {
-            self.expects_first_timing = send_ahead();
+    /// While too little has been timed, calls `send_ahead`, unless a job that it sent is under way.
+    pub fn ask_for_timing(&mut self, send_ahead: impl FnOnce() -> bool) {
+        if !self.expects_timing && self.overall.confidence() <= 0.5 {
+            self.expects_timing = send_ahead();
         }
     }
 
@@ -130,6 +130,7 @@ impl CostModel {
             let (expected_ns, measured_ns) = (expected_ns as f64, busy.as_nanos() as f64);
             self.classes[usize::from(class)].add(expected_ns, measured_ns);
             self.overall.add(expected_ns, measured_ns);
+            self.expects_timing = false;
         }
     }
 
@@ -183,6 +184,17 @@ mod test {
         costs.learn(slow, 20_000, Duration::from_millis(100));
         assert!(costs.is_measured(slow) && (4900.0..5000.0).contains(&costs.ratio(slow)));
         assert!(costs.ratio(other) > 4000.0);
+    }
+
+    #[test]
+    fn jobs_are_sent_ahead_one_at_a_time_until_the_pace_is_known() {
+        let (costs, mut sent) = (&mut CostModel::default(), 0);
+        let class = class(costs, "a.x");
+        for _ in 0..9 {
+            (0..3).for_each(|_| costs.ask_for_timing(|| (sent += 1, true).1));
+            costs.learn(class, 2_000_000, Duration::from_millis(2));
+        }
+        assert_eq!((sent, costs.is_measured(class)), (3, true));
     }
 
     #[test]

@@ -202,8 +202,8 @@ impl ProgressTracker {
         may_go_early && self.costs.puts_on_trial(class, work[Step::Decode])
     }
 
-    pub fn ask_for_first_timing(&mut self, send_ahead: impl FnOnce() -> bool) {
-        self.costs.ask_for_first_timing(send_ahead);
+    pub fn ask_for_timing(&mut self, send_ahead: impl FnOnce() -> bool) {
+        self.costs.ask_for_timing(send_ahead);
     }
 
     pub fn begin_read(&mut self, now: Duration) {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::tasks::LARGE_LOAD;
 use super::{Attempt, State};
 use crate::engine::chunk::{Chunk, Parts};
 use crate::engine::job::Job;
@@ -15,7 +16,8 @@ impl State {
         first: &Job,
         length: usize,
     ) -> Option<Arc<Chunk>> {
-        if length == 1 || !first.has_advance {
+        // A small load has little to gain, and picks its first task once all are weighed and queued.
+        if length == 1 || !first.has_advance || self.scheduler.queue_length() < LARGE_LOAD {
             return None;
         }
         let is_fresh = |attempt: &Attempt| attempt.future.is_none();

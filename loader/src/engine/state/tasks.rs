@@ -20,8 +20,8 @@ use crate::engine::{AssetId, Task, TaskId};
 use crate::{AssetPath, BoxError, Stage};
 
 /// From this many queued tasks on, a few of each class go early.
-const LARGE_LOAD: usize = 64;
-/// From this many on, the cheapest goes first where nothing has been timed yet.
+pub(super) const LARGE_LOAD: usize = 64;
+/// From this many on, the cheapest go first until the pace is known.
 const FEW: usize = 12;
 /// A small file that takes this long, and a nanosecond a byte, came from the disk itself.
 const DISK_LATENCY: Duration = Duration::from_micros(40);
@@ -250,15 +250,20 @@ impl State {
         };
         let rank = weight.rank(task, self.scheduler[task.id].is_dependency, order);
         self.scheduler.queue_weighed(task.id, rank, weight.is_small());
-        // The costliest of a few would take a good part of the load, with the bar left guessing.
+        self.ask_for_timing();
+    }
+
+    /// The costliest of a few would take a good part of the load, with the bar left guessing.
+    fn ask_for_timing(&mut self) {
         if (FEW..LARGE_LOAD).contains(&self.scheduler.queue_length()) {
-            self.progress.ask_for_first_timing(|| self.scheduler.start_with_cheapest());
+            self.progress.ask_for_timing(|| self.scheduler.start_with_cheapest());
         }
     }
 
     fn complete(&mut self, task: &Arc<Task>, loaded: Loaded) {
         let id = task.asset;
         self.progress.learn_from(id);
+        self.ask_for_timing();
         let as_hit = task.is_cacheable().then(|| hit_nanos(loaded.size));
         let beneath = self.progress.close_lineage(id, as_hit);
         if let Some(work) =
