@@ -49,32 +49,36 @@ struct Link {
 impl PriorityQueue {
     /// Does nothing where `id` is queued already.
     pub fn push(&mut self, id: TaskId, priority: Priority, rank: Rank) {
-        if self.links.contains_key(id) {
-            return;
-        }
-        let place = (Reverse(priority), rank);
-        let [_, last] = self.ends.entry(place).or_insert([id, TaskId::null()]);
-        let before = std::mem::replace(last, id);
-        if let Some(link) = self.links.get_mut(before) {
-            link.after = id;
-        }
-        self.links.insert(id, Link { place, before, after: TaskId::null() });
-        self.lengths[priority as usize] += 1;
+        self.insert(id, (Reverse(priority), rank), |[_, last]| (last, TaskId::null()));
     }
 
     /// Like `push`, but ahead of its equals.
     pub fn push_front(&mut self, id: TaskId, priority: Priority, rank: Rank) {
+        self.insert(id, (Reverse(priority), rank), |[first, _]| (TaskId::null(), first));
+    }
+
+    /// `neighbours` gets the ends of the list, and gives the tasks before and after `id`.
+    fn insert(
+        &mut self,
+        id: TaskId,
+        place: Place,
+        neighbours: impl FnOnce([TaskId; 2]) -> (TaskId, TaskId),
+    ) {
         if self.links.contains_key(id) {
             return;
         }
-        let place = (Reverse(priority), rank);
-        let [first, _] = self.ends.entry(place).or_insert([TaskId::null(), id]);
-        let after = std::mem::replace(first, id);
-        if let Some(link) = self.links.get_mut(after) {
-            link.before = id;
+        let ends = self.ends.entry(place).or_insert([TaskId::null(); 2]);
+        let (before, after) = neighbours(*ends);
+        match self.links.get_mut(before) {
+            Some(link) => link.after = id,
+            None => ends[0] = id,
         }
-        self.links.insert(id, Link { place, before: TaskId::null(), after });
-        self.lengths[priority as usize] += 1;
+        match self.links.get_mut(after) {
+            Some(link) => link.before = id,
+            None => ends[1] = id,
+        }
+        self.links.insert(id, Link { place, before, after });
+        self.lengths[place.0.0 as usize] += 1;
     }
 
     /// Gives the rank that `id` had, if it was queued.
