@@ -139,7 +139,10 @@ fn after_any_race_among_many_small_files_each_is_up_to_date_and_nothing_is_left(
         for round in 0..60 {
             let priority = PRIORITIES[rng.usize(..PRIORITIES.len())];
             match rng.u8(..8) {
-                0 => level = (drop(level), list(priority)).1,
+                0 => {
+                    drop(level);
+                    level = list(priority);
+                }
                 1..=3 => level.1.set_priority(priority),
                 4 | 5 => {
                     let changed = rng.usize(..MANY)..MANY;

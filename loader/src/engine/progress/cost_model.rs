@@ -191,7 +191,12 @@ mod test {
         let (costs, mut sent) = (&mut CostModel::default(), 0);
         let class = class(costs, "a.x");
         for _ in 0..9 {
-            (0..3).for_each(|_| costs.ask_for_timing(|| (sent += 1, true).1));
+            for _ in 0..3 {
+                costs.ask_for_timing(|| {
+                    sent += 1;
+                    true
+                });
+            }
             costs.learn(class, 2_000_000, Duration::from_millis(2));
         }
         assert_eq!((sent, costs.is_measured(class)), (3, true));

@@ -161,7 +161,7 @@ impl State {
     pub(super) fn reprioritise(&mut self, id: AssetId) {
         let priority = self.graph.priority(id);
         self.records.entry(id).set_priority(priority);
-        // It may be waiting behind others on a lowered thread.
+        // It may be waiting behind others on a lowered thread. The break-up may also end its task.
         if let Some(worker) = self.records.task(id).and_then(|it| self.scheduler.worker_of(it)) {
             self.break_up_chunk(worker);
         }
