@@ -33,6 +33,7 @@
 //! | load, preload, push and pop | [`Scenes`], [`Exit`], [`Transition`] |
 //! | write a loading screen | [`LoadStatus`], [`Hold`], [`LoadSettings`] |
 //! | script a sequence | [`Context::spawn`], [`Context::tween`] |
+//! | read keys and gamepads, or change the window | [`Input`], [`Bindings`], [`WindowControl`] |
 //! | list a level in a file, or ship a zip | [`Manifest`], [`loader::Pack`] |
 //! | add an asset type | [`Load`] |
 //! | use your own window and device | [`Runtime`] |
@@ -44,6 +45,8 @@ mod app;
 mod audio;
 mod color;
 mod draw;
+#[cfg(feature = "gamepad")]
+mod gamepads;
 mod gpu;
 mod input;
 mod loading;
@@ -56,6 +59,7 @@ mod services;
 mod stack;
 pub mod testing;
 mod time;
+mod window;
 
 #[cfg(feature = "world")]
 pub use hecs;
@@ -76,8 +80,14 @@ pub use color::Color;
 pub use draw::{
     Anchor, Camera, Canvas, CustomPass, Light, ModelMark, ShapeMark, SpriteMark, TextStyle,
 };
+#[cfg(feature = "gamepad")]
+pub use gamepads::Gamepads;
 pub use gpu::{Gpu, GpuError, Model, ModelData, ModelPart, Sky, Texture};
-pub use input::{Button, Control, Event, Input, Key};
+#[cfg(feature = "window")]
+use input::HostInput;
+pub use input::{
+    Bindings, BindingsError, Button, Control, Event, Input, Key, Pad, PadEvent, PadId,
+};
 pub use loading::{Hold, Phase};
 pub use rect::Rect;
 pub use runtime::{Error, Game, Runtime};
@@ -90,6 +100,7 @@ pub use scene::{
     Transition, Tween, Want,
 };
 pub use screens::{LoadingScreen, Overlay};
+pub use window::{CursorMode, WindowControl, WindowRequest};
 
 /// Compiles the examples in the manual.
 #[cfg(all(doctest, feature = "cli"))]
@@ -110,4 +121,8 @@ mod manual {
     struct Manifests;
     #[doc = include_str!("../docs/shipping.md")]
     struct Shipping;
+    #[doc = include_str!("../docs/input.md")]
+    struct Input;
+    #[doc = include_str!("../docs/platforms.md")]
+    struct Platforms;
 }

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use greenroom::glam::uvec2;
-use greenroom::{BoxError, Event, Game, Gpu, Runtime, wgpu};
+use greenroom::{BoxError, Event, Game, Gpu, Runtime, WindowRequest, wgpu};
 use winit::application::ApplicationHandler;
 use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, EventLoop};
-use winit::window::{Window, WindowId};
+use winit::window::{Fullscreen, Window, WindowId};
 
 struct Running {
     runtime: Runtime,
@@ -52,6 +52,15 @@ impl Running {
     fn frame(&mut self) -> Result<(), BoxError> {
         let previous = std::mem::replace(&mut self.last_frame, Instant::now());
         self.runtime.update(self.last_frame - previous)?;
+        for request in self.runtime.take_window_requests() {
+            match request {
+                WindowRequest::Title(title) => self.window.set_title(&title),
+                WindowRequest::Fullscreen(is_on) => {
+                    self.window.set_fullscreen(is_on.then_some(Fullscreen::Borderless(None)));
+                }
+                _ => {}
+            }
+        }
         let gpu = self.runtime.gpu().clone();
         if let wgpu::CurrentSurfaceTexture::Success(frame) = self.surface.get_current_texture() {
             let mut encoder = gpu.device().create_command_encoder(&Default::default());
@@ -81,13 +90,13 @@ impl ApplicationHandler for Host {
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         let Ok(Some(running)) = &mut self.0 else { return };
         match event {
-            WindowEvent::CloseRequested => event_loop.exit(),
+            WindowEvent::CloseRequested => running.runtime.handle_event(Event::CloseRequested),
             WindowEvent::Resized(size) => running.resize(size.width, size.height),
-            WindowEvent::RedrawRequested => {
-                if let Err(error) = running.frame() {
-                    self.0 = Err(error);
-                }
-            }
+            WindowEvent::RedrawRequested => match running.frame() {
+                Ok(()) if running.runtime.wants_quit() => event_loop.exit(),
+                Ok(()) => {}
+                Err(error) => self.0 = Err(error),
+            },
             _ => {}
         }
     }

@@ -28,6 +28,7 @@ impl Bytes {
     }
 
     /// `None` where `range` is out of bounds.
+    #[cfg(not(windows))]
     pub(crate) fn within(owner: Arc<Owner>, range: Range<usize>) -> Option<Self> {
         (*owner).as_ref().get(range.clone())?;
         Some(Self { owner: Some(owner), range })

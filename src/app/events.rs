@@ -2,36 +2,58 @@
 
 use glam::{uvec2, vec2};
 use winit::dpi::PhysicalPosition;
-use winit::event::{Ime, MouseButton, MouseScrollDelta, TouchPhase, WindowEvent};
+use winit::event::{
+    DeviceEvent, Ime, MouseButton, MouseScrollDelta, Touch, TouchPhase, WindowEvent,
+};
 use winit::keyboard::{KeyCode, PhysicalKey};
 
-use crate::{Button, Control, Event, Key, Runtime};
+use crate::{Button, Control, Event, HostInput, Key, Runtime};
 
 /// A touchpad's pixels to one line of a wheel.
 const PIXELS_PER_LINE: f32 = 40.0;
 
 impl Runtime {
     /// Passes on what a winit event means to the game, for a host that has its own winit loop.
-    /// Such a host also sends [`Event::Resized`] and [`Event::ScaleChanged`] once at the start.
+    /// Such a host also sends [`Event::Resized`] and [`Event::ScaleChanged`] once at the start, and
+    /// [`Event::CloseRequested`] if it wants the game to have a say.
     pub fn handle_window_event(&mut self, event: &WindowEvent) {
-        translate(event).into_iter().flatten().for_each(|event| self.handle_event(event));
+        let events = translate(event, self.host_input());
+        events.into_iter().flatten().for_each(|event| self.handle_event(event));
+    }
+
+    /// Passes on the mouse's [motion](crate::Input::motion), for a host that has its own winit loop.
+    pub fn handle_device_event(&mut self, event: &DeviceEvent) {
+        if let DeviceEvent::MouseMotion { delta: (x, y) } = *event {
+            self.handle_event(Event::Motion(vec2(x as f32, y as f32)));
+        }
     }
 }
 
-fn translate(event: &WindowEvent) -> [Option<Event>; 2] {
+/// Whether `event` is Cmd+Q, on macOS.
+pub(super) fn is_quit_shortcut(event: &WindowEvent, host: &HostInput) -> bool {
+    let WindowEvent::KeyboardInput { event, is_synthetic: false, .. } = event else { return false };
+    cfg!(target_os = "macos")
+        && host.is_logo_down()
+        && event.state.is_pressed()
+        && event.logical_key.to_text() == Some("q")
+}
+
+fn translate(event: &WindowEvent, host: &mut HostInput) -> [Option<Event>; 2] {
     let only = match event {
         // Synthetic events repeat keys that went down in another window.
         WindowEvent::KeyboardInput { event, is_synthetic: false, .. } => {
             let is_down = event.state.is_pressed();
             let text = event.text.iter().flat_map(|text| text.chars()).filter(|c| !c.is_control());
-            let text = Some(text.collect::<String>()).filter(|text| is_down && !text.is_empty());
+            let is_typed = |text: &String| is_down && !host.is_shortcut() && !text.is_empty();
+            let text = Some(text.collect()).filter(is_typed);
             return [Some(change(key(event.physical_key), is_down)), text.map(Event::Text)];
         }
-        WindowEvent::Touch(touch) => {
-            let is_down = touch.phase == TouchPhase::Started;
-            let press = (touch.phase != TouchPhase::Moved).then(|| change(Button::Left, is_down));
-            return [Some(pointer(touch.location)), press];
+        WindowEvent::ModifiersChanged(modifiers) => {
+            let state = modifiers.state();
+            host.set_modifiers(state.control_key(), state.alt_key(), state.super_key());
+            return [None, None];
         }
+        WindowEvent::Touch(touch) => return translate_touch(touch, host),
         WindowEvent::MouseInput { state, button, .. } => match button {
             MouseButton::Left => change(Button::Left, state.is_pressed()),
             MouseButton::Right => change(Button::Right, state.is_pressed()),
@@ -44,7 +66,14 @@ fn translate(event: &WindowEvent) -> [Option<Event>; 2] {
         }),
         WindowEvent::CursorMoved { position, .. } => pointer(*position),
         WindowEvent::Ime(Ime::Commit(text)) => Event::Text(text.clone()),
-        WindowEvent::Focused(has_focus) => Event::Focus(*has_focus),
+        WindowEvent::Ime(Ime::Preedit(text, _)) => Event::Composing(text.clone()),
+        WindowEvent::Focused(has_focus) => {
+            // The finger may be lifted over another window.
+            if !has_focus {
+                host.end_touch();
+            }
+            Event::Focus(*has_focus)
+        }
         WindowEvent::Resized(size) => Event::Resized(uvec2(size.width, size.height)),
         WindowEvent::ScaleFactorChanged { scale_factor, .. } => {
             Event::ScaleChanged(*scale_factor as f32)
@@ -52,6 +81,24 @@ fn translate(event: &WindowEvent) -> [Option<Event>; 2] {
         _ => return [None, None],
     };
     [Some(only), None]
+}
+
+fn translate_touch(touch: &Touch, host: &mut HostInput) -> [Option<Event>; 2] {
+    if touch.phase == TouchPhase::Started {
+        host.begin_touch(touch.id);
+    }
+    if !host.is_pointer(touch.id) {
+        return [None, None];
+    }
+    let press = match touch.phase {
+        TouchPhase::Started => Some(change(Button::Left, true)),
+        TouchPhase::Moved => None,
+        TouchPhase::Ended | TouchPhase::Cancelled => {
+            host.end_touch();
+            Some(change(Button::Left, false))
+        }
+    };
+    [Some(pointer(touch.location)), press]
 }
 
 fn change(control: impl Into<Control>, is_down: bool) -> Event {

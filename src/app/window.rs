@@ -1,65 +1,110 @@
-//! The window and its surface.
+//! The window, and the game's requests to it.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use glam::uvec2;
-use wgpu::CurrentSurfaceTexture;
+use winit::dpi::{LogicalPosition, LogicalSize};
 use winit::event_loop::ActiveEventLoop;
-use winit::window::{Window, WindowAttributes};
+use winit::window::{CursorGrabMode, Fullscreen, Window, WindowAttributes};
 
-use crate::{Error, Event, Game, Gpu, Runtime};
+use super::surface::Surface;
+use crate::{CursorMode, Error, Event, Game, Runtime, WindowRequest};
 
 pub(super) struct GameWindow {
-    surface: wgpu::Surface<'static>,
-    config: wgpu::SurfaceConfiguration,
-    needs_configuring: bool,
+    surface: Surface,
     redraw_requested: Option<Instant>,
-    pub is_occluded: bool,
-    gpu: Gpu,
-    instance: wgpu::Instance,
+    is_occluded: bool,
+    /// What the game was last told.
+    is_fullscreen: bool,
     window: Arc<Window>,
 }
 
-fn failed(error: impl ToString) -> Error {
-    Error::Window(error.to_string())
+impl Runtime {
+    /// Carries out `request` on a winit window, for a host that has its own loop.
+    /// [`Vsync`](WindowRequest::Vsync) is left to the host, which has the surface.
+    pub fn apply_window_request(&mut self, request: &WindowRequest, window: &Window) {
+        match request {
+            WindowRequest::Fullscreen(is_on) => {
+                window.set_fullscreen(is_on.then_some(Fullscreen::Borderless(None)));
+            }
+            WindowRequest::Size(size) => {
+                // Wayland answers at once, and sends no event.
+                if let Some(size) = window.request_inner_size(LogicalSize::new(size.x, size.y)) {
+                    self.handle_event(Event::Resized(uvec2(size.width, size.height)));
+                }
+            }
+            // winit panics on a zero byte under X11.
+            WindowRequest::Title(title) => window.set_title(&title.replace('\0', "")),
+            WindowRequest::Cursor(mode) => set_cursor(window, *mode),
+            WindowRequest::Ime(field) => {
+                window.set_ime_allowed(field.is_some());
+                if let Some(field) = field {
+                    let corner = LogicalPosition::new(field.min.x, field.min.y);
+                    window
+                        .set_ime_cursor_area(corner, LogicalSize::new(field.size.x, field.size.y));
+                }
+            }
+            WindowRequest::Vsync(_) => {}
+        }
+    }
+}
+
+fn set_cursor(window: &Window, mode: CursorMode) {
+    window.set_cursor_visible(mode == CursorMode::Free);
+    let grab = |mode| window.set_cursor_grab(mode);
+    let result = match mode {
+        // X11 can only confine it, and macOS can only lock it.
+        CursorMode::Grabbed => {
+            grab(CursorGrabMode::Locked).or_else(|_| grab(CursorGrabMode::Confined))
+        }
+        CursorMode::Free | CursorMode::Hidden => grab(CursorGrabMode::None),
+    };
+    // A window that isn't shown yet refuses, and is asked again when it gets the focus.
+    result.unwrap_or_else(|error| log::debug!("the cursor was not grabbed or let go: {error}"));
 }
 
 impl GameWindow {
     pub fn open(attributes: WindowAttributes, event_loop: &ActiveEventLoop) -> Result<Self, Error> {
-        let window = Arc::new(event_loop.create_window(attributes).map_err(failed)?);
-        let display = Box::new(event_loop.owned_display_handle());
-        let instance = wgpu::Instance::new(
-            wgpu::InstanceDescriptor::new_with_display_handle_from_env(display),
-        );
-        let surface = instance.create_surface(window.clone()).map_err(failed)?;
-        let (gpu, adapter) = Gpu::open(&instance, Some(&surface))?;
-
-        let no_config = || failed("the graphics adapter can't draw to it");
-        let mut config = surface.get_default_config(&adapter, 1, 1).ok_or_else(no_config)?;
-        let formats = surface.get_capabilities(&adapter).formats;
-        config.format =
-            formats.into_iter().find(|format| format.has_srgb_suffix()).unwrap_or(config.format);
-        config.present_mode = wgpu::PresentMode::AutoVsync;
-        let (needs_configuring, redraw_requested, is_occluded) = (true, None, false);
+        let window = event_loop.create_window(attributes);
+        let window = Arc::new(window.map_err(|error| Error::Window(error.to_string()))?);
         Ok(Self {
-            surface,
-            config,
-            needs_configuring,
-            redraw_requested,
-            is_occluded,
-            gpu,
-            instance,
+            surface: Surface::open(window.clone(), event_loop)?,
+            redraw_requested: None,
+            is_occluded: false,
+            is_fullscreen: false,
             window,
         })
     }
 
-    pub fn start(&self, game: Game) -> Result<Runtime, Error> {
-        let mut runtime = Runtime::new(game, self.gpu.clone(), self.config.format)?;
+    pub fn start(&mut self, game: Game) -> Result<Runtime, Error> {
+        let mut runtime = Runtime::new(game, self.surface.gpu().clone(), self.surface.format())?;
         let size = self.window.inner_size();
         runtime.handle_event(Event::Resized(uvec2(size.width, size.height)));
         runtime.handle_event(Event::ScaleChanged(self.window.scale_factor() as f32));
+        self.report_fullscreen(&mut runtime);
         Ok(runtime)
+    }
+
+    pub fn apply_requests(&mut self, runtime: &mut Runtime) {
+        for request in runtime.take_window_requests() {
+            match request {
+                WindowRequest::Vsync(vsync) => self.surface.set_vsync(vsync),
+                request => runtime.apply_window_request(&request, &self.window),
+            }
+        }
+    }
+
+    /// winit has no event for this, and the player can switch it from the system's side too.
+    pub fn report_fullscreen(&mut self, runtime: &mut Runtime) {
+        let is_fullscreen = self.window.fullscreen().is_some();
+        if std::mem::replace(&mut self.is_fullscreen, is_fullscreen) != is_fullscreen {
+            runtime.handle_event(Event::Fullscreen(is_fullscreen));
+        }
+    }
+
+    pub fn set_occluded(&mut self, is_occluded: bool) {
+        self.is_occluded = is_occluded;
     }
 
     pub fn is_hidden(&self) -> bool {
@@ -70,51 +115,20 @@ impl GameWindow {
             || self.window.is_minimized() == Some(true)
     }
 
-    /// Returns how long the request has gone unanswered.
-    pub fn request_redraw(&mut self) -> Duration {
+    /// Returns how long an earlier request has gone unanswered.
+    pub fn request_redraw(&mut self) -> Option<Duration> {
         self.window.request_redraw();
-        self.redraw_requested.get_or_insert_with(Instant::now).elapsed()
+        let unanswered = self.redraw_requested.map(|since| since.elapsed());
+        self.redraw_requested.get_or_insert_with(Instant::now);
+        unanswered
     }
 
-    /// A frame that the surface can't take now is skipped.
-    pub fn draw(&mut self, runtime: &mut Runtime) -> Result<(), Error> {
+    pub fn note_redraw(&mut self) {
         self.redraw_requested = None;
-        let Some(frame) = self.next_texture()? else { return Ok(()) };
-        runtime.render_to(&frame.texture.create_view(&Default::default()));
-        self.window.pre_present_notify();
-        self.gpu.queue().present(frame);
-        Ok(())
     }
 
-    fn next_texture(&mut self) -> Result<Option<wgpu::SurfaceTexture>, Error> {
-        let most = self.gpu.device().limits().max_texture_dimension_2d;
-        let size = self.window.inner_size();
-        let size = (size.width.min(most), size.height.min(most));
-        if size.0 == 0 || size.1 == 0 {
-            return Ok(None);
-        }
-        if std::mem::take(&mut self.needs_configuring)
-            || size != (self.config.width, self.config.height)
-        {
-            (self.config.width, self.config.height) = size;
-            self.surface.configure(self.gpu.device(), &self.config);
-        }
-        match self.surface.get_current_texture() {
-            CurrentSurfaceTexture::Success(frame) => return Ok(Some(frame)),
-            CurrentSurfaceTexture::Suboptimal(frame) => {
-                self.needs_configuring = true;
-                return Ok(Some(frame));
-            }
-            CurrentSurfaceTexture::Timeout | CurrentSurfaceTexture::Occluded => {}
-            CurrentSurfaceTexture::Outdated => self.needs_configuring = true,
-            CurrentSurfaceTexture::Lost => {
-                self.surface = self.instance.create_surface(self.window.clone()).map_err(failed)?;
-                self.needs_configuring = true;
-            }
-            CurrentSurfaceTexture::Validation => {
-                return Err(failed("its surface can't be drawn to"));
-            }
-        }
-        Ok(None)
+    /// Returns whether it drew.
+    pub fn draw(&mut self, runtime: &mut Runtime) -> Result<bool, Error> {
+        self.surface.draw(runtime)
     }
 }

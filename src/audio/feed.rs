@@ -1,6 +1,7 @@
 //! Stereo frames for a voice, from decoded samples or from a file that is decoded as it plays.
 
 use std::f32::consts::FRAC_1_SQRT_2;
+use std::fmt;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, TryRecvError, sync_channel};
 
@@ -37,6 +38,10 @@ impl Feed {
         {
             log::warn!("the music can't start: {error}");
         }
+        Self::of_chunks(chunks, may_block)
+    }
+
+    pub fn of_chunks(chunks: Receiver<Chunk>, may_block: bool) -> Self {
         Self::Stream { chunks, chunk: Box::new(Chunk::new(48_000)), next: 0, may_block }
     }
 
@@ -75,8 +80,14 @@ impl Feed {
     }
 }
 
+impl fmt::Debug for Feed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Feed")
+    }
+}
+
 impl Chunk {
-    fn new(sample_rate: u32) -> Self {
+    pub fn new(sample_rate: u32) -> Self {
         Self { frames: [Frame::ZERO; CHUNK_FRAMES], length: 0, sample_rate }
     }
 }

@@ -1,5 +1,7 @@
 //! Sound effects that belong to an owner, and music that belongs to the game.
 
+mod connection;
+mod device;
 mod feed;
 mod output;
 mod voice;
@@ -48,9 +50,9 @@ struct Track {
 }
 
 impl Mixer {
-    pub fn new(output: AudioOutput) -> Self {
+    pub fn new(output: AudioOutput, buffer: Option<Duration>) -> Self {
         Self {
-            output: Output::open(output),
+            output: Output::open(output, buffer),
             effects: Vec::new(),
             music: None,
             fading: Vec::new(),
@@ -62,9 +64,9 @@ impl Mixer {
 
     pub fn advance(&mut self, elapsed: Duration) {
         self.output.advance(elapsed);
-        self.effects.retain(|effect| !effect.voice.has_ended());
-        self.fading.retain(|(voice, _)| !voice.has_ended());
-        self.music.take_if(|track| track.voice.as_ref().is_some_and(Voice::has_ended));
+        self.effects.retain(|effect| !effect.voice.free_if_ended());
+        self.fading.retain(|(voice, _)| !voice.free_if_ended());
+        self.music.take_if(|track| track.voice.as_ref().is_some_and(Voice::free_if_ended));
         self.start_music();
     }
 

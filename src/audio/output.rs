@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use kira::backend::{Backend, Renderer};
 use kira::track::MainTrackBuilder;
-use kira::{AudioManager, AudioManagerSettings, DefaultBackend};
+use kira::{AudioManager, AudioManagerSettings};
 
+use super::device::DeviceBackend;
 use super::voice::Player;
 
 const MOST_VOICES: usize = 512;
@@ -15,7 +16,8 @@ const MOST_VOICES: usize = 512;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum AudioOutput {
-    /// The system's default device. With none, the game is silent after one warning.
+    /// The system's default device. While there is none, sounds play on unheard, after one warning,
+    /// and one is looked for every second.
     #[default]
     Device,
     /// Memory. Each frame mixes as much as it is long, for
@@ -31,7 +33,7 @@ impl AudioOutput {
 }
 
 pub(super) enum Output {
-    Device(Box<AudioManager<DefaultBackend>>),
+    Device(Box<AudioManager<DeviceBackend>>),
     Offline(Box<AudioManager<Offline>>),
     Silent,
 }
@@ -44,11 +46,17 @@ pub(super) struct Offline {
 }
 
 impl Output {
-    pub fn open(wanted: AudioOutput) -> Self {
+    pub fn open(wanted: AudioOutput, buffer: Option<Duration>) -> Self {
         match wanted {
             AudioOutput::Device => {
-                AudioManager::new(settings()).map(Box::new).map(Self::Device).unwrap_or_else(|e| {
-                    log::warn!("there is no audio device, so the game is silent ({e})");
+                let manager = AudioManager::new(AudioManagerSettings {
+                    backend_settings: buffer,
+                    ..settings()
+                });
+                manager.map(Box::new).map(Self::Device).unwrap_or_else(|error| {
+                    log::warn!(
+                        "the game is silent, because its thread for sound can't start: {error}"
+                    );
                     Self::Silent
                 })
             }

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 use kira::info::Info;
 use kira::sound::{Sound, SoundData};
 use kira::{Frame, interpolate_frame};
+use parking_lot::Mutex;
 
 use super::feed::Feed;
 
@@ -38,6 +39,8 @@ pub(super) struct Controls {
     /// Seconds to fade out in, or 0 while it isn't stopping.
     fade_out: Level,
     ended: AtomicBool,
+    /// The feed of a sound that has ended. Freeing memory may block, so the audio thread leaves it here.
+    spent: Mutex<Option<Feed>>,
 }
 
 /// A finite number that isn't negative, shared with the audio thread.
@@ -45,7 +48,7 @@ pub(super) struct Controls {
 pub(super) struct Level(AtomicU32);
 
 pub(super) struct Player {
-    /// Let go at the end, so that the main thread's claim on the samples is the last.
+    /// `None` from the end on.
     feed: Option<Feed>,
     controls: Arc<Controls>,
     bus: Arc<Level>,
@@ -122,7 +125,16 @@ impl Voice {
         !self.has_ended() && self.0.fade_out.get() == 0.0
     }
 
-    pub(super) fn has_ended(&self) -> bool {
+    /// Lets go of what it has played, so that the caller's claim on the samples is the last.
+    pub(super) fn free_if_ended(&self) -> bool {
+        let has_ended = self.has_ended();
+        if has_ended {
+            drop(self.0.spent.lock().take());
+        }
+        has_ended
+    }
+
+    fn has_ended(&self) -> bool {
         self.0.ended.load(Acquire)
     }
 }
@@ -150,6 +162,7 @@ impl Player {
             paused: paused.into(),
             fade_out: Level::new(0.0),
             ended: false.into(),
+            spent: Mutex::default(),
         });
         let player = Self {
             feed: Some(feed),
@@ -201,7 +214,10 @@ impl Player {
     }
 
     fn end(&mut self) {
-        self.feed = None;
+        // Nobody else takes that lock before `ended` is set.
+        if let Some(feed) = self.feed.take() {
+            *self.controls.spent.lock() = Some(feed);
+        }
         self.controls.ended.store(true, Release);
     }
 }
@@ -229,7 +245,32 @@ impl SoundData for Player {
 }
 
 impl Drop for Player {
+    /// This never runs on the audio thread: kira sends finished sounds back.
     fn drop(&mut self) {
+        self.feed = None;
         self.end();
+    }
+}
+
+#[cfg(test)]
+mod test {
+    use kira::info::MockInfoBuilder;
+
+    use super::*;
+    use crate::audio::feed::Chunk;
+
+    #[test]
+    fn the_audio_thread_frees_nothing_when_a_sound_ends() {
+        let (decoder, chunks) = std::sync::mpsc::sync_channel(1);
+        let (mut player, voice) =
+            Player::new(Feed::of_chunks(chunks, false), Play::new(), Level::new(1.0).into(), false);
+        let is_freed = || {
+            let sent = decoder.try_send(Chunk::new(48_000));
+            matches!(sent, Err(std::sync::mpsc::TrySendError::Disconnected(_)))
+        };
+        voice.stop();
+        player.process(&mut [Frame::ZERO; 1024], 1.0 / 48_000.0, &MockInfoBuilder::new().build());
+        assert!(player.finished() && !is_freed());
+        assert!(voice.free_if_ended() && is_freed());
     }
 }

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec2;
-use wgpu::util::DeviceExt;
 
 use super::pipelines::{Pipelines, Sampling};
-use crate::gpu::TextureData;
+use crate::gpu::{Gpu, GpuError, TextureData};
 use crate::rect::Rect;
 
 /// `flat.wgsl` explains the fields.
@@ -81,15 +80,19 @@ impl FlatList {
         (self.quads.push_mut(quad), self.paints.push_mut(paint))
     }
 
-    /// Draws and forgets all that was recorded.
+    pub fn clear(&mut self) {
+        self.quads.clear();
+        self.paints.clear();
+    }
+
     pub fn encode(
-        &mut self,
-        device: &wgpu::Device,
+        &self,
+        gpu: &Gpu,
         pipelines: &Pipelines,
         encoder: &mut wgpu::CommandEncoder,
         view: &wgpu::TextureView,
         load: wgpu::LoadOp<wgpu::Color>,
-    ) {
+    ) -> Result<(), GpuError> {
         let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
         let target =
             wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops };
@@ -99,9 +102,9 @@ impl FlatList {
             ..Default::default()
         });
         if self.is_empty() {
-            return;
+            return Ok(());
         }
-        let quads = frame_buffer(device, &self.quads, wgpu::BufferUsages::VERTEX);
+        let quads = frame_buffer(gpu, &self.quads, wgpu::BufferUsages::VERTEX)?;
         pass.set_vertex_buffer(0, quads.slice(..));
         let mut end = 0;
         for run in self.paints.chunk_by(PartialEq::eq) {
@@ -117,19 +120,29 @@ impl FlatList {
             }
             pass.draw(0..4, start..end);
         }
-        self.quads.clear();
-        self.paints.clear();
+        Ok(())
     }
 }
 
 /// A buffer for one pass. It isn't reused, because the host may draw twice before it submits.
 pub(super) fn frame_buffer<T: Pod>(
-    device: &wgpu::Device,
+    gpu: &Gpu,
     items: &[T],
     usage: wgpu::BufferUsages,
-) -> wgpu::Buffer {
-    let contents = bytemuck::cast_slice(items);
-    device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
+) -> Result<wgpu::Buffer, GpuError> {
+    let size = size_of_val(items) as u64;
+    // wgpu's `create_buffer_init` panics where the buffer can't be made.
+    gpu.try_create(|device| {
+        let descriptor =
+            wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: true };
+        let buffer = device.create_buffer(&descriptor);
+        if let Ok(mut contents) = buffer.get_mapped_range_mut(..) {
+            contents.copy_from_slice(bytemuck::cast_slice(items));
+            drop(contents);
+            buffer.unmap();
+        }
+        buffer
+    })
 }
 
 pub(super) fn set_clip(pass: &mut wgpu::RenderPass, clip: Rect) {

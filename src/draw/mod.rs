@@ -6,6 +6,7 @@ mod canvas;
 mod flat;
 mod fonts;
 mod marks;
+mod open;
 mod picture;
 mod pipelines;
 mod renderer;

@@ -9,13 +9,18 @@ use crate::gpu::{Gpu, GpuError, TextureData};
 pub(crate) struct Picture(pub(super) Arc<TextureData>);
 
 impl Picture {
-    pub(super) fn new(gpu: &Gpu, size: UVec2, format: wgpu::TextureFormat) -> Self {
-        Self(Arc::new(TextureData::target(gpu, size, format)))
+    pub(super) fn new(
+        gpu: &Gpu,
+        size: UVec2,
+        format: wgpu::TextureFormat,
+    ) -> Result<Self, GpuError> {
+        gpu.try_create(|_| Self(Arc::new(TextureData::target(gpu, size, format))))
     }
 
     /// Copies it to main memory. This blocks until the device has caught up.
     pub fn read(&self, gpu: &Gpu) -> Result<Image, GpuError> {
-        self.try_read(gpu).map_err(|cause| GpuError::Readback(cause.to_string()))
+        let read = self.try_read(gpu).map_err(|cause| GpuError::Readback(cause.to_string()));
+        gpu.check().and(read)
     }
 
     fn try_read(&self, gpu: &Gpu) -> Result<Image, BoxError> {
@@ -26,12 +31,13 @@ impl Picture {
             other => return Err(format!("{other:?} doesn't have 8 bits to a colour").into()),
         };
         let stride = (size.x * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let buffer = &gpu.device().create_buffer(&wgpu::BufferDescriptor {
+        let descriptor = wgpu::BufferDescriptor {
             label: Some("screenshot"),
             size: u64::from(stride) * u64::from(size.y),
             usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
             mapped_at_creation: false,
-        });
+        };
+        let buffer = &gpu.try_create(|device| device.create_buffer(&descriptor))?;
         let layout =
             wgpu::TexelCopyBufferLayout { bytes_per_row: Some(stride), ..Default::default() };
         let destination = wgpu::TexelCopyBufferInfo { buffer, layout };
@@ -42,7 +48,8 @@ impl Picture {
             let _ = sender.send(result);
         });
         gpu.queue().submit([encoder.finish()]);
-        gpu.device().poll(wgpu::PollType::wait_indefinitely())?;
+        gpu.wait_until_idle();
+        gpu.check()?;
         mapped.recv()??;
 
         let bytes = buffer.get_mapped_range(..)?;

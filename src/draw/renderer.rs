@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use glam::{Mat4, UVec2, Vec2, Vec3, Vec4, uvec2};
-use greenroom_loader::{Image, ImageOptions};
 
 use super::atlas::Atlas;
 use super::flat::{FlatList, Paint, Quad};
@@ -12,7 +11,7 @@ use super::pipelines::{Pipelines, Sampling};
 use super::solid::{Layer, SolidList};
 use super::{Canvas, Picture, TextStyle};
 use crate::color::Color;
-use crate::gpu::{Gpu, TextureData};
+use crate::gpu::{Gpu, GpuError, TextureData};
 use crate::rect::Rect;
 use crate::services::Services;
 
@@ -29,25 +28,32 @@ pub(crate) struct Renderer {
     pub(super) pending_clear: Option<Color>,
     layer: Option<Layer>,
     white: Arc<TextureData>,
+    has_warned: bool,
 }
 
 impl Renderer {
-    pub fn new(gpu: Gpu, format: wgpu::TextureFormat, antialias: bool) -> Self {
-        let pixel = Image::from_pixels(1, 1, vec![255; 4], ImageOptions::new()).expect("one pixel");
+    pub fn new(gpu: Gpu, format: wgpu::TextureFormat, antialias: bool) -> Result<Self, GpuError> {
+        let white = gpu.try_create(|_| {
+            let descriptor = TextureData::describe(UVec2::ONE, wgpu::TextureFormat::Rgba8UnormSrgb);
+            let white = TextureData::new(&gpu, &descriptor);
+            white.write(gpu.queue(), UVec2::ZERO, UVec2::ONE, &[255; 4]);
+            white
+        })?;
         let mut renderer = Self {
-            pipelines: Pipelines::new(&gpu, format, antialias),
+            pipelines: gpu.try_create(|_| Pipelines::new(&gpu, format, antialias))?,
             fonts: Fonts::new(),
-            atlas: Atlas::new(&gpu),
+            atlas: Atlas::new(&gpu)?,
             flat: FlatList::default(),
             solid: SolidList::default(),
             pending_clear: None,
             layer: None,
-            white: Arc::new(TextureData::at_once(gpu.device(), gpu.queue(), gpu.layouts(), &pixel)),
+            white: Arc::new(white),
+            has_warned: false,
             gpu,
             format,
         };
-        renderer.warm_up();
-        renderer
+        renderer.warm_up()?;
+        Ok(renderer)
     }
 
     /// Draws a frame over black. `scale` is the physical pixels to a logical one.
@@ -72,12 +78,12 @@ impl Renderer {
         scale: f32,
         services: &Services,
         draw: impl FnOnce(&mut Canvas),
-    ) -> Picture {
-        let picture = Picture::new(&self.gpu, size, self.format);
+    ) -> Result<Picture, GpuError> {
+        let picture = Picture::new(&self.gpu, size, self.format)?;
         let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
         self.render(&mut encoder, &picture.0.view, scale, services, draw);
         self.gpu.queue().submit([encoder.finish()]);
-        picture
+        Ok(picture)
     }
 
     /// Encodes all that is recorded.
@@ -95,6 +101,16 @@ impl Renderer {
         if self.solid.is_empty() {
             return;
         }
+        let result = self.encode_solid(encoder, target);
+        self.solid.clear();
+        self.warn_once(result);
+    }
+
+    fn encode_solid(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        target: &wgpu::TextureView,
+    ) -> Result<(), GpuError> {
         let size = size_of_view(target);
         self.layer.take_if(|layer| layer.picture.size() != size);
         let picture = self.layer.as_ref().map(|layer| layer.picture.clone());
@@ -102,13 +118,16 @@ impl Renderer {
         if picture.is_some_and(|picture| self.flat.uses(&picture)) {
             self.flush_flat(encoder, target);
         }
-        let layer =
-            self.layer.get_or_insert_with(|| Layer::new(&self.gpu, size, self.pipelines.samples));
-        let clip = self.solid.encode(&self.gpu, &self.pipelines, &self.white, encoder, layer);
+        let layer = match &mut self.layer {
+            Some(layer) => layer,
+            none => none.insert(Layer::new(&self.gpu, size, self.pipelines.samples)?),
+        };
+        let clip = self.solid.encode(&self.gpu, &self.pipelines, &self.white, encoder, layer)?;
         let whole = Rect::of_size(size.as_vec2());
         let premultiplied = Quad { style: [1.0, 0.0, 0.0], ..Quad::sprite(whole, whole) };
         let texture = Some(layer.picture.clone());
         self.flat.push(premultiplied, Paint { texture, sampling: Sampling::PIXELATED, clip });
+        Ok(())
     }
 
     fn flush_flat(&mut self, encoder: &mut wgpu::CommandEncoder, target: &wgpu::TextureView) {
@@ -124,11 +143,23 @@ impl Renderer {
             None if self.flat.is_empty() => return,
             None => wgpu::LoadOp::Load,
         };
-        self.flat.encode(self.gpu.device(), &self.pipelines, encoder, target, load);
+        let result = self.flat.encode(&self.gpu, &self.pipelines, encoder, target, load);
+        self.flat.clear();
+        self.warn_once(result);
+    }
+
+    /// A pass that fails is left out of its frame. A lost device is for the next update to report.
+    fn warn_once(&mut self, result: Result<(), GpuError>) {
+        if let Err(error) = result
+            && !matches!(error, GpuError::Lost(_))
+            && !std::mem::replace(&mut self.has_warned, true)
+        {
+            log::warn!("a part of the frame is not drawn: {error}");
+        }
     }
 
     /// Some drivers finish compiling a pipeline only when it first draws.
-    fn warm_up(&mut self) {
+    fn warm_up(&mut self) -> Result<(), GpuError> {
         let (marker, checker) = (self.gpu.marker(), self.gpu.checker());
         self.capture(UVec2::splat(16), 1.0, &Services::default(), |canvas| {
             canvas.rect(Rect::new(0.0, 0.0, 8.0, 8.0), Color::WHITE);
@@ -139,7 +170,8 @@ impl Renderer {
                 let transform = Mat4::from_scale(Vec3::splat(scale));
                 canvas.model_data(marker.clone(), transform).0.tint = Vec4::ONE.with_w(alpha);
             }
-        });
+        })?;
+        Ok(())
     }
 }
 

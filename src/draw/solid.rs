@@ -9,7 +9,7 @@ use greenroom_loader::{AlphaMode, Material, TextureRole, Wrap};
 use super::camera::{Camera, Light};
 use super::flat::{frame_buffer, set_clip};
 use super::pipelines::{DEPTH_FORMAT, LAYER_FORMAT, Pipelines, Sampling, Surface};
-use crate::gpu::{Gpu, Layouts, ModelData, Texture, TextureData};
+use crate::gpu::{Gpu, GpuError, Layouts, ModelData, Texture, TextureData};
 use crate::rect::Rect;
 
 /// `solid.wgsl` explains the fields. Its 256 bytes suit any device's uniform alignment.
@@ -118,7 +118,7 @@ impl View {
 }
 
 impl Layer {
-    pub fn new(gpu: &Gpu, size: UVec2, sample_count: u32) -> Self {
+    pub fn new(gpu: &Gpu, size: UVec2, sample_count: u32) -> Result<Self, GpuError> {
         let usage = wgpu::TextureUsages::RENDER_ATTACHMENT;
         let attachment = |format| {
             let descriptor = wgpu::TextureDescriptor {
@@ -128,11 +128,11 @@ impl Layer {
             };
             gpu.device().create_texture(&descriptor).create_view(&Default::default())
         };
-        Self {
+        gpu.try_create(|_| Self {
             picture: Arc::new(TextureData::target(gpu, size, LAYER_FORMAT)),
             samples: (sample_count > 1).then(|| attachment(LAYER_FORMAT)),
             depth: attachment(DEPTH_FORMAT),
-        }
+        })
     }
 
     fn begin<'a>(&self, encoder: &'a mut wgpu::CommandEncoder) -> wgpu::RenderPass<'a> {
@@ -183,24 +183,29 @@ impl SolidList {
         self.skies.push((view, sky));
     }
 
-    /// Draws into `layer` and forgets all that was recorded. It returns the part that it may have
-    /// touched.
+    pub fn clear(&mut self) {
+        self.views.clear();
+        self.models.clear();
+        self.skies.clear();
+    }
+
+    /// Draws into `layer`, and returns the part that it may have touched.
     pub fn encode(
-        &mut self,
+        &self,
         gpu: &Gpu,
         pipelines: &Pipelines,
         white: &TextureData,
         encoder: &mut wgpu::CommandEncoder,
         layer: &Layer,
-    ) -> Rect {
+    ) -> Result<Rect, GpuError> {
         let mut pass = layer.begin(encoder);
         let draws = self.sorted_draws();
         let instances: Vec<_> = draws.iter().map(|draw| draw.instance).collect();
         if !instances.is_empty() {
-            let instances = frame_buffer(gpu.device(), &instances, wgpu::BufferUsages::VERTEX);
+            let instances = frame_buffer(gpu, &instances, wgpu::BufferUsages::VERTEX)?;
             pass.set_vertex_buffer(1, instances.slice(..));
         }
-        let views = self.bind_views(gpu, pipelines, layer.picture.size().as_vec2());
+        let views = self.bind_views(gpu, pipelines, layer.picture.size().as_vec2())?;
 
         let mut end = 0;
         for run in draws.chunk_by(|a, b| a.batch() == b.batch()) {
@@ -214,10 +219,7 @@ impl SolidList {
 
         let corners = self.views.iter().map(|view| (view.clip.min, view.clip.max()));
         let (min, max) = corners.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
-        self.views.clear();
-        self.models.clear();
-        self.skies.clear();
-        Rect { min, size: max - min }
+        Ok(Rect { min, size: max - min })
     }
 
     fn index_of(&mut self, view: View) -> usize {
@@ -227,13 +229,18 @@ impl SolidList {
         self.views.len() - 1
     }
 
-    fn bind_views(&self, gpu: &Gpu, pipelines: &Pipelines, target: Vec2) -> wgpu::BindGroup {
+    fn bind_views(
+        &self,
+        gpu: &Gpu,
+        pipelines: &Pipelines,
+        target: Vec2,
+    ) -> Result<wgpu::BindGroup, GpuError> {
         let uniforms: Vec<_> = self.views.iter().map(|view| view.uniform(target)).collect();
-        let buffer = &frame_buffer(gpu.device(), &uniforms, wgpu::BufferUsages::UNIFORM);
+        let buffer = &frame_buffer(gpu, &uniforms, wgpu::BufferUsages::UNIFORM)?;
         let size = wgpu::BufferSize::new(size_of::<ViewUniform>() as u64);
         let resource =
             wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: 0, size });
-        Layouts::bind_one(gpu.device(), &pipelines.view_layout, resource)
+        gpu.try_create(|device| Layouts::bind_one(device, &pipelines.view_layout, resource))
     }
 
     /// Equal parts come together to be drawn in one call, and see-through ones go back to front.

@@ -1,20 +1,27 @@
 //! The device, and the assets that live on it.
 
+mod adapters;
+mod device;
+mod error;
 mod layouts;
 mod model;
+mod release;
 mod sky;
 mod staging;
 mod texture;
 mod upload;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use glam::UVec2;
-use greenroom_loader::{Image, LoaderBuilder, MemberType, Mesh};
+use greenroom_loader::{Image, LoadContext, LoaderBuilder, MemberType, Mesh};
 
+use device::Device;
+pub use error::GpuError;
 pub(crate) use layouts::Layouts;
 pub use model::{Model, ModelData, ModelPart};
+use release::ReleaseQueue;
 pub use sky::Sky;
 use staging::Staging;
 pub use texture::Texture;
@@ -27,94 +34,44 @@ pub(crate) use texture::TextureData;
 pub struct Gpu(Arc<Shared>);
 
 struct Shared {
-    device: wgpu::Device,
-    queue: wgpu::Queue,
+    device: Device,
     layouts: Layouts,
+    releases: ReleaseQueue,
     staging: Arc<Staging>,
     checker: Arc<TextureData>,
     marker: Arc<ModelData>,
-    lost: Arc<OnceLock<String>>,
     is_software: bool,
-}
-
-/// Why there is no device to draw with.
-#[derive(Debug, Clone, thiserror::Error)]
-#[non_exhaustive]
-pub enum GpuError {
-    /// The system has no adapter that wgpu can use.
-    #[error(
-        "no graphics adapter was found ({0}); for a software one on Debian or Ubuntu, \
-         install mesa-vulkan-drivers and libvulkan1"
-    )]
-    NoAdapter(String),
-    /// The adapter refused to open.
-    #[error("the graphics device could not be opened: {0}")]
-    NoDevice(String),
-    /// The device is gone, with all that was on it. Only a new runtime on a new device can go on.
-    #[error("the graphics device was lost: {0}")]
-    Lost(String),
-    /// A picture could not be copied from the device.
-    #[error("the picture could not be read back: {0}")]
-    Readback(String),
 }
 
 impl Gpu {
     /// Uses the host's device. It needs no features; with `TEXTURE_COMPRESSION_BC`, block formats
     /// stay compressed.
     ///
-    /// This replaces the device's lost callback: the loss comes back from
-    /// [`Runtime::update`](crate::Runtime::update) instead.
+    /// The device's callbacks stay the host's, and a loss also comes back from
+    /// [`Runtime::update`](crate::Runtime::update). After `Device::destroy`, wgpu calls the lost
+    /// callback only when the host polls.
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        let lost = Arc::new(OnceLock::new());
-        let report = lost.clone();
-        device.set_device_lost_callback(move |reason, message| {
-            let _ = report.set(if message.is_empty() { format!("{reason:?}") } else { message });
+        Self::on(Device::borrowed(device, queue))
+    }
+
+    fn on(device: Device) -> Self {
+        let releases = ReleaseQueue::for_device(&device.raw);
+        let ((layouts, checker, marker), result) = device.catch_errors(|raw| {
+            let layouts = Layouts::new(raw);
+            let checker = TextureData::at_once(&device, &layouts, &releases, &Image::checker());
+            (layouts, checker, ModelData::at_once(&device, &releases, Mesh::marker()))
         });
-        let layouts = Layouts::new(&device);
-        let checker = Arc::new(TextureData::at_once(&device, &queue, &layouts, &Image::checker()));
-        let marker = Arc::new(ModelData::at_once(&device, Mesh::marker()));
-        let staging = Arc::new(Staging::new(device.clone(), queue.clone()));
-        let is_software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
+        // A device that can't make these few bytes is of no use.
+        result.unwrap_or_else(|error| device.give_up(error));
         Self(Arc::new(Shared {
+            staging: Arc::new(Staging::new(device.clone(), releases.clone())),
+            is_software: device.raw.adapter_info().device_type == wgpu::DeviceType::Cpu,
+            checker: Arc::new(checker),
+            marker: Arc::new(marker),
             device,
-            queue,
             layouts,
-            staging,
-            checker,
-            marker,
-            lost,
-            is_software,
+            releases,
         }))
-    }
-
-    /// Opens the best adapter that can draw to `surface`, with the largest textures and buffers
-    /// that it allows. It blocks.
-    pub fn open(
-        instance: &wgpu::Instance,
-        surface: Option<&wgpu::Surface>,
-    ) -> Result<(Self, wgpu::Adapter), GpuError> {
-        let options = wgpu::RequestAdapterOptions {
-            power_preference: wgpu::PowerPreference::from_env()
-                .unwrap_or(wgpu::PowerPreference::HighPerformance),
-            compatible_surface: surface,
-            ..Default::default()
-        };
-        let adapter = futures::executor::block_on(instance.request_adapter(&options))
-            .map_err(|error| GpuError::NoAdapter(error.to_string()))?;
-        let wanted = wgpu::DeviceDescriptor {
-            required_features: adapter.features() & wgpu::Features::TEXTURE_COMPRESSION_BC,
-            required_limits: adapter.limits(),
-            ..Default::default()
-        };
-        let (device, queue) = futures::executor::block_on(adapter.request_device(&wanted))
-            .map_err(|error| GpuError::NoDevice(error.to_string()))?;
-        Ok((Self::new(device, queue), adapter))
-    }
-
-    /// Opens the best adapter, with no window. It blocks.
-    pub fn headless() -> Result<Self, GpuError> {
-        let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
-        Ok(Self::open(&wgpu::Instance::new(descriptor), None)?.0)
     }
 
     /// A device that checks every call and draws nothing. It needs no driver.
@@ -125,39 +82,72 @@ impl Gpu {
 
     /// The wgpu device.
     pub fn device(&self) -> &wgpu::Device {
-        &self.0.device
+        &self.0.device.raw
     }
 
     /// The wgpu queue.
     pub fn queue(&self) -> &wgpu::Queue {
-        &self.0.queue
+        &self.0.device.queue
     }
 
     /// Lets a loader load [`Texture`], [`Model`] and [`Sky`], in manifests too. A [`Runtime`](crate::Runtime) does
     /// this for its own.
     pub fn serve(&self, loader: LoaderBuilder) -> LoaderBuilder {
-        let staging = self.0.staging.clone();
+        let (staging, releases) = (self.0.staging.clone(), self.0.releases.clone());
         loader
             .manifest_type::<Texture>(MemberType::Texture)
             .manifest_type::<Sky>(MemberType::Sky)
             .manifest_type::<Model>(MemberType::Model)
             .service(self.clone())
-            .after_pump(move |budget: Duration| staging.submit(budget))
+            .after_pump(move |budget: Duration| {
+                staging.submit(budget);
+                releases.drain(budget);
+            })
     }
 
-    /// A texture to [render](crate::Runtime::render) to in place of a window.
+    /// Runs `make`, and returns the error on which wgpu would panic, such as a full video memory or
+    /// a lost device. Asset code uses [`create`](Self::create) instead.
+    pub fn try_create<T>(&self, make: impl FnOnce(&wgpu::Device) -> T) -> Result<T, GpuError> {
+        self.0.device.try_create(make)
+    }
+
+    /// Like [`try_create`](Self::try_create), from asset code. `make` runs on a worker, but with
+    /// OpenGL on the main thread, which would otherwise have to wait for that worker.
+    pub async fn create<T: Send + 'static>(
+        &self,
+        cx: &LoadContext,
+        make: impl FnOnce(&wgpu::Device) -> T + Send + 'static,
+    ) -> Result<T, GpuError> {
+        if self.0.releases.is_needed() {
+            let device = self.0.device.clone();
+            cx.on_main(move |_| device.try_create(make)).await
+        } else {
+            cx.compute(|_| self.try_create(make)).await
+        }
+    }
+
+    /// A texture to [render](crate::Runtime::render) to in place of a window. Where there is no room
+    /// for it, the device counts as lost.
     pub fn offscreen_target(&self, size: UVec2, format: wgpu::TextureFormat) -> wgpu::TextureView {
-        TextureData::target(self, size, format).view
+        let (target, result) =
+            self.0.device.catch_errors(|_| TextureData::target(self, size, format));
+        result.unwrap_or_else(|error| self.0.device.give_up(error));
+        target.view
     }
 
-    /// Blocks until the device has finished all that was submitted.
+    /// Blocks until the device has finished all that was submitted, or is lost.
     pub fn wait_until_idle(&self) {
-        // This fails only for a lost device, which `check` reports.
-        let _ = self.0.device.poll(wgpu::PollType::wait_indefinitely());
+        // `check` reports a loss.
+        let _ = self.0.device.wait_until_idle();
     }
 
     pub(crate) fn check(&self) -> Result<(), GpuError> {
-        self.0.lost.get().map_or(Ok(()), |cause| Err(GpuError::Lost(cause.clone())))
+        self.0.device.check()
+    }
+
+    /// Says that a frame is about to be submitted.
+    pub(crate) fn note_frame(&self) {
+        self.0.staging.note_frame();
     }
 
     pub(crate) fn is_software(&self) -> bool {

@@ -8,8 +8,9 @@ use greenroom_loader::{
     BoxError, Cost, FileInfo, Load, LoadContext, Material, Mesh, Node, Primitive, Services, Swap,
     TextureRole,
 };
-use wgpu::util::DeviceExt;
 
+use super::device::Device;
+use super::release::{ReleaseOnMain, ReleaseQueue};
 use super::upload::upload_time;
 use super::{Gpu, Texture};
 
@@ -47,6 +48,14 @@ pub struct ModelData {
     pub materials: Vec<Material<Texture>>,
     bounds: [Vec3; 2],
     triangles: u64,
+    _release: ReleaseOnMain,
+}
+
+/// A model's buffers, before anything is in them.
+struct Buffers {
+    vertices: wgpu::Buffer,
+    indices: wgpu::Buffer,
+    release: ReleaseOnMain,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -114,32 +123,37 @@ impl Packed {
     }
 }
 
+impl Buffers {
+    fn new(device: &wgpu::Device, releases: &ReleaseQueue, label: &str, sizes: [u64; 2]) -> Self {
+        let buffer = |size, usage| {
+            let (label, usage) = (Some(label), usage | wgpu::BufferUsages::COPY_DST);
+            let descriptor =
+                wgpu::BufferDescriptor { label, size, usage, mapped_at_creation: false };
+            device.create_buffer(&descriptor)
+        };
+        let vertices = buffer(sizes[0], wgpu::BufferUsages::VERTEX);
+        let indices = buffer(sizes[1], wgpu::BufferUsages::INDEX);
+        let release = releases.guard(|| (vertices.clone(), indices.clone()));
+        Self { vertices, indices, release }
+    }
+}
+
 impl ModelData {
     /// Uploads a small mesh from this thread.
-    pub(super) fn at_once(device: &wgpu::Device, mesh: Mesh<Texture>) -> Self {
+    pub(super) fn at_once(device: &Device, releases: &ReleaseQueue, mesh: Mesh<Texture>) -> Self {
         let Packed { vertices, indices, parts } = Packed::new(&mesh);
-        let buffer = |contents, usage| {
-            device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-                label: None,
-                contents,
-                usage,
-            })
-        };
-        let vertices = buffer(bytemuck::cast_slice(&vertices), wgpu::BufferUsages::VERTEX);
-        let indices = buffer(bytemuck::cast_slice(&indices), wgpu::BufferUsages::INDEX);
-        Self::new(mesh, vertices, indices, parts)
+        let buffers = Buffers::new(&device.raw, releases, "marker", Packed::byte_counts(&mesh));
+        device.queue.write_buffer(&buffers.vertices, 0, bytemuck::cast_slice(&vertices));
+        device.queue.write_buffer(&buffers.indices, 0, bytemuck::cast_slice(&indices));
+        Self::new(mesh, buffers, parts)
     }
 
-    fn new(
-        mesh: Mesh<Texture>,
-        vertices: wgpu::Buffer,
-        indices: wgpu::Buffer,
-        parts: Vec<ModelPart>,
-    ) -> Self {
+    fn new(mesh: Mesh<Texture>, buffers: Buffers, parts: Vec<ModelPart>) -> Self {
+        let Buffers { vertices, indices, release: _release } = buffers;
         let bounds = mesh.bounds().unwrap_or_default().map(Vec3::from);
         let triangles = mesh.triangles();
         let (nodes, materials) = mesh.into_nodes_and_materials();
-        Self { vertices, indices, parts, nodes, materials, bounds, triangles }
+        Self { vertices, indices, parts, nodes, materials, bounds, triangles, _release }
     }
 }
 
@@ -190,17 +204,13 @@ impl Load for Model {
         }
         cx.reserve(vertex_bytes + index_bytes).await;
 
-        let buffer = |size, usage| {
-            let (label, usage) = (Some(cx.path().as_str()), usage | wgpu::BufferUsages::COPY_DST);
-            let descriptor =
-                wgpu::BufferDescriptor { label, size, usage, mapped_at_creation: false };
-            gpu.device().create_buffer(&descriptor)
-        };
+        let (path, releases) = (cx.path().clone(), gpu.0.releases.clone());
+        let buffers =
+            gpu.create(cx, move |device| Buffers::new(device, &releases, path.as_str(), sizes));
+        let buffers = buffers.await?;
         let pack = cx.compute_built_in(|_| {
             let Packed { vertices, indices, parts } = Packed::new(&mesh);
-            let vertex_buffer = buffer(vertex_bytes, wgpu::BufferUsages::VERTEX);
-            let index_buffer = buffer(index_bytes, wgpu::BufferUsages::INDEX);
-            (ModelData::new(mesh, vertex_buffer, index_buffer, parts), vertices, indices)
+            (ModelData::new(mesh, buffers, parts), vertices, indices)
         });
         let (data, vertices, indices) = pack.await;
         futures::try_join!(

@@ -13,7 +13,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::future::poll_fn;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, fence};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, fence};
 use std::sync::{Arc, Weak};
 use std::task::Context;
 use std::time::{Duration, Instant};
@@ -21,8 +21,11 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, Sender};
 use futures::FutureExt;
 use futures::channel::oneshot;
-use greenroom_loader::Priority;
+use greenroom_loader::{BoxError, Priority};
 use parking_lot::Mutex;
+
+use super::device::Device;
+use super::release::{ReleaseOnMain, ReleaseQueue};
 
 const SMALLEST_BUFFER: u64 = 16 << 10;
 const LARGEST_SLICE: u64 = 4 << 20;
@@ -34,11 +37,13 @@ const WINDOW_PER_SECOND: f64 = 4e9;
 const IDLE_PUMPS: u32 = 120;
 
 pub(super) struct Staging {
-    device: wgpu::Device,
-    queue: wgpu::Queue,
+    device: Device,
+    releases: ReleaseQueue,
     window: AtomicU64,
     live_leases: AtomicUsize,
     idle_pumps: AtomicU32,
+    /// Whether a frame was drawn since the last pump.
+    has_drawn: AtomicBool,
     sender: Sender<Message>,
     inbox: Receiver<Message>,
     pool: Mutex<Pool>,
@@ -46,10 +51,15 @@ pub(super) struct Staging {
     encoder: Mutex<Option<wgpu::CommandEncoder>>,
 }
 
+pub(super) struct Buffer {
+    raw: wgpu::Buffer,
+    _release: ReleaseOnMain,
+}
+
 enum Message {
     Request(Waiter),
     Release(Room),
-    Recycle(wgpu::Buffer),
+    Recycle(Buffer),
 }
 
 /// A part of the window.
@@ -67,7 +77,7 @@ struct Waiter {
 #[derive(Default)]
 struct Pool {
     /// Mapped and unused, oldest first.
-    free: Vec<wgpu::Buffer>,
+    free: Vec<Buffer>,
     free_bytes: u64,
     lent_bytes: BTreeMap<Priority, u64>,
     /// The most urgent first, and then the oldest.
@@ -82,14 +92,15 @@ pub(super) struct Lease {
 }
 
 impl Staging {
-    pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
+    pub fn new(device: Device, releases: ReleaseQueue) -> Self {
         let (sender, inbox) = crossbeam_channel::unbounded();
         Self {
             device,
-            queue,
+            releases,
             window: SMALLEST_WINDOW.into(),
             live_leases: 0.into(),
             idle_pumps: 0.into(),
+            has_drawn: false.into(),
             sender,
             inbox,
             pool: Mutex::default(),
@@ -119,8 +130,8 @@ impl Staging {
         poll_fn(poll).await.expect("the pool keeps a waiter until it is served or cancelled")
     }
 
-    /// A mapped buffer of the lease's size. It waits for the pool's lock, so call it on a worker.
-    pub fn buffer(self: &Arc<Self>, lease: &Lease) -> wgpu::Buffer {
+    /// A free, mapped buffer of the lease's size. It waits for the pool's lock, so call it on a worker.
+    pub fn recycled(self: &Arc<Self>, lease: &Lease) -> Option<Buffer> {
         let size = lease.room.size;
         let mut pool = self.pool.lock();
         self.inbox.try_iter().for_each(|message| pool.apply(message));
@@ -130,33 +141,58 @@ impl Staging {
         drop(pool);
         self.serve();
         drop(surplus);
-        recycled.unwrap_or_else(|| {
-            self.device.create_buffer(&wgpu::BufferDescriptor {
-                label: Some("staging"),
-                size,
-                usage: wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC,
-                mapped_at_creation: true,
-            })
-        })
+        recycled
+    }
+
+    /// Call it inside `Gpu::create`.
+    pub fn new_buffer(&self, size: u64) -> Buffer {
+        let raw = self.device.raw.create_buffer(&wgpu::BufferDescriptor {
+            label: Some("staging"),
+            size,
+            usage: wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC,
+            mapped_at_creation: true,
+        });
+        Buffer { _release: self.releases.guard(|| raw.clone()), raw }
+    }
+
+    pub fn fill(
+        &self,
+        buffer: &Buffer,
+        write: impl FnOnce(&mut wgpu::BufferViewMut),
+    ) -> Result<(), BoxError> {
+        write(&mut buffer.raw.get_mapped_range_mut(..)?);
+        // Unmapping may flush the whole buffer, so the main thread does it only where it must.
+        if !self.releases.is_needed() {
+            self.device.try_create(|_| buffer.raw.unmap())?;
+        }
+        Ok(())
     }
 
     /// Records copies from `buffer`, which returns to the pool once the device has done them.
     pub fn record(
         &self,
-        buffer: wgpu::Buffer,
+        buffer: Buffer,
         lease: Lease,
         copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),
     ) {
+        if self.releases.is_needed() && self.device.try_create(|_| buffer.raw.unmap()).is_err() {
+            return;
+        }
         let mut encoder = self.encoder.lock();
-        let encoder =
-            encoder.get_or_insert_with(|| self.device.create_command_encoder(&Default::default()));
-        copy(encoder, &buffer);
-        encoder.map_buffer_on_submit(&buffer.clone(), wgpu::MapMode::Write, .., move |mapped| {
-            if let (Ok(()), Some(staging)) = (mapped, lease.staging.upgrade()) {
-                staging.send(Message::Recycle(buffer));
-            }
-            drop(lease);
-        });
+        let encoder = encoder
+            .get_or_insert_with(|| self.device.raw.create_command_encoder(&Default::default()));
+        copy(encoder, &buffer.raw);
+        encoder.map_buffer_on_submit(
+            &buffer.raw.clone(),
+            wgpu::MapMode::Write,
+            ..,
+            move |mapped| {
+                if let (Ok(()), Some(staging)) = (mapped, lease.staging.upgrade()) {
+                    staging.send(Message::Recycle(buffer));
+                }
+                drop(lease);
+            },
+        );
     }
 
     /// Submits what was recorded and collects finished buffers. It runs after every pump, so
@@ -174,14 +210,21 @@ impl Staging {
         self.serve();
     }
 
+    pub fn note_frame(&self) {
+        self.has_drawn.store(true, Relaxed);
+    }
+
     /// Returns how long that took.
     fn submit_copies(&self) -> Duration {
         let (encoder, began) = (self.encoder.lock().take(), Instant::now());
-        if let Some(encoder) = encoder {
-            self.queue.submit([encoder.finish()]);
+        // Any submission also collects the finished buffers. An extra one right behind a frame's
+        // would make a software driver finish that frame first.
+        let has_drawn = self.has_drawn.swap(false, Relaxed);
+        match encoder {
+            Some(encoder) => _ = self.device.queue.submit([encoder.finish()]),
+            None if has_drawn => {}
+            None => self.device.poll(),
         }
-        // This fails only for a lost device, which the runtime reports.
-        let _ = self.device.poll(wgpu::PollType::Poll);
         began.elapsed()
     }
 
@@ -232,7 +275,7 @@ impl Pool {
                 *self.lent_bytes.entry(room.priority).or_default() -= room.size
             }
             Message::Recycle(buffer) => {
-                self.free_bytes += buffer.size();
+                self.free_bytes += buffer.raw.size();
                 self.free.push(buffer);
             }
         }
@@ -258,19 +301,19 @@ impl Pool {
         admitted
     }
 
-    fn take_free(&mut self, size: u64) -> Option<wgpu::Buffer> {
-        let index = self.free.iter().rposition(|buffer| buffer.size() == size)?;
+    fn take_free(&mut self, size: u64) -> Option<Buffer> {
+        let index = self.free.iter().rposition(|buffer| buffer.raw.size() == size)?;
         self.free_bytes -= size;
         Some(self.free.remove(index))
     }
 
-    fn take_oldest(&mut self) -> Option<wgpu::Buffer> {
-        self.free_bytes -= self.free.first()?.size();
+    fn take_oldest(&mut self) -> Option<Buffer> {
+        self.free_bytes -= self.free.first()?.raw.size();
         Some(self.free.remove(0))
     }
 
     /// The free buffers that take the total past the largest window.
-    fn take_surplus(&mut self) -> Vec<wgpu::Buffer> {
+    fn take_surplus(&mut self) -> Vec<Buffer> {
         let allowed = LARGEST_WINDOW.saturating_sub(self.lent_bytes.values().sum());
         std::iter::from_fn(|| if self.free_bytes > allowed { self.take_oldest() } else { None })
             .collect()
@@ -279,6 +322,12 @@ impl Pool {
 
 fn widest_window(budget: Duration) -> u64 {
     ((budget.as_secs_f64() * WINDOW_PER_SECOND) as u64).clamp(SMALLEST_WINDOW, LARGEST_WINDOW)
+}
+
+impl Lease {
+    pub fn size(&self) -> u64 {
+        self.room.size
+    }
 }
 
 impl Drop for Lease {

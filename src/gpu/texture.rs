@@ -6,25 +6,35 @@ use greenroom_loader::{
     BoxError, Cost, FileInfo, Image, ImageOptions, Load, LoadContext, PixelFormat, Services, Swap,
 };
 
+use super::device::Device;
+use super::release::{ReleaseOnMain, ReleaseQueue};
 use super::upload::upload_time;
 use super::{Gpu, Layouts};
 
 /// A picture on the GPU, from any file that [`Image`] reads. No copy stays in main memory.
 ///
 /// Block formats stay compressed where the device takes them. Of an array or cube, the first layer is
-/// drawn. One that is too large for the device is scaled down, with a warning. The placeholder is a
-/// magenta checker; a late arrival changes size and pixels together, between frames.
+/// drawn, and with OpenGL only that is kept. One that is too large for the device is scaled down, with a
+/// warning. The placeholder is a magenta checker; a late arrival changes size and pixels together,
+/// between frames.
 pub struct Texture(Swap<TextureData>);
 
 pub(crate) struct TextureData {
     pub view: wgpu::TextureView,
     pub binding: wgpu::BindGroup,
+    _release: ReleaseOnMain,
 }
 
 impl TextureData {
-    pub fn new(
+    /// Call this and the other constructors inside [`Gpu::try_create`].
+    pub fn new(gpu: &Gpu, descriptor: &wgpu::TextureDescriptor) -> Self {
+        Self::create(gpu.device(), gpu.layouts(), &gpu.0.releases, descriptor)
+    }
+
+    fn create(
         device: &wgpu::Device,
         layouts: &Layouts,
+        releases: &ReleaseQueue,
         descriptor: &wgpu::TextureDescriptor,
     ) -> Self {
         let first_layer = wgpu::TextureViewDescriptor {
@@ -34,7 +44,9 @@ impl TextureData {
         };
         let view = device.create_texture(descriptor).create_view(&first_layer);
         let resource = wgpu::BindingResource::TextureView(&view);
-        Self { binding: Layouts::bind_one(device, &layouts.texture, resource), view }
+        let binding = Layouts::bind_one(device, &layouts.texture, resource);
+        let _release = releases.guard(|| (view.clone(), binding.clone()));
+        Self { view, binding, _release }
     }
 
     /// A flat texture of one level that can be sampled and written to.
@@ -57,18 +69,18 @@ impl TextureData {
         let most = UVec2::splat(gpu.device().limits().max_texture_dimension_2d);
         let mut descriptor = Self::describe(size.clamp(UVec2::ONE, most), format);
         descriptor.usage |= wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
-        Self::new(gpu.device(), gpu.layouts(), &descriptor)
+        Self::new(gpu, &descriptor)
     }
 
     /// Uploads a small image's first level from this thread.
-    pub fn at_once(
-        device: &wgpu::Device,
-        queue: &wgpu::Queue,
+    pub(super) fn at_once(
+        device: &Device,
         layouts: &Layouts,
+        releases: &ReleaseQueue,
         image: &Image,
     ) -> Self {
-        let data = Self::new(device, layouts, &Self::describe_image(image));
-        data.write(queue, UVec2::ZERO, data.size(), image.pixels());
+        let data = Self::create(&device.raw, layouts, releases, &Self::describe_image(image));
+        data.write(&device.queue, UVec2::ZERO, data.size(), image.pixels());
         data
     }
 
@@ -142,9 +154,17 @@ impl Texture {
         if side > 1 && !(takes_blocks(gpu) && has_whole_blocks) {
             image = cx.compute_built_in(|_| image.expanded()).await;
         }
-        let label = Some(cx.path().as_str());
-        let descriptor = wgpu::TextureDescriptor { label, ..TextureData::describe_image(&image) };
-        let data = cx.compute(|_| TextureData::new(gpu.device(), gpu.layouts(), &descriptor)).await;
+        let mut descriptor = TextureData::describe_image(&image);
+        // OpenGL can't bind one layer of an array as a flat texture.
+        if image.layers() > 1 && gpu.device().adapter_info().backend == wgpu::Backend::Gl {
+            descriptor.size.depth_or_array_layers = 1;
+        }
+        let (path, owner) = (cx.path().clone(), gpu.clone());
+        let data = gpu.create(cx, move |_| {
+            let label = Some(path.as_str());
+            TextureData::new(&owner, &wgpu::TextureDescriptor { label, ..descriptor })
+        });
+        let data = data.await?;
         gpu.upload_image(cx, &image, data.view.texture()).await?;
         Ok(Self(Swap::new(data)))
     }

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use greenroom_loader::{BoxError, Image, ImageLevel, LoadContext, PixelFormat};
 
-use super::Gpu;
+use super::staging::{Buffer, Lease};
+use super::{Gpu, GpuError};
 
 /// Offsets of texture copies are multiples of this, which spares Direct3D a second copy.
 const PLACEMENT: usize = 512;
@@ -101,15 +102,16 @@ fn next_ranges(
 
 impl Gpu {
     /// From asset code, copies every level and layer of `image` into `texture`, in slices
-    /// paced by the frame's budget. The texture needs the same size and format, and
-    /// `COPY_DST`. It can be drawn as soon as the asset is ready.
+    /// paced by the frame's budget. The texture needs the same size and format, and `COPY_DST`;
+    /// it may have fewer layers. It can be drawn as soon as the asset is ready.
     pub async fn upload_image(
         &self,
         cx: &LoadContext,
         image: &Image,
         texture: &wgpu::Texture,
     ) -> Result<(), BoxError> {
-        let levels: Vec<_> = image.levels().collect();
+        let layers = texture.depth_or_array_layers();
+        let levels: Vec<_> = image.levels().filter(|level| level.layer < layers).collect();
         let total: usize = levels.iter().map(|level| level.pixels.len()).sum();
         let (mut next, mut sent, mut last) = ((0, 0), 0, None);
         loop {
@@ -174,17 +176,21 @@ impl Gpu {
     {
         let staging = self.0.staging.clone();
         let lease = staging.lease(size as u64, || cx.priority()).await;
-        let filled = cx.compute(|_| -> Result<_, BoxError> {
-            let buffer = staging.buffer(&lease);
-            fill(&mut buffer.get_mapped_range_mut(..)?);
-            buffer.unmap();
-            Ok(buffer)
-        });
-        let buffer = filled.await?;
+        let buffer = self.staging_buffer(cx, &lease).await?;
+        cx.compute(|_| staging.fill(&buffer, fill)).await?;
         Ok(cx.on_main(move |job| {
             if job.report(fraction).is_ok() {
                 staging.record(buffer, lease, copy);
             }
         }))
+    }
+
+    async fn staging_buffer(&self, cx: &LoadContext, lease: &Lease) -> Result<Buffer, GpuError> {
+        let staging = self.0.staging.clone();
+        if let Some(recycled) = staging.recycled(lease) {
+            return Ok(recycled);
+        }
+        let size = lease.size();
+        self.create(cx, move |_| staging.new_buffer(size)).await
     }
 }

@@ -2,7 +2,7 @@ use std::borrow::Cow;
 
 use glam::{UVec2, Vec2};
 
-use super::Key;
+use super::{Key, Pad, PadEvent, PadId};
 
 /// Something that the host tells the runtime. Scenes see each one in
 /// [`Scene::event`](crate::Scene::event).
@@ -25,9 +25,25 @@ pub enum Event {
     Resized(UVec2),
     /// The screen has this many physical pixels to a logical one.
     ScaleChanged(f32),
+    /// The mouse moved by this much, in its own units, whether or not the cursor could follow.
+    Motion(Vec2),
+    /// An [input method](crate::WindowControl::set_ime) is composing this, for the game to show.
+    /// It is empty when that is over.
+    Composing(String),
+    /// Something happened to a gamepad.
+    Pad(PadId, PadEvent),
+    /// The window began or ceased to cover the monitor.
+    Fullscreen(bool),
+    /// The player wants to close the window. The game quits, unless a scene
+    /// [refuses](crate::WindowControl::refuse_close).
+    CloseRequested,
+    /// The graphics device is lost, and this is the last chance to save. The runtime sends it, just
+    /// before [`update`](crate::Runtime::update) fails.
+    DeviceLost,
 }
 
-/// Something that can be pressed. A [`Key`], a [`Button`] and an action's name each convert to it.
+/// Something that can be pressed. A [`Key`], a [`Button`], a [`Pad`] control and an action's name each
+/// convert to it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Control {
@@ -36,11 +52,13 @@ pub enum Control {
     /// On the pointer.
     Button(Button),
     /// A named action. It follows the controls [bound](crate::Game::bind) to it, and a host can
-    /// also press it directly, as for a gamepad.
+    /// also press it directly.
     Action(Cow<'static, str>),
+    /// On any gamepad.
+    Pad(Pad),
 }
 
-/// A button of the pointer. A touch counts as `Left`.
+/// A button of the pointer. The first finger on a touch screen counts as `Left`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Button {
@@ -61,6 +79,12 @@ impl From<Key> for Control {
 impl From<Button> for Control {
     fn from(button: Button) -> Self {
         Self::Button(button)
+    }
+}
+
+impl From<Pad> for Control {
+    fn from(control: Pad) -> Self {
+        Self::Pad(control)
     }
 }
 

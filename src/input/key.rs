@@ -9,6 +9,10 @@ macro_rules! keys {
             /// Any key that has no name here.
             Other,
         }
+
+        impl Key {
+            pub(super) const ALL: &[Self] = &[$(Self::$name,)* Self::Other];
+        }
     };
 }
 

@@ -1,36 +1,27 @@
-//! Keys, pointer, text and named actions, in no window library's terms.
+//! Keys, pointer, gamepads, text and named actions, in no window library's terms.
 
+mod bindings;
 mod event;
+#[cfg(feature = "window")]
+mod host;
 mod key;
+mod pad;
 mod state;
 
 use std::cell::RefCell;
 
 use glam::Vec2;
 
+pub use bindings::{Bindings, BindingsError};
 pub use event::{Button, Control, Event};
+#[cfg(feature = "window")]
+pub(crate) use host::HostInput;
 pub use key::Key;
+pub use pad::{Pad, PadEvent, PadId};
 pub(crate) use state::InputState;
+use state::Press;
 
 use crate::rect::Rect;
-
-/// Which controls press which actions.
-#[derive(Default)]
-pub(crate) struct Bindings(Vec<(Control, Control)>);
-
-impl Bindings {
-    pub fn bind(&mut self, action: String, control: Control) {
-        self.0.push((action.into(), control));
-    }
-
-    pub fn unbind(&mut self, action: &str) {
-        self.0.retain(|(bound, _)| !matches!(bound, Control::Action(name) if name == action));
-    }
-
-    fn links(&self, action: &Control, control: &Control) -> bool {
-        self.0.iter().any(|(a, c)| a == action && c == control)
-    }
-}
 
 /// The player's input during one step, as one scene sees it.
 ///
@@ -43,6 +34,8 @@ pub struct Input<'a> {
     pub(crate) game_bindings: &'a RefCell<Bindings>,
     pub(crate) own_bindings: &'a RefCell<Bindings>,
     pub(crate) muted: bool,
+    /// The only gamepad that counts.
+    pub(crate) pad: Option<PadId>,
 }
 
 impl Input<'_> {
@@ -67,12 +60,21 @@ impl Input<'_> {
 
     /// Whether anything at all went down in this step.
     pub fn any_pressed(&self) -> bool {
-        !self.muted && !self.state.borrow().pressed.is_empty()
+        !self.muted && self.state.borrow().pressed.iter().any(|press| self.sees(press))
     }
 
-    /// -1 while `negative` is held, 1 while `positive` is, and 0 for both or neither.
+    /// How far down it is, from 0 to 1. A key or button that is [held](Self::held) gives 1, and a stick
+    /// or trigger anything between. An action has the highest value among its controls.
+    pub fn value(&self, control: impl Into<Control>) -> f32 {
+        let (control, state) = (control.into(), self.state.borrow());
+        let values =
+            state.values().filter(|(press, _)| !self.muted && self.is_among(&control, [press]));
+        values.map(|(_, value)| value).fold(0.0, f32::max)
+    }
+
+    /// The [value](Self::value) of `positive` less that of `negative`, from -1 to 1.
     pub fn axis(&self, negative: impl Into<Control>, positive: impl Into<Control>) -> f32 {
-        f32::from(self.held(positive)) - f32::from(self.held(negative))
+        self.value(positive) - self.value(negative)
     }
 
     /// What was typed in this step.
@@ -83,6 +85,28 @@ impl Input<'_> {
     /// How far the wheel turned in this step, in lines.
     pub fn wheel(&self) -> Vec2 {
         if self.muted { Vec2::ZERO } else { self.state.borrow().wheel }
+    }
+
+    /// How far the mouse moved in this step, in its own units, also while the cursor is
+    /// [grabbed](crate::CursorMode::Grabbed).
+    pub fn motion(&self) -> Vec2 {
+        if self.muted { Vec2::ZERO } else { self.state.borrow().motion }
+    }
+
+    /// The gamepads that are connected.
+    pub fn pads(&self) -> Vec<PadId> {
+        self.state.borrow().pads.ids().collect()
+    }
+
+    /// The same input, but only this gamepad presses anything: for a game of several players.
+    pub fn pad(&self, id: PadId) -> Self {
+        Self { pad: Some(id), ..*self }
+    }
+
+    /// Sets how far a stick or trigger moves before it counts, for the whole game. It is kept between
+    /// 0 and 0.9, and the default is 0.15. Values still reach from 0 to 1.
+    pub fn set_dead_zone(&self, dead_zone: f32) {
+        self.state.borrow_mut().set_dead_zone(dead_zone);
     }
 
     /// Where the pointer is, in logical pixels from the top left.
@@ -100,25 +124,33 @@ impl Input<'_> {
 
     /// Makes each of `controls` press `action` for this scene, until it exits.
     pub fn bind(&self, action: &str, controls: impl IntoIterator<Item = impl Into<Control>>) {
-        for control in controls.into_iter().map(Into::into) {
-            self.own_bindings.borrow_mut().bind(action.into(), control);
-        }
+        let controls: Vec<_> = controls.into_iter().map(Into::into).collect();
+        self.own_bindings.borrow_mut().bind(action, controls);
     }
 
     /// Replaces the game-wide controls of `action`, as an options menu does.
     pub fn rebind(&self, action: &str, controls: impl IntoIterator<Item = impl Into<Control>>) {
         let controls: Vec<_> = controls.into_iter().map(Into::into).collect();
-        let mut bindings = self.game_bindings.borrow_mut();
-        bindings.unbind(action);
-        controls.into_iter().for_each(|control| bindings.bind(action.to_owned(), control));
+        self.game_bindings.borrow_mut().rebind(action, controls);
     }
 
-    fn is_among<'a>(
-        &self,
-        wanted: &Control,
-        controls: impl IntoIterator<Item = &'a Control>,
-    ) -> bool {
-        controls.into_iter().any(|control| {
+    /// A copy of the game-wide bindings, to list or to save.
+    pub fn bindings(&self) -> Bindings {
+        self.game_bindings.borrow().clone()
+    }
+
+    /// [Rebinds](Self::rebind) each action that `bindings` has. The others keep their controls, so a
+    /// file that an older version of the game saved still works.
+    pub fn rebind_all(&self, bindings: &Bindings) {
+        self.game_bindings.borrow_mut().rebind_all(bindings);
+    }
+
+    fn sees(&self, (_, pad): &Press) -> bool {
+        self.pad.is_none() || self.pad == *pad
+    }
+
+    fn is_among<'a>(&self, wanted: &Control, presses: impl IntoIterator<Item = &'a Press>) -> bool {
+        presses.into_iter().filter(|press| self.sees(press)).any(|(control, _)| {
             control == wanted
                 || self.game_bindings.borrow().links(wanted, control)
                 || self.own_bindings.borrow().links(wanted, control)

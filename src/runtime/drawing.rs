@@ -11,8 +11,13 @@ use crate::stack::Band;
 
 impl Runtime {
     /// Records a frame over all of `target`, which has the format given to [`new`](Self::new).
-    /// The host submits and presents it.
+    /// The host submits and presents it. On a lost device it records nothing, and the next
+    /// [`update`](Self::update) says so.
     pub fn render(&mut self, encoder: &mut wgpu::CommandEncoder, target: &wgpu::TextureView) {
+        if self.shared.gpu.check().is_err() {
+            return;
+        }
+        self.shared.gpu.note_frame();
         let scale = self.shared.input.borrow().scale;
         let (renderer, frame) = self.system.frame(self.load.backdrop());
         renderer.render(encoder, target, scale, &self.shared.services, |canvas| frame.draw(canvas));
@@ -29,7 +34,7 @@ impl Runtime {
     /// and reads it back. It blocks until the device has caught up.
     pub fn screenshot(&mut self) -> Result<Image, GpuError> {
         let picture = self.system.capture(self.load.backdrop(), |frame, canvas| frame.draw(canvas));
-        picture.read(&self.shared.gpu)
+        picture?.read(&self.shared.gpu)
     }
 }
 

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::store::FlagCheck;
 use super::{Error, Runtime};
+use crate::input::Event;
 use crate::loading::Phase;
 use crate::scene::{Command, FrameTimes};
 use crate::time::awake;
@@ -16,10 +17,10 @@ impl Runtime {
     /// Call it also while nothing is drawn, and a hidden window goes on loading.
     ///
     /// # Errors
-    /// Where the device is lost, or a load was abandoned with no old stack. After the latter the
-    /// stack is empty, and the host may load something else.
+    /// Where the device is lost, which the scenes [hear of](Event::DeviceLost) first. Also where a load
+    /// was abandoned with no old stack; the stack is then empty, and the host may load something else.
     pub fn update(&mut self, elapsed: Duration) -> Result<(), Error> {
-        self.shared.gpu.check()?;
+        self.check_device()?;
         let began = Instant::now();
         self.update_loading(elapsed);
         self.shared.view.times.set(FrameTimes { frame: elapsed, loading: began.elapsed() });
@@ -35,6 +36,14 @@ impl Runtime {
         #[cfg(feature = "audio")]
         self.shared.mixer.borrow_mut().advance(awake(elapsed));
         self.load.take_fatal_error().map_or(Ok(()), |error| Err(error.into()))
+    }
+
+    fn check_device(&mut self) -> Result<(), Error> {
+        let result = self.shared.gpu.check();
+        if result.is_err() && !std::mem::replace(&mut self.has_reported_loss, true) {
+            self.system.deliver(&Event::DeviceLost);
+        }
+        Ok(result?)
     }
 
     fn update_loading(&mut self, elapsed: Duration) {

@@ -46,10 +46,13 @@ pub(super) struct Options {
     pub antialias: bool,
     #[cfg(feature = "audio")]
     pub audio_output: AudioOutput,
+    #[cfg(feature = "audio")]
+    pub audio_buffer: Option<Duration>,
 }
 
 impl Game {
     /// A game whose assets come from a folder's path, or any [`Source`](crate::loader::Source).
+    /// A relative path is looked for in the working directory, and then beside the executable.
     pub fn new(assets: impl Into<AnySource>) -> Self {
         Self {
             loader: Loader::builder(assets),
@@ -68,6 +71,8 @@ impl Game {
                 antialias: true,
                 #[cfg(feature = "audio")]
                 audio_output: AudioOutput::Device,
+                #[cfg(feature = "audio")]
+                audio_buffer: None,
             },
         }
     }
@@ -108,7 +113,14 @@ impl Game {
         action: &str,
         controls: impl IntoIterator<Item = impl Into<Control>>,
     ) -> Self {
-        controls.into_iter().for_each(|control| self.bindings.bind(action.into(), control.into()));
+        self.bindings.bind(action, controls.into_iter().map(Into::into));
+        self
+    }
+
+    /// Replaces the controls of each action that `bindings` has. Call it after [`bind`](Self::bind),
+    /// with what the player has saved.
+    pub fn rebind_all(mut self, bindings: &Bindings) -> Self {
+        self.bindings.rebind_all(bindings);
         self
     }
 
@@ -180,6 +192,16 @@ impl Game {
     #[cfg(feature = "audio")]
     pub fn audio_output(mut self, output: AudioOutput) -> Self {
         self.options.audio_output = output;
+        self
+    }
+
+    /// How much sound the device asks for at a time, as near as it allows. A longer buffer is heard
+    /// later, and has fewer gaps on a busy machine. It is kept between 1 and 500 ms. The default is the
+    /// system's.
+    #[cfg(feature = "audio")]
+    pub fn audio_buffer(mut self, length: Duration) -> Self {
+        self.options.audio_buffer =
+            Some(length.clamp(Duration::from_millis(1), Duration::from_millis(500)));
         self
     }
 

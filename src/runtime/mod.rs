@@ -9,6 +9,7 @@ mod game;
 mod listing;
 mod load;
 mod preloads;
+mod rest;
 mod store;
 mod system;
 mod transition;
@@ -16,7 +17,7 @@ mod transition;
 use std::any::Any;
 use std::cell::{Ref, RefMut};
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use glam::{UVec2, uvec2};
 use greenroom_loader::Loader;
@@ -28,19 +29,20 @@ pub use game::Game;
 use crate::audio::{Audio, Mixer};
 use crate::draw::Renderer;
 use crate::gpu::Gpu;
+#[cfg(feature = "window")]
+use crate::input::HostInput;
 use crate::input::{Event, InputState};
 use crate::scene::{FrameTimes, PreloadTable, Registry, Scenes, SharedState, View};
 use crate::screens::LoadingScreen;
 use crate::stack::Band;
-use crate::time::Stepper;
+use crate::time::{Slack, Stepper};
+use crate::window::{WindowControl, WindowRequest, WindowState};
 use changes::ChangeQueue;
 use load::LoadController;
 use system::SceneSystem;
 
 /// The size until the host says otherwise.
 const FIRST_SIZE: UVec2 = uvec2(960, 540);
-const UPLOAD_INTERVAL: Duration = Duration::from_millis(2);
-const LONGEST_REST: Duration = Duration::from_millis(40);
 
 /// A running game, for a host that has its own window, device and loop. It stays on one thread.
 ///
@@ -64,6 +66,10 @@ pub struct Runtime {
     load: LoadController,
     options: game::Options,
     shared: Rc<SharedState>,
+    slack: Slack,
+    has_reported_loss: bool,
+    #[cfg(feature = "window")]
+    host_input: HostInput,
 }
 
 impl Runtime {
@@ -71,14 +77,15 @@ impl Runtime {
     /// built-in pipelines, so that no load or frame has to.
     ///
     /// # Errors
-    /// Where a scene's name is empty, or a name or id is there twice.
+    /// Where a scene's name is empty, or a name or id is there twice, or the device can't make the
+    /// pipelines.
     pub fn new(game: Game, gpu: Gpu, format: wgpu::TextureFormat) -> Result<Self, Error> {
         let Game { loader, scenes, services, bindings, settings, observers, on_load_end, options } =
             game;
         let registry = Registry::default();
         registry.register_all(scenes)?;
         let built_in_screen = registry.plan(LoadingScreen::new().into())?;
-        let renderer = Renderer::new(gpu.clone(), format, options.antialias);
+        let renderer = Renderer::new(gpu.clone(), format, options.antialias)?;
         let loader = gpu.serve(loader).build();
         loader.set_memory_budget(options.memory_budget);
         let stepper = Stepper::new(options.steps_per_second);
@@ -93,8 +100,9 @@ impl Runtime {
             services,
             input: InputState::new(FIRST_SIZE).into(),
             bindings: bindings.into(),
+            window: WindowState::new().into(),
             #[cfg(feature = "audio")]
-            mixer: Mixer::new(options.audio_output).into(),
+            mixer: Mixer::new(options.audio_output, options.audio_buffer).into(),
             step: stepper.step(),
             loader,
             gpu,
@@ -105,12 +113,37 @@ impl Runtime {
             load: LoadController::new(built_in_screen, on_load_end),
             options,
             shared,
+            slack: Slack::default(),
+            has_reported_loss: false,
+            #[cfg(feature = "window")]
+            host_input: HostInput::default(),
         })
     }
 
     /// Queues an event for the next step.
     pub fn handle_event(&mut self, event: Event) {
+        match event {
+            Event::Focus(has_focus) => self.shared.window.borrow_mut().note_focus(has_focus),
+            Event::Fullscreen(is_on) => self.shared.window.borrow_mut().note_fullscreen(is_on),
+            _ => {}
+        }
         self.shared.input.borrow_mut().push(event);
+    }
+
+    /// The window, as scenes see it.
+    pub fn window(&self) -> WindowControl<'_> {
+        WindowControl(&self.shared.window)
+    }
+
+    /// What the game has asked of the window since the last call, for the host to do. Of each kind,
+    /// only the last is kept.
+    pub fn take_window_requests(&mut self) -> Vec<WindowRequest> {
+        self.shared.window.borrow_mut().take_requests()
+    }
+
+    #[cfg(feature = "window")]
+    pub(crate) fn host_input(&mut self) -> &mut HostInput {
+        &mut self.host_input
     }
 
     /// The stack, loads and preloads. Changes happen during [`update`](Self::update).
@@ -172,29 +205,6 @@ impl Runtime {
     /// Where the last frame's time went.
     pub fn frame_times(&self) -> FrameTimes {
         self.shared.view.times.get()
-    }
-
-    /// How long the host should [rest](Self::rest) after a frame that kept it `busy`. It is zero except while
-    /// assets load on a software adapter, whose drawing would otherwise take every core from the
-    /// workers.
-    pub fn rest_after(&self, busy: Duration) -> Duration {
-        let competes = self.shared.gpu.is_software() && self.shared.loader.stats().pending > 0;
-        if competes { busy.min(LONGEST_REST) } else { Duration::ZERO }
-    }
-
-    /// Sleeps for `time`, between frames. Behind a loading screen it goes on uploading meanwhile, so
-    /// the frame rate doesn't set the pace of a load.
-    pub fn rest(&self, time: Duration) {
-        let began = Instant::now();
-        while let Some(left) = time.checked_sub(began.elapsed()) {
-            if !self.load.is_stack_frozen() || self.shared.loader.stats().pending == 0 {
-                return std::thread::sleep(left);
-            }
-            std::thread::sleep(left.min(UPLOAD_INTERVAL));
-            if left > UPLOAD_INTERVAL {
-                self.shared.loader.pump(self.options.budget_behind_screen);
-            }
-        }
     }
 
     /// Asks the host to end the game, as [`SceneContext::quit`](crate::SceneContext::quit) does.

@@ -9,6 +9,8 @@ use super::preloads::Preloads;
 use super::store::{Claims, FlagCheck, SceneStore};
 use super::transition::{ActiveTransition, TransitionOwner};
 use crate::draw::{Canvas, Picture, Renderer};
+use crate::gpu::GpuError;
+use crate::input::Event;
 use crate::scene::{Instance, SharedState};
 use crate::stack::{Band, Conditions, Remove};
 use crate::time::Stepper;
@@ -72,12 +74,23 @@ impl SceneSystem {
 
     pub fn deliver_events(&self) {
         let events = self.shared().input.borrow_mut().begin_step();
-        let view = &self.shared().view;
+        let take_refusal = || self.shared().window.borrow_mut().take_close_refusal();
         for event in &events {
-            let statuses = view.stack.borrow().statuses();
-            let scenes = statuses.iter().rev().filter_map(|status| view.instance(status.id));
-            scenes.for_each(|scene| scene.inner.event(event));
+            // One from before this request doesn't count.
+            take_refusal();
+            self.deliver(event);
+            if *event == Event::CloseRequested && !take_refusal() {
+                self.shared().view.wants_quit.set(true);
+            }
         }
+    }
+
+    /// To every live scene, topmost first.
+    pub fn deliver(&self, event: &Event) {
+        let view = &self.shared().view;
+        let statuses = view.stack.borrow().statuses();
+        let scenes = statuses.iter().rev().filter_map(|status| view.instance(status.id));
+        scenes.for_each(|scene| scene.inner.event(event));
     }
 
     /// Updates the scenes that run, and then follows their exits.
@@ -115,7 +128,7 @@ impl SceneSystem {
         &mut self,
         backdrop: Option<&Picture>,
         draw: impl FnOnce(&Frame, &mut Canvas),
-    ) -> Picture {
+    ) -> Result<Picture, GpuError> {
         let shared = self.shared().clone();
         let (size, scale) = (shared.input.borrow().size, shared.input.borrow().scale);
         let (renderer, frame) = self.frame(backdrop);
@@ -124,8 +137,10 @@ impl SceneSystem {
 
     /// Call this before `owner` changes the stack, in case its transition dissolves the old picture.
     pub fn capture_for_cross_fade(&mut self, owner: TransitionOwner, backdrop: Option<&Picture>) {
-        if self.transition.wants_picture(owner) {
-            let picture = self.capture(backdrop, |frame, canvas| frame.draw_stack(canvas));
+        // With no room for the picture, the change is a cut.
+        if self.transition.wants_picture(owner)
+            && let Ok(picture) = self.capture(backdrop, |frame, canvas| frame.draw_stack(canvas))
+        {
             self.transition.set_picture(picture);
         }
     }

@@ -13,6 +13,7 @@ use crate::audio::Audio;
 use crate::gpu::Gpu;
 use crate::input::Input;
 use crate::stack::{Band, Hook, SceneStatus};
+use crate::window::WindowControl;
 
 /// What a scene's hooks get. It derefs to [`SceneContext`], and adds what needs the scene's type:
 /// coroutines, tweens and timers.
@@ -59,7 +60,13 @@ impl SceneContext {
             game_bindings: &self.shared.bindings,
             own_bindings: &self.own.bindings,
             muted: self.is_covered(),
+            pad: None,
         }
+    }
+
+    /// Fullscreen, size, title, vsync and the cursor.
+    pub fn window(&self) -> WindowControl<'_> {
+        WindowControl(&self.shared.window)
     }
 
     /// Sounds and music.

@@ -18,6 +18,7 @@ use crate::input::{Bindings, InputState};
 use crate::loading::Holds;
 use crate::services::Services;
 use crate::stack::{Band, Hook, Id, Stack};
+use crate::window::WindowState;
 
 pub(crate) struct SharedState {
     pub commands: RefCell<VecDeque<Command>>,
@@ -27,6 +28,7 @@ pub(crate) struct SharedState {
     pub services: Services,
     pub input: RefCell<InputState>,
     pub bindings: RefCell<Bindings>,
+    pub window: RefCell<WindowState>,
     #[cfg(feature = "audio")]
     pub mixer: RefCell<Mixer>,
     pub step: Duration,

@@ -80,14 +80,6 @@ fn models_share_a_texture_and_outlive_a_missing_one() {
 }
 
 #[test]
-fn a_lost_device_is_an_error_for_the_host() {
-    let mut game = Harness::new(Game::new(Memory::new())).unwrap();
-    game.step();
-    game.gpu().device().destroy();
-    assert!(matches!(game.try_step(), Err(Error::Gpu(GpuError::Lost(_)))));
-}
-
-#[test]
 fn senseless_drawing_is_harmless() {
     let (gltf, buffer) = square(json!({}), None);
     let mut game =

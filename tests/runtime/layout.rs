@@ -4,13 +4,13 @@ use std::path::Path;
 
 const ROWS: [&[&str]; 8] = [
     &["color", "rect", "services"],
-    &["gpu", "input", "audio", "time"],
+    &["gpu", "input", "audio", "time", "window"],
     &["draw"],
     &["stack", "loading", "residency"],
     &["scene"],
     &["screens"],
     &["runtime"],
-    &["app", "testing", "bin"],
+    &["app", "gamepads", "testing", "bin"],
 ];
 
 fn row_of(module: &str) -> Option<usize> {

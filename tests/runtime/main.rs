@@ -1,12 +1,15 @@
 //! The runtime, through its public API. One binary, because each costs a link.
 
 mod audio;
+mod bindings;
 mod budget;
 mod cli;
 mod coroutines;
 mod detached;
 mod exits;
 mod failures;
+#[cfg(target_os = "linux")]
+mod faults;
 mod gpu;
 mod holds;
 mod hung_preloads;
@@ -15,13 +18,17 @@ mod layout;
 #[cfg(target_os = "linux")]
 mod leaks;
 mod loading;
+mod lost_device;
 mod new_user;
+mod pads;
 mod pixels;
 mod preloading;
 mod random;
 mod registry;
 mod retries;
 mod screens;
+#[cfg(target_os = "linux")]
+mod sound_server;
 mod stack;
 mod stalls;
 mod support;
@@ -29,4 +36,5 @@ mod sweeps;
 mod transitions;
 #[cfg(target_os = "linux")]
 mod window;
+mod window_requests;
 mod world;

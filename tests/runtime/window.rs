@@ -1,76 +1,79 @@
 //! A real window on a display of its own.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use std::path::Path;
+use std::process::Command;
 
 use crate::cli::{greenroom, level};
-
-const INSTALL: &str = "install xvfb, xdotool and libxkbcommon-x11-0, as scripts/test does";
-
-/// Ends the process, however the test ends.
-struct Running(Child);
-
-impl Running {
-    /// Starts `command`, and waits for its first line.
-    fn start(command: &mut Command) -> (Self, String) {
-        let spawned = command.stdout(Stdio::piped()).spawn();
-        let mut running =
-            Self(spawned.unwrap_or_else(|error| panic!("{command:?}: {error}; {INSTALL}")));
-        let mut line = String::new();
-        BufReader::new(running.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
-        (running, line.trim().into())
-    }
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = (self.0.kill(), self.0.wait());
-    }
-}
+use crate::support::process::{Display, eventually};
 
 #[test]
 fn a_real_window_loads_resizes_and_hears_a_key() {
-    let (_server, number) = Running::start(Command::new("Xvfb").args([
-        "-displayfd",
-        "1",
-        "-nolisten",
-        "tcp",
-        "-noreset",
-    ]));
-    let (display, folder) = (format!(":{number}"), level());
-    let xdotool = |arguments: &str| {
-        let output =
-            Command::new("xdotool").env("DISPLAY", &display).args(arguments.split(' ')).output();
-        String::from_utf8(
-            output.unwrap_or_else(|error| panic!("xdotool: {error}; {INSTALL}")).stdout,
-        )
-        .unwrap()
-    };
-    // With no sound device configured, the game has to go on silently.
-    let mut view = greenroom(folder.path());
-    view.args(["view", ".", "--json"])
-        .env("DISPLAY", &display)
-        .env("ALSA_CONFIG_PATH", "/dev/null");
-    let (mut game, load) = Running::start(view.stderr(Stdio::piped()));
-    assert!(load.contains(r#""outcome":"loaded""#), "{load}");
+    let (display, folder) = (Display::start(), level());
+    let mut game = display.run(greenroom(folder.path()).args(["view", ".", "--json"]));
+    game.expect(r#""outcome":"loaded""#);
 
-    let window = xdotool("search --name Greenroom");
-    assert!(!window.is_empty(), "no window was opened; {INSTALL}");
-    let window = window.trim();
+    let window = display.xdotool("search --name Greenroom");
+    assert!(!window.is_empty(), "no window was opened");
     for step in [
         "windowsize --sync {} 500 700",
         "windowunmap --sync {}",
         "windowmap --sync {}",
         "windowfocus --sync {}",
     ] {
-        xdotool(&step.replace("{}", window));
+        display.xdotool(&step.replace("{}", &window));
     }
-    xdotool("key Right");
-    assert!(game.0.try_wait().unwrap().is_none());
+    display.xdotool("key Right");
+    assert!(!game.has_ended());
 
     // Keys are muted until the loading screen has faded.
-    let status = (0..2000).find_map(|_| (xdotool("key Escape"), game.0.try_wait().unwrap()).1);
-    assert!(status.expect("Escape did not end it").success());
-    let errors = std::io::read_to_string(game.0.stderr.take().unwrap()).unwrap();
-    assert_eq!(errors.matches("there is no audio device").count(), 1, "{errors}");
+    eventually("Escape ends it", || (display.xdotool("key Escape"), game.has_ended()).1);
+    let (status, output) = game.finish();
+    assert!(status.success(), "{output}");
+    // With no sound device, the game has to go on silently.
+    assert_eq!(output.matches("there is no audio device").count(), 1, "{output}");
+    assert!(!output.contains("ALSA lib"), "{output}");
+}
+
+#[test]
+#[ignore = "scripts/test-platforms builds the example and installs a window manager"]
+fn a_scene_controls_a_real_window() {
+    let display = Display::start();
+    let mut manager = display.run(Command::new("openbox").args(["--startup", "echo managing"]));
+    manager.expect("managing");
+    let example =
+        Path::new(env!("CARGO_BIN_EXE_greenroom")).with_file_name("examples/window_control");
+    let mut game = display.run(&mut Command::new(example));
+    let window = display.xdotool("search --sync --onlyvisible --name Greenroom");
+    display.xdotool(&format!("windowactivate --sync {window}"));
+    let title = || display.xdotool(&format!("getwindowname {window}"));
+    // Keys are muted until the loading screen has faded.
+    eventually("it types", || (display.xdotool("key minus"), title().starts_with('-')).1);
+
+    display.xdotool("key a ctrl+s alt+f super+g ctrl+1 shift+b F5 c F5 d");
+    eventually("the last letter arrives", || title().ends_with('d'));
+    assert_eq!(title().trim_start_matches('-'), "aBcd");
+
+    for (key, size) in [("F1", "1280, 720"), ("F1", "960, 540"), ("F2", "640, 400")] {
+        display.xdotool(&format!("key {key}"));
+        game.expect(&format!("Resized(UVec2({size}))"));
+        if size == "1280, 720" {
+            game.expect("Fullscreen(true)");
+        }
+    }
+
+    let is_trapped =
+        || display.xdotool("mousemove 0 0 getmouselocation").split(' ').next() != Some("x:0");
+    assert!(!is_trapped());
+    display.xdotool("key F3 F4");
+    eventually("the cursor is grabbed", is_trapped);
+    display.xdotool("mousemove_relative -- -7 0");
+    game.expect("Motion(Vec2(-7.0, 0.0))");
+    display.xdotool("key F4");
+    eventually("the cursor is let go", || !is_trapped());
+
+    display.xdotool("key alt+F4");
+    eventually("the first close is refused", || title().starts_with("Close it again"));
+    display.xdotool("key alt+F4");
+    let (status, output) = game.finish();
+    assert!(status.success() && output.ends_with("Goodbye"), "{output}");
 }

@@ -82,7 +82,6 @@ impl CacheFolder {
         segments.sort();
         let mut total: u64 = segments.iter().map(|(_, size, _)| size).sum();
         for (_, size, path) in segments {
-            // Windows keeps a file that is mapped.
             if total > bytes && (fs::remove_file(&path).is_ok() || !path.exists()) {
                 total -= size;
             }

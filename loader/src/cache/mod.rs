@@ -4,15 +4,19 @@
 //! |---|---|
 //! | `fetch` | An asset's side: take the entry, or decode and queue one |
 //! | `id`, `stored` | What an entry is found by, and what it holds |
-//! | `store`, `mapping` | Finding, mapping and checking entries |
+//! | `store` | Finding and checking entries |
+//! | `mapping`, `copying` | An entry's bytes: mapped, or on Windows read |
 //! | `queue`, `writer` | Writing them once the loader is idle |
 //! | `forecasts` | What each asset's dependencies cost in earlier runs |
 //! | `segment`, `folder` | The format of a file of entries, and the folder of those |
 
+#[cfg(windows)]
+mod copying;
 mod fetch;
 mod folder;
 mod forecasts;
 mod id;
+#[cfg(not(windows))]
 mod mapping;
 mod queue;
 mod segment;
@@ -22,16 +26,20 @@ mod writer;
 
 use std::path::PathBuf;
 
+#[cfg(windows)]
+use copying::SegmentFile;
 pub(crate) use fetch::{Companion, Decode, InputStamp, cost_of_hit, fetch, hit_nanos};
 pub(crate) use forecasts::ForecastKey;
 pub(crate) use id::{FileId, fingerprint};
+#[cfg(not(windows))]
+use mapping::SegmentFile;
 pub(crate) use store::{Found, Store};
 pub(crate) use stored::{Array, Packer, Stored, Unpacker, stored_fields, stored_variants};
 
 const DEFAULT_MAX_BYTES: u64 = 2 << 30;
 
 /// A folder of decoded pictures, sounds and models, mips included. A load maps and checks them
-/// instead of decoding. Turn it on with [`LoaderBuilder::cache`](crate::LoaderBuilder::cache).
+/// instead of decoding; on Windows it reads them. Turn it on with [`LoaderBuilder::cache`](crate::LoaderBuilder::cache).
 ///
 /// It is disposable. An edited file, a damaged entry, another version's entry or a folder that can't
 /// be written all lead to a normal decode. Several processes may share the folder, and anyone may

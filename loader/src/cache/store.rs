@@ -2,24 +2,21 @@
 
 use std::fs::File;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, OnceLock};
 
 use crossbeam_utils::CachePadded;
 use foldhash::HashMap;
-use parking_lot::{Mutex, RwLock};
+use parking_lot::RwLock;
 use smallvec::SmallVec;
 
-use super::folder::{CacheFolder, mark_as_used};
+use super::folder::CacheFolder;
 use super::forecasts::{ForecastKey, Forecasts};
-use super::mapping::Mapping;
 use super::segment::{Record, read_records};
 use super::writer::Writer;
-use super::{Cache, FileId};
+use super::{Cache, FileId, SegmentFile};
 use crate::Bytes;
 use crate::engine::{Engine, Task, Work};
 
-/// A smaller entry is likely to lie on pages that came in with its neighbours.
-const WORTH_A_CALL: usize = 32 << 10;
 const COSTS_FILE: &str = "pace";
 const FORECASTS_FILE: &str = "forecasts";
 
@@ -46,10 +43,8 @@ struct Place {
 }
 
 struct Segment {
-    path: PathBuf,
+    file: Arc<SegmentFile>,
     records: Vec<Record>,
-    /// Mapped while any of its entries is in use.
-    mapping: Mutex<Weak<Mapping>>,
 }
 
 /// An entry that has not been checked yet.
@@ -127,13 +122,9 @@ impl Store {
         let Record { offset, length, .. } = found.record;
         let range = offset.try_into().ok()?..offset.checked_add(length)?.try_into().ok()?;
         task.blocking(|| {
-            let mapping =
-                self.index(&task.engine).read().segments[found.place.segment as usize].map()?;
-            if length as usize >= WORTH_A_CALL {
-                mapping.as_ref().as_ref().get(range.clone())?;
-                mapping.bring_in(range.clone()).ok()?;
-            }
-            Bytes::within(mapping, range).filter(|entry| found.record.vouches_for(entry))
+            let file =
+                self.index(&task.engine).read().segments[found.place.segment as usize].file.clone();
+            file.entry(range).filter(|entry| found.record.vouches_for(entry))
         })
     }
 
@@ -149,11 +140,9 @@ impl Store {
         self.index(engine).write().add(path, records);
     }
 
-    /// A segment that has been mapped for hours is still in use.
-    pub(super) fn mark_mapped_as_used(&self, engine: &Arc<Engine>) {
-        let index = self.index(engine).read();
-        let mapped = index.segments.iter().filter(|it| it.mapping.lock().strong_count() > 0);
-        mapped.for_each(|segment| mark_as_used(&segment.path));
+    /// A segment that was opened hours ago may still be in use.
+    pub(super) fn mark_open_segments(&self, engine: &Arc<Engine>) {
+        self.index(engine).read().segments.iter().for_each(|segment| segment.file.mark_if_in_use());
     }
 
     fn index(&self, engine: &Arc<Engine>) -> &RwLock<Index> {
@@ -180,7 +169,7 @@ impl Index {
                 self.places.entry(id.short()).or_default().push(place);
             }
         }
-        self.segments.push(Segment { path, records, mapping: Mutex::default() });
+        self.segments.push(Segment { file: Arc::new(SegmentFile::new(path)), records });
     }
 
     fn newest(&self, id: FileId, fits: impl Fn(&Record) -> bool) -> Option<Found> {
@@ -188,18 +177,6 @@ impl Index {
             let record = self.segments[place.segment as usize].records[place.record as usize];
             let is_same_file = record.label.file == id || record.label.content == id;
             (is_same_file && fits(&record)).then_some(Found { record, place })
-        })
-    }
-}
-
-impl Segment {
-    fn map(&self) -> Option<Arc<Mapping>> {
-        let mut known = self.mapping.lock();
-        known.upgrade().or_else(|| {
-            let mapping = Arc::new(Mapping::new(&File::open(&self.path).ok()?).ok()?);
-            mark_as_used(&self.path);
-            *known = Arc::downgrade(&mapping);
-            Some(mapping)
         })
     }
 }

@@ -203,7 +203,7 @@ impl WriteSession {
     fn publish(&mut self, store: &Store, engine: &Arc<Engine>) -> io::Result<()> {
         let Some(segment) = self.segment.take() else { return Ok(()) };
         let (file, records) = segment.finish()?;
-        store.mark_mapped_as_used(engine);
+        store.mark_open_segments(engine);
         let path = store.folder().publish(file.into_inner()?)?;
         store.add(engine, path, records);
         Ok(())

@@ -5,7 +5,7 @@ pub(crate) mod image;
 pub(crate) mod kind;
 pub(crate) mod mesh;
 pub(crate) mod sound;
-mod storage;
+pub(crate) mod storage;
 
 use std::time::Duration;
 

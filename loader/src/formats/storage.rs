@@ -14,7 +14,7 @@ const LARGE: usize = 64 << 10;
 /// It is also brought in with one call instead of a fault for each page.
 ///
 /// Huge pages are not asked for: they halve the speed in a virtual machine that has been idle.
-pub(super) enum Storage {
+pub(crate) enum Storage {
     Heap(Vec<u8>),
     Mapped(MmapMut),
 }

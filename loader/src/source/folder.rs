@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::location::{Location, absolute};
 use super::spelling::Spellings;
 use super::{PIECE, is_missing};
 use crate::{AssetPath, Bytes, ReadContext, Source, Stat};
@@ -19,16 +20,17 @@ const COARSE_TICK: Duration = Duration::from_secs(2);
 /// The files under a folder on disk. It follows the links that are in it.
 #[derive(Debug, Clone)]
 pub struct Folder {
-    root: PathBuf,
+    root: Location,
     checks_case: bool,
     spellings: Arc<Spellings>,
 }
 
 impl Folder {
-    /// A relative `root` is relative to the working directory.
+    /// A relative `root` is looked for in the working directory, and then beside the executable.
+    /// That happens once, in this call.
     pub fn new(root: impl Into<PathBuf>) -> Self {
         let checks_case = cfg!(any(windows, target_os = "macos"));
-        Self { root: root.into(), checks_case, spellings: Arc::default() }
+        Self { root: Location::find(root.into()), checks_case, spellings: Arc::default() }
     }
 
     /// Whether a name in the wrong letter case fails even where the file system would let it pass,
@@ -64,35 +66,38 @@ impl Folder {
     /// `Path::join` would allocate twice.
     fn join(&self, path: &AssetPath) -> PathBuf {
         let mut whole =
-            PathBuf::with_capacity(self.root.as_os_str().len() + 1 + path.as_str().len());
-        whole.extend([self.root.as_path(), Path::new(path.as_str())]);
+            PathBuf::with_capacity(self.root.path.as_os_str().len() + 1 + path.as_str().len());
+        whole.extend([self.root.path.as_path(), Path::new(path.as_str())]);
         whole
     }
 
     fn not_found(&self, other_spelling: Option<String>) -> io::Error {
-        let root = std::path::absolute(&self.root).unwrap_or_else(|_| self.root.clone());
-        super::not_found(&format!(" under {}", root.display()), other_spelling.as_deref())
+        let place = match self.root.places_tried() {
+            Some(places) => format!(", because {places}"),
+            None => format!(" under {}", absolute(&self.root.path).display()),
+        };
+        super::not_found(&place, other_spelling.as_deref())
     }
 
     /// A pack's path that is given as a folder's must not pass for an empty one.
     fn check_root(&self) -> io::Result<()> {
-        if !self.root.is_file() {
+        if !self.root.path.is_file() {
             return Ok(());
         }
-        let root = self.root.display();
+        let root = self.root.path.display();
         Err(io::Error::other(format!(
             "{root} is a file, not a folder; open a zip with `Pack::open`"
         )))
     }
 
     fn check_spelling(&self, path: &AssetPath) -> io::Result<()> {
-        let other = self.checks_case.then(|| self.spellings.other(&self.root, path)).flatten();
+        let other = self.checks_case.then(|| self.spellings.other(&self.root.path, path)).flatten();
         if other.is_some() { Err(self.not_found(other)) } else { Ok(()) }
     }
 
     fn walk(&self, folder: &str, depth: usize) -> io::Result<Vec<AssetPath>> {
         self.check_root()?;
-        let root = self.root.join(".");
+        let root = self.root.path.join(".");
         let is_visible = |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
         let walk = WalkDir::new(root.join(folder)).follow_links(true).min_depth(1).max_depth(depth);
         let mut paths = Vec::new();
@@ -124,14 +129,14 @@ impl Folder {
 
 impl Source for Folder {
     async fn stat(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Stat> {
-        let file = cx.blocking(|| {
-            let file =
-                plain_file(&self.join(path)).or_else(|error| self.check_root().and(Err(error)))?;
-            self.check_spelling(path).map(|()| file)
-        })?;
-        let (stat, version) =
-            (Stat::new(file.len()), cx.wants_version().then(|| version(&self.root, &file)));
-        Ok(version.flatten().map_or(stat, |version| stat.with_version(version)))
+        cx.blocking(|| {
+            let whole = self.join(path);
+            let file = plain_file(&whole).or_else(|error| self.check_root().and(Err(error)))?;
+            self.check_spelling(path)?;
+            let version = cx.wants_version().then(|| version(&self.root.path, &whole, &file));
+            let stat = Stat::new(file.len());
+            Ok(version.flatten().map_or(stat, |version| stat.with_version(version)))
+        })
     }
 
     async fn head(&self, path: &AssetPath, length: usize, cx: &ReadContext) -> io::Result<Bytes> {
@@ -145,7 +150,7 @@ impl Source for Folder {
         cx.blocking(|| match self.check_spelling(path).and_then(|()| self.read_file(path, cx)) {
             Err(error) if is_missing(&error) => {
                 self.check_root()?;
-                Err(self.not_found(self.spellings.other(&self.root, path)))
+                Err(self.not_found(self.spellings.other(&self.root.path, path)))
             }
             result => result.map(Bytes::from),
         })
@@ -161,7 +166,7 @@ impl Source for Folder {
     }
 
     fn folders(&self) -> Vec<PathBuf> {
-        vec![self.root.clone()]
+        vec![self.root.path.clone()]
     }
 }
 
@@ -175,7 +180,8 @@ pub(super) fn plain_file(path: &Path) -> io::Result<Metadata> {
 }
 
 /// None for a file so new that another write could leave its times as they are.
-pub(super) fn version(root: &Path, file: &Metadata) -> Option<impl Hash> {
+#[cfg_attr(not(windows), expect(unused_variables, reason = "only Windows needs the path"))]
+pub(super) fn version(root: &Path, path: &Path, file: &Metadata) -> Option<impl Hash> {
     let modified = file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
     // The time of the last change to an inode can't be set back, and a replaced file has a new inode.
     #[cfg(unix)]
@@ -184,8 +190,12 @@ pub(super) fn version(root: &Path, file: &Metadata) -> Option<impl Hash> {
         let changed = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec() as u32);
         (changed, (root.as_os_str(), file.ino()))
     };
+    #[cfg(windows)]
+    let changed = super::change_time::change_time(path).unwrap_or(modified);
+    #[cfg(not(any(unix, windows)))]
+    let changed = modified;
     #[cfg(not(unix))]
-    let (changed, identity) = (modified, (std::path::absolute(root).ok()?, file.created().ok()));
+    let identity = (absolute(root), file.created().ok());
 
     let tick = if changed.subsec_nanos() == 0 { COARSE_TICK } else { FINE_TICK };
     let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?;

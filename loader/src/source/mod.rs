@@ -1,6 +1,9 @@
 //! Where files come from.
 
+#[cfg(windows)]
+mod change_time;
 mod folder;
+mod location;
 mod memory;
 mod near_misses;
 mod pack;

@@ -7,6 +7,7 @@ use sync_file::{Adapter, RandomAccessFile, ReadAt, Size};
 use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
+use super::location::Location;
 use super::near_misses::NearMisses;
 use super::{PIECE, folder, is_listed, not_found};
 use crate::cache::{FileId, fingerprint};
@@ -53,16 +54,21 @@ enum Storage {
 
 impl Pack {
     /// Opens a file, and blocks while it reads the list of entries. The file stays open, and must
-    /// not be changed in place meanwhile.
+    /// not be changed in place meanwhile. A relative `path` is looked for in the working directory,
+    /// and then beside the executable.
     ///
     /// # Errors
     /// Where it can't be read, or is no whole zip archive. The message names it.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
-        let (path, name) = (path.as_ref(), path.as_ref().display().to_string());
+        let location = Location::find(path.as_ref().into());
+        let (path, name) = (&location.path, location.path.display().to_string());
+        if let Some(places) = location.places_tried() {
+            return Err(io::Error::new(io::ErrorKind::NotFound, format!("{name}: {places}")));
+        }
         let open = || {
             folder::plain_file(path)?;
             let file = RandomAccessFile::open(path)?;
-            let version = folder::version(path, &file.metadata()?).map(fingerprint);
+            let version = folder::version(path, path, &file.metadata()?).map(fingerprint);
             Self::new(name.clone(), Storage::File(file), version)
         };
         open().map_err(|error| io::Error::new(error.kind(), format!("{name}: {error}")))

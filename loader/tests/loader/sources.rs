@@ -104,3 +104,40 @@ fn a_name_in_the_wrong_case_fails_with_the_right_spelling() {
         assert!(error.to_string().contains("did you mean Maps/Höhle.PNG?"), "{error}");
     }
 }
+
+#[test]
+fn a_relative_root_is_found_beside_the_executable_or_names_both_places() {
+    let beside = std::env::current_exe().unwrap().parent().unwrap().to_owned();
+    let folder = tempfile::Builder::new().prefix("assets").tempdir_in(&beside).unwrap();
+    fs::write(folder.path().join("a.txt"), "here").unwrap();
+    fs::write(folder.path().join("game.zip"), include_bytes!("../fixtures/first-format.zip"))
+        .unwrap();
+    let name = std::path::Path::new(folder.path().file_name().unwrap());
+    assert_eq!(Loader::new(name).load::<Bytes>("a.txt").wait().unwrap().text(), "here");
+    assert!(Pack::open(name.join("game.zip")).is_ok());
+
+    let from_folder = Loader::new("nowhere").load::<Bytes>("a.txt").wait().unwrap_err();
+    let from_pack = Pack::open("nowhere").map(drop).unwrap_err();
+    assert_eq!(
+        (from_folder.kind(), from_pack.kind()),
+        (ErrorKind::NotFound, io::ErrorKind::NotFound)
+    );
+    for error in [from_folder.to_string(), from_pack.to_string()] {
+        for place in [&std::env::current_dir().unwrap(), &beside] {
+            assert!(error.contains(place.join("nowhere").to_str().unwrap()), "{error}");
+        }
+    }
+}
+
+#[test]
+fn the_working_directory_comes_before_the_executables_folder() {
+    let here = tempfile::Builder::new().prefix(".assets").tempdir_in(".").unwrap();
+    let name = here.path().file_name().unwrap();
+    let beside = std::env::current_exe().unwrap().with_file_name(name);
+    fs::create_dir(&beside).unwrap();
+    fs::write(here.path().join("a.txt"), "here").unwrap();
+    fs::write(beside.join("a.txt"), "beside").unwrap();
+    let found = Loader::new(std::path::Path::new(name)).load::<Bytes>("a.txt").wait();
+    fs::remove_dir_all(beside).unwrap();
+    assert_eq!(found.unwrap().text(), "here");
+}

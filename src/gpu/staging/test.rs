@@ -12,7 +12,8 @@ const PATIENCE: Duration = Duration::from_secs(20);
 
 fn staging() -> Arc<Staging> {
     let (device, queue) = wgpu::Device::noop(&wgpu::DeviceDescriptor::default());
-    Arc::new(Staging::new(device, queue))
+    let releases = ReleaseQueue::for_device(&device);
+    Arc::new(Staging::new(Device::borrowed(device, queue), releases))
 }
 
 fn lease_now(staging: &Arc<Staging>, bytes: u64, priority: Priority) -> Option<Lease> {
@@ -24,8 +25,8 @@ fn the_frame_thread_goes_on_while_a_worker_holds_the_pool() {
     let staging = staging();
     let [recorded, cancelled] =
         [(); 2].map(|()| lease_now(&staging, SMALLEST_WINDOW / 2, Priority::High).unwrap());
-    let buffer = staging.buffer(&recorded);
-    buffer.unmap();
+    let buffer = staging.new_buffer(recorded.size());
+    staging.fill(&buffer, |_| ()).unwrap();
     let mut waiter = pin!(staging.lease(SMALLEST_WINDOW, move || Priority::High));
     assert!(waiter.as_mut().now_or_never().is_none());
 

@@ -195,7 +195,10 @@ impl LoadController {
             let capture = self.has_old_stack(system);
             let backdrop =
                 capture.then(|| system.capture(None, |frame, canvas| frame.draw_stack(canvas)));
-            self.set_old_stack(system, OldStack::Released { backdrop });
+            self.set_old_stack(
+                system,
+                OldStack::Released { backdrop: backdrop.and_then(Result::ok) },
+            );
         }
         let band_of = |id| Some(system.shared().view.stack.borrow().status(id)?.band);
         let layers = load.fetch().built_layers();

@@ -8,7 +8,8 @@ pub(super) enum OldStack {
     Running,
     /// Paused, and still drawn.
     Frozen,
-    /// Its scenes have exited to make room. Its last frame, if it had scenes, is drawn instead.
+    /// Its scenes have exited to make room. Its last frame is drawn instead, if it had scenes and
+    /// the picture found room.
     Released { backdrop: Option<Picture> },
     /// It has entered, and is frozen while what it asked for on entering loads.
     Unsettled,

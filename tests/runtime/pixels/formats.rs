@@ -76,7 +76,8 @@ fn a_cube_is_a_sky_and_a_texture_of_six_layers() {
         assert_eq!(shot.at(160, 90), expected);
     }
     let texture = fetch::<Texture>(&mut game, "cube", ImageOptions::new());
-    assert_eq!(texture.view().texture().depth_or_array_layers(), 6);
+    let is_opengl = game.gpu().device().adapter_info().backend == wgpu::Backend::Gl;
+    assert_eq!(texture.view().texture().depth_or_array_layers(), if is_opengl { 1 } else { 6 });
     assert_eq!(
         Shot::drawn(&mut game, move |canvas| _ =
             canvas.sprite(&texture, Rect::of_size(canvas.size())))

@@ -2,6 +2,8 @@
 
 mod files;
 mod probe;
+#[cfg(target_os = "linux")]
+pub mod process;
 mod warnings;
 
 use std::cell::RefCell;

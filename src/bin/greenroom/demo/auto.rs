@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use greenroom::{BoxError, Control, Event, Key, Runtime, Scenes};
+use greenroom::{BoxError, Control, Event, Key, Pad, Runtime, Scenes};
 
 use super::{FOREST, LAKE, Side};
 use crate::play::Album;
@@ -31,17 +31,32 @@ pub struct Player {
 fn script() -> Vec<Move> {
     use Move::*;
     let tap = |action: &'static str| Tap(action.into());
-    let title = [
+    let pad = |control: Pad| Tap(control.into());
+    let title = [Reach("title"), Wait(0.2), Shot("title"), pad(Pad::Down), pad(Pad::South)];
+    let options = [
+        Reach("options"),
+        pad(Pad::LeftStickDown),
+        pad(Pad::Left),
+        Wait(0.1),
+        Shot("options"),
+        pad(Pad::Right),
+        Wait(0.1),
+        pad(Pad::East),
         Reach("title"),
-        Wait(0.2),
-        Shot("title"),
+    ];
+    let about = [
         tap("down"),
         tap("confirm"),
         Wait(0.12),
         Shot("wipe"),
+        Reach("about"),
+        Shot("controls"),
+        tap("back"),
+        Reach("title"),
+        tap("up"),
+        tap("up"),
+        tap("confirm"),
     ];
-    let about =
-        [Reach("about"), Shot("controls"), tap("back"), Reach("title"), tap("up"), tap("confirm")];
     let loading = [
         Until(|scenes| is_half_loaded(scenes) || scenes.is_live("forest")),
         Shot("loading"),
@@ -101,9 +116,9 @@ fn script() -> Vec<Move> {
         Release("left"),
     ];
     let pause =
-        [Reach("forest"), tap("back"), Reach("pause"), Shot("pause"), tap("up"), tap("confirm")];
+        [Reach("forest"), tap("pause"), Reach("pause"), Shot("pause"), tap("up"), tap("confirm")];
     let end = [Wait(0.1), Shot("diamonds"), Reach("title")];
-    let opening = title.into_iter().chain(about).chain(loading);
+    let opening = title.into_iter().chain(options).chain(about).chain(loading);
     opening
         .chain(forest)
         .chain(lake)

@@ -42,7 +42,7 @@ impl Hud {
 impl Scene for Hud {
     fn update(&mut self, cx: &mut Context<Self>) {
         self.banner_left -= cx.dt();
-        if cx.input().pressed("back") {
+        if cx.input().pressed("pause") {
             cx.scenes().push("pause");
         }
     }

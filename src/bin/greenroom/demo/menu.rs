@@ -1,4 +1,4 @@
-//! A column of choices, for keys or the pointer.
+//! A column of choices, for keys, a gamepad or the pointer.
 
 use greenroom::glam::{Vec2, vec2};
 use greenroom::{Anchor, Asset, Button, Canvas, Color, Play, Rect, SceneContext, Sound, TextStyle};
@@ -7,15 +7,33 @@ use super::{GOLD, NIGHT, VIEW};
 
 pub struct Menu {
     choices: &'static [&'static str],
+    /// What the first choices are set to.
+    values: Vec<String>,
     top: f32,
     blip: Asset<Sound>,
     chosen: usize,
     pointer: Option<Vec2>,
 }
 
+pub fn heading(canvas: &mut Canvas, text: &str, size: f32, y: f32, color: Color) {
+    canvas.text(
+        text,
+        vec2(VIEW.x / 2.0, y),
+        TextStyle::new(size).color(color).anchor(Anchor::Center),
+    );
+}
+
 impl Menu {
     pub fn new(choices: &'static [&'static str], top: f32, blip: Asset<Sound>) -> Self {
-        Self { choices, top, blip, chosen: 0, pointer: None }
+        Self { choices, values: Vec::new(), top, blip, chosen: 0, pointer: None }
+    }
+
+    pub fn chosen(&self) -> &'static str {
+        self.choices[self.chosen]
+    }
+
+    pub fn set_values(&mut self, values: Vec<String>) {
+        self.values = values;
     }
 
     /// Gives the choice that was made in this step.
@@ -36,7 +54,7 @@ impl Menu {
                 Play::new().speed(if is_made { 1.5 } else { 1.0 }).unowned(),
             );
         }
-        is_made.then_some(self.choices[self.chosen])
+        is_made.then_some(self.chosen())
     }
 
     pub fn draw(&self, canvas: &mut Canvas) {
@@ -47,8 +65,9 @@ impl Menu {
             if index == self.chosen {
                 canvas.rect(button, GOLD).rounded(20.0).outline(1.5);
             }
+            let value = self.values.get(index);
             canvas.text(
-                choice,
+                &value.map_or(choice.to_string(), |value| format!("{choice}: {value}")),
                 button.center(),
                 TextStyle::new(19.0).color(color).anchor(Anchor::Center),
             );

@@ -6,7 +6,7 @@ use greenroom::{
     TextStyle, Texture, Transition,
 };
 
-use super::menu::Menu;
+use super::menu::{Menu, heading};
 use super::{FOREST, GOLD, Journey, NIGHT, Side, VIEW};
 
 pub struct Title {
@@ -19,20 +19,12 @@ pub struct About(Menu);
 
 pub struct Pause(Menu);
 
-fn heading(canvas: &mut Canvas, text: &str, size: f32, y: f32, color: Color) {
-    canvas.text(
-        text,
-        vec2(VIEW.x / 2.0, y),
-        TextStyle::new(size).color(color).anchor(Anchor::Center),
-    );
-}
-
 impl Title {
     pub fn recipe(need: &mut Need) -> Recipe<Self> {
         let backdrop = need.load_with("title.png", ImageOptions::new().mips(true));
         let (music, blip) = (need.load("music.wav"), need.load("blip.wav"));
         need.build(|got| {
-            let menu = Menu::new(&["Begin", "Controls", "Quit"], 396.0, got.take(blip));
+            let menu = Menu::new(&["Begin", "Options", "Controls", "Quit"], 350.0, got.take(blip));
             Ok(Self { backdrop: got.take(backdrop), music: got.take(music), menu })
         })
     }
@@ -51,6 +43,7 @@ impl Scene for Title {
                 *cx.service_mut() = Journey::default();
                 cx.scenes().load(FOREST.with(Side::West));
             }
+            Some("Options") => _ = cx.scenes().push("options"),
             Some("Controls") => _ = cx.scenes().with(Transition::wipe().color(NIGHT)).push("about"),
             Some(_) => cx.quit(),
             None => {}
@@ -85,16 +78,20 @@ impl Scene for About {
         canvas.rect(Rect::of_size(VIEW), Color::hex(0x15305c)).gradient(Color::hex(0x1d4d70));
         heading(canvas, "Controls", 44.0, 100.0, Color::WHITE);
         let rows = [
-            ("Arrows or WASD", "Walk. Step into a door to go through"),
-            ("Space", "Jump"),
-            ("Esc", "Pause"),
+            ("Arrows, WASD or the left stick", "Walk. Step into a door to go through"),
+            ("Space or the lower button", "Jump"),
+            ("Esc or Start", "Pause"),
             ("F3", "Show what the loader is doing"),
             ("F4", "Change the speed of the disk"),
         ];
         for (index, (keys, effect)) in rows.into_iter().enumerate() {
-            let (middle, style) = (vec2(410.0, 190.0 + index as f32 * 42.0), TextStyle::new(19.0));
+            let (middle, style) = (vec2(450.0, 180.0 + index as f32 * 42.0), TextStyle::new(19.0));
             canvas.text(keys, middle - Vec2::X * 14.0, style.color(GOLD).anchor(Anchor::Right));
             canvas.text(effect, middle + Vec2::X * 14.0, style.anchor(Anchor::Left));
+        }
+        if !cfg!(feature = "gamepad") {
+            let note = "For a gamepad, build with the cargo feature `gamepad`.";
+            heading(canvas, note, 15.0, 396.0, Color::hex(0xb4c2d8));
         }
         self.0.draw(canvas);
     }
@@ -104,7 +101,11 @@ impl Pause {
     pub fn recipe(need: &mut Need) -> Recipe<Self> {
         let blip = need.load("blip.wav");
         need.build(|got| {
-            Ok(Self(Menu::new(&["Go on", "Back to the door", "Title"], 250.0, got.take(blip))))
+            Ok(Self(Menu::new(
+                &["Go on", "Back to the door", "Options", "Title"],
+                250.0,
+                got.take(blip),
+            )))
         })
     }
 }
@@ -114,6 +115,7 @@ impl Scene for Pause {
         let scenes = cx.scenes();
         match self.0.update(cx).or(cx.input().pressed("back").then_some("Go on")) {
             Some("Go on") => scenes.pop(),
+            Some("Options") => scenes.push("options"),
             Some("Title") => scenes.with(Transition::diamonds().color(NIGHT)).load("title"),
             Some(_) => scenes.with(Transition::iris(Vec2::splat(0.5))).restart(),
             None => return,

@@ -1,6 +1,7 @@
 //! Lantern, the sample game: carry a light through a forest and over a lake, up to a beacon.
 //!
-//! Read it in this order: this file, `trail`, `door`, `ferry`, `peak`, `cutscene`, `hud`, `menus`.
+//! Read it in this order: this file, `trail`, `door`, `ferry`, `peak`, `cutscene`, `hud`, `menus`,
+//! `options`.
 
 mod auto;
 mod cutscene;
@@ -9,6 +10,7 @@ mod ferry;
 mod hud;
 mod menu;
 mod menus;
+mod options;
 mod peak;
 mod sparks;
 mod trail;
@@ -17,7 +19,7 @@ use std::collections::HashSet;
 
 use greenroom::glam::{Vec2, vec2};
 use greenroom::loader::{Memory, Throttle, Throttled};
-use greenroom::{Color, Game, Key, Overlay, SceneDef, SceneKey};
+use greenroom::{Color, Game, Key, Overlay, Pad, SceneDef, SceneKey};
 use include_dir::{Dir, include_dir};
 
 use crate::Verdict;
@@ -50,16 +52,17 @@ struct Journey {
 }
 
 fn game(disk: Throttle) -> Game {
-    let level = |def: SceneDef| def.layer("hud").ready("pause");
+    let level = |def: SceneDef| def.layer("hud").ready("pause").ready("options");
     Game::new(Throttled::new(embedded_assets(), disk.clone()))
         .service(Journey::default())
-        .register(SceneDef::new("title", menus::Title::recipe).ready("about"))
+        .register(SceneDef::new("title", menus::Title::recipe).ready("about").ready("options"))
         .register(level(SceneDef::with_args(FOREST, Trail::forest)))
         .register(level(SceneDef::with_args(LAKE, Trail::lake)))
         .register(level(SceneDef::with_args(PEAK, peak::Peak::recipe)).ready("cutscene"))
         .scene("hud", hud::Hud::recipe)
         .scene("pause", menus::Pause::recipe)
         .scene("about", menus::About::recipe)
+        .scene("options", options::Options::recipe)
         .scene("cutscene", cutscene::Cutscene::recipe)
         .scene("ferry", ferry::Ferry::recipe)
         .scene("overlay", move |need| {
@@ -73,6 +76,15 @@ fn game(disk: Throttle) -> Game {
         .bind("jump", [Key::Space, Key::Up, Key::W])
         .bind("confirm", [Key::Enter, Key::Space])
         .bind("back", [Key::Escape])
+        .bind("pause", [Key::Escape])
+        .bind("left", [Pad::Left, Pad::LeftStickLeft])
+        .bind("right", [Pad::Right, Pad::LeftStickRight])
+        .bind("up", [Pad::Up, Pad::LeftStickUp])
+        .bind("down", [Pad::Down, Pad::LeftStickDown])
+        .bind("jump", [Pad::South])
+        .bind("confirm", [Pad::South])
+        .bind("back", [Pad::East, Pad::Start])
+        .bind("pause", [Pad::Start])
 }
 
 /// A game of your own would pass `"assets"` to `Game::new`. These are in the binary, so that it

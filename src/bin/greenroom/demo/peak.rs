@@ -146,8 +146,9 @@ fn walk(world: &mut World, cx: &SceneContext) {
         return;
     };
     let direction = vec3(cx.input().axis("left", "right"), 0.0, cx.input().axis("up", "down"));
-    if let Some(direction) = direction.try_normalize() {
-        let moved = (place.position + direction * SPEED * cx.dt()).clamp_length_max(MEADOW_RADIUS);
+    if direction != Vec3::ZERO {
+        let velocity = direction.clamp_length_max(1.0) * SPEED;
+        let moved = (place.position + velocity * cx.dt()).clamp_length_max(MEADOW_RADIUS);
         place.position = BEACON + (moved - BEACON).clamp_length_min(1.6);
         place.rotation =
             place.rotation.slerp(Quat::from_rotation_y(direction.x.atan2(direction.z)), 0.25);

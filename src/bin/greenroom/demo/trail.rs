@@ -151,7 +151,7 @@ fn walk(world: &mut World, cx: &SceneContext) {
     place.rotation =
         Quat::from_rotation_z(walker.velocity.x / SPEED * (0.07 + 0.05 * (cx.age() * 20.0).sin()));
     if direction != 0.0 {
-        place.scale.x = direction;
+        place.scale.x = direction.signum();
     }
 
     let (position, camera) = (place.position, walker.camera);

@@ -1,0 +1,138 @@
+//! A game in its window: when frames happen, and what happens between them.
+
+use std::time::{Duration, Instant};
+
+use winit::event::{DeviceEvent, WindowEvent};
+use winit::event_loop::ControlFlow;
+
+use super::events::is_quit_shortcut;
+use super::window::GameWindow;
+use crate::{Error, Event, Game, Runtime, Target};
+
+/// How often a window that can't be seen is updated, so that its loads go on.
+const HIDDEN_FRAME: Duration = Duration::from_millis(16);
+/// How long events may wait while the loop rests, and uploads, during a load.
+const LONGEST_DEAFNESS: Duration = Duration::from_millis(8);
+/// Just long enough to upload once.
+const SHORT_REST: Duration = Duration::from_micros(2500);
+/// Where presenting doesn't wait for the display, frames are no shorter than this.
+const SHORTEST_FRAME: Duration = Duration::from_millis(4);
+/// While its window is dragged or sized, Windows runs a loop of its own, which only delivers redraws.
+/// So there each redraw asks for the next.
+const CHAINS_REDRAWS: bool = cfg!(windows);
+
+pub(super) struct Running {
+    // Dropped first, so that scenes exit while their window is there.
+    runtime: Runtime,
+    window: GameWindow,
+    #[cfg(feature = "gamepad")]
+    gamepads: crate::Gamepads,
+    each_frame: Box<dyn FnMut(&mut Runtime)>,
+    last_frame: Instant,
+    next_frame: Instant,
+}
+
+impl Running {
+    pub fn start(
+        game: Game,
+        first_scene: Target,
+        mut window: GameWindow,
+        each_frame: Box<dyn FnMut(&mut Runtime)>,
+    ) -> Result<Self, Error> {
+        let mut runtime = window.start(game)?;
+        runtime.scenes().load(first_scene).result().transpose()?;
+        runtime.update(Duration::ZERO)?;
+        Ok(Self {
+            runtime,
+            window,
+            #[cfg(feature = "gamepad")]
+            gamepads: crate::Gamepads::open(),
+            each_frame,
+            last_frame: Instant::now(),
+            next_frame: Instant::now(),
+        })
+    }
+
+    pub fn wants_quit(&self) -> bool {
+        self.runtime.wants_quit()
+    }
+
+    pub fn handle_window_event(&mut self, event: &WindowEvent) -> Result<(), Error> {
+        self.runtime.handle_window_event(event);
+        match event {
+            WindowEvent::RedrawRequested => return self.redraw(),
+            WindowEvent::Destroyed => self.runtime.quit(),
+            WindowEvent::Occluded(is_occluded) => self.window.set_occluded(*is_occluded),
+            WindowEvent::Resized(_) => self.window.report_fullscreen(&mut self.runtime),
+            _ => {}
+        }
+        if *event == WindowEvent::CloseRequested
+            || is_quit_shortcut(event, self.runtime.host_input())
+        {
+            self.runtime.handle_event(Event::CloseRequested);
+        }
+        Ok(())
+    }
+
+    pub fn handle_device_event(&mut self, event: &DeviceEvent) {
+        self.runtime.handle_device_event(event);
+    }
+
+    /// Call it when no event is left. It returns how long to wait for the next.
+    pub fn idle(&mut self) -> Result<ControlFlow, Error> {
+        let (now, is_loading) = (Instant::now(), self.runtime.scenes().is_load_pending());
+        if now < self.next_frame && is_loading {
+            self.rest();
+            return Ok(ControlFlow::Poll);
+        } else if now < self.next_frame {
+            return Ok(ControlFlow::WaitUntil(self.next_frame));
+        }
+        if self.window.is_hidden() {
+            self.frame(false)?;
+            return Ok(ControlFlow::Poll);
+        }
+        match self.window.request_redraw() {
+            // Some systems withhold redraws from a hidden window without saying that it is hidden.
+            Some(unanswered) if unanswered > 4 * HIDDEN_FRAME => self.frame(false)?,
+            // Wayland withholds them until the display is ready, which must not pace the uploads.
+            Some(_) if is_loading => self.runtime.rest(SHORT_REST),
+            _ => {}
+        }
+        Ok(if is_loading { ControlFlow::Poll } else { ControlFlow::WaitUntil(now + HIDDEN_FRAME) })
+    }
+
+    fn redraw(&mut self) -> Result<(), Error> {
+        self.window.note_redraw();
+        if CHAINS_REDRAWS {
+            self.rest();
+        }
+        if !CHAINS_REDRAWS || Instant::now() >= self.next_frame {
+            self.frame(true)?;
+        }
+        if CHAINS_REDRAWS && !self.window.is_hidden() {
+            self.window.request_redraw();
+        }
+        Ok(())
+    }
+
+    /// Until the next frame is due, or events have waited long enough.
+    fn rest(&self) {
+        let left = self.next_frame.saturating_duration_since(Instant::now());
+        self.runtime.rest(left.min(LONGEST_DEAFNESS));
+    }
+
+    fn frame(&mut self, draws: bool) -> Result<(), Error> {
+        #[cfg(feature = "gamepad")]
+        self.gamepads.poll(&mut self.runtime);
+        (self.each_frame)(&mut self.runtime);
+        let previous = std::mem::replace(&mut self.last_frame, Instant::now());
+        self.runtime.update(self.last_frame - previous)?;
+        self.window.apply_requests(&mut self.runtime);
+        let has_drawn = draws && self.window.draw(&mut self.runtime)?;
+
+        let busy = self.last_frame.elapsed();
+        let shortest = if has_drawn { SHORTEST_FRAME } else { HIDDEN_FRAME };
+        self.next_frame = self.last_frame + shortest.max(busy + self.runtime.rest_after(busy));
+        Ok(())
+    }
+}

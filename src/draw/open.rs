@@ -1,0 +1,24 @@
+//! Opening a device is here because only drawing can tell whether one works.
+
+use super::pipelines::Pipelines;
+use crate::gpu::{Gpu, GpuError};
+
+impl Gpu {
+    /// Opens the best adapter that can draw to `surface`, with the largest textures and buffers
+    /// that it allows. One that refuses to open, or to compile the built-in shaders, is passed over
+    /// with a warning. It blocks.
+    pub fn open(
+        instance: &wgpu::Instance,
+        surface: Option<&wgpu::Surface>,
+    ) -> Result<(Self, wgpu::Adapter), GpuError> {
+        Self::open_first(instance, surface, |gpu| {
+            gpu.try_create(|_| drop(Pipelines::new(gpu, wgpu::TextureFormat::Rgba8UnormSrgb, true)))
+        })
+    }
+
+    /// Opens the best adapter, with no window. It blocks.
+    pub fn headless() -> Result<Self, GpuError> {
+        let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+        Ok(Self::open(&wgpu::Instance::new(descriptor), None)?.0)
+    }
+}

@@ -1,0 +1,45 @@
+//! The time between frames, in which a load goes on uploading.
+
+use std::time::{Duration, Instant};
+
+use super::Runtime;
+
+const UPLOAD_INTERVAL: Duration = Duration::from_millis(2);
+const LONGEST_REST: Duration = Duration::from_millis(40);
+
+impl Runtime {
+    /// How long the host should [rest](Self::rest) after a frame that kept it `busy`. It is zero except
+    /// while assets load: on a software adapter, whose drawing would otherwise take every core from the
+    /// workers, and behind a loading screen that [waits for the display](Self::note_display_wait).
+    pub fn rest_after(&self, busy: Duration) -> Duration {
+        let competes = self.shared.gpu.is_software() && self.shared.loader.stats().pending > 0;
+        let for_workers = if competes { busy.min(LONGEST_REST) } else { Duration::ZERO };
+        if self.uploads_at_rest() { for_workers.max(self.slack.get()) } else { for_workers }
+    }
+
+    /// Tells how long this frame's calls to get and present the surface's texture took. With vsync they
+    /// block, and nothing is uploaded meanwhile, so [`rest_after`](Self::rest_after) moves that time into
+    /// the rest.
+    pub fn note_display_wait(&mut self, waited: Duration) {
+        self.slack.note_wait(waited, self.uploads_at_rest());
+    }
+
+    /// Sleeps for `time`, between frames. Behind a loading screen it goes on uploading meanwhile, so
+    /// the frame rate doesn't set the pace of a load.
+    pub fn rest(&self, time: Duration) {
+        let began = Instant::now();
+        while let Some(left) = time.checked_sub(began.elapsed()) {
+            if !self.uploads_at_rest() {
+                return std::thread::sleep(left);
+            }
+            std::thread::sleep(left.min(UPLOAD_INTERVAL));
+            if left > UPLOAD_INTERVAL {
+                self.shared.loader.pump(self.options.budget_behind_screen);
+            }
+        }
+    }
+
+    fn uploads_at_rest(&self) -> bool {
+        self.load.is_stack_frozen() && self.shared.loader.stats().pending > 0
+    }
+}
