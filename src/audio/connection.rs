@@ -33,15 +33,22 @@ pub(super) enum Health {
 pub(super) struct Connection<S: Speakers> {
     speakers: S,
     stream: Option<S::Stream>,
-    /// Since the stream last played, or since the last attempt to open one.
-    waited: Duration,
+    since_attempt: Duration,
+    /// For how long the stream has not played.
+    silence: Duration,
     /// Once for each spell of silence.
     has_warned: bool,
 }
 
 impl<S: Speakers> Connection<S> {
     pub fn new(speakers: S) -> Self {
-        Self { speakers, stream: None, waited: RETRY_INTERVAL, has_warned: false }
+        Self {
+            speakers,
+            stream: None,
+            since_attempt: RETRY_INTERVAL,
+            silence: Duration::ZERO,
+            has_warned: false,
+        }
     }
 
     pub fn is_open(&self) -> bool {
@@ -49,10 +56,11 @@ impl<S: Speakers> Connection<S> {
     }
 
     pub fn advance(&mut self, elapsed: Duration) {
-        self.waited += elapsed;
+        self.since_attempt += elapsed;
+        self.silence += elapsed;
         match self.stream.as_ref().map(|stream| self.speakers.health(stream)) {
-            Some(Health::Playing) => (self.waited, self.has_warned) = (Duration::ZERO, false),
-            Some(Health::Idle) if self.waited < LONGEST_SILENCE => {}
+            Some(Health::Playing) => (self.silence, self.has_warned) = (Duration::ZERO, false),
+            Some(Health::Idle) if self.silence < LONGEST_SILENCE => {}
             Some(Health::Idle) => {
                 self.close();
                 self.warn("it has stopped playing");
@@ -61,7 +69,7 @@ impl<S: Speakers> Connection<S> {
             Some(Health::Failed) => self.close(),
             None => {
                 self.speakers.discard(elapsed);
-                if self.waited >= RETRY_INTERVAL {
+                if self.since_attempt >= RETRY_INTERVAL {
                     self.open();
                 }
             }
@@ -69,7 +77,7 @@ impl<S: Speakers> Connection<S> {
     }
 
     fn open(&mut self) {
-        self.waited = Duration::ZERO;
+        (self.since_attempt, self.silence) = (Duration::ZERO, Duration::ZERO);
         match self.speakers.open() {
             Ok(stream) => self.stream = Some(stream),
             Err(cause) => self.warn(&cause),
@@ -78,7 +86,7 @@ impl<S: Speakers> Connection<S> {
 
     fn close(&mut self) {
         self.stream = None;
-        self.speakers.discard(std::mem::take(&mut self.waited));
+        self.speakers.discard(self.silence);
     }
 
     fn warn(&mut self, cause: &str) {

@@ -43,7 +43,9 @@ struct SystemSpeakers {
 #[derive(Default)]
 struct Signs {
     has_played: AtomicBool,
-    has_failed: AtomicBool,
+    /// Until it plays again. ALSA also reports errors that it recovers from.
+    has_error: AtomicBool,
+    is_invalid: AtomicBool,
 }
 
 impl Backend for DeviceBackend {
@@ -102,10 +104,14 @@ impl Speakers for SystemSpeakers {
     }
 
     fn health(&mut self, (_, signs): &Self::Stream) -> Health {
-        match (signs.has_failed.load(Relaxed), signs.has_played.swap(false, Relaxed)) {
-            (true, _) => Health::Failed,
-            (false, true) => Health::Playing,
-            (false, false) => Health::Idle,
+        if signs.is_invalid.load(Relaxed) {
+            Health::Failed
+        } else if signs.has_played.swap(false, Relaxed) {
+            Health::Playing
+        } else if signs.has_error.load(Relaxed) {
+            Health::Failed
+        } else {
+            Health::Idle
         }
     }
 
@@ -136,11 +142,15 @@ impl SystemSpeakers {
             renderer.on_start_processing();
             renderer.process(out, config.channels);
             on_play.has_played.store(true, Relaxed);
+            on_play.has_error.store(false, Relaxed);
         };
         let note_error = move |error: cpal::Error| match error.kind() {
             ErrorKind::Xrun | ErrorKind::DeviceChanged | ErrorKind::RealtimeDenied => {}
+            ErrorKind::DeviceNotAvailable | ErrorKind::StreamInvalidated => {
+                on_error.is_invalid.store(true, Relaxed);
+            }
             // cpal's thread for ALSA would spin on a dead server until the stream is dropped.
-            _ if on_error.has_failed.swap(true, Relaxed) => thread::sleep(DISCARD_INTERVAL),
+            _ if on_error.has_error.swap(true, Relaxed) => thread::sleep(Duration::from_millis(2)),
             _ => {}
         };
         let stream = device.build_output_stream(config, mix, note_error, None)?;

@@ -41,6 +41,7 @@ struct Shared {
     checker: Arc<TextureData>,
     marker: Arc<ModelData>,
     is_software: bool,
+    is_opengl: bool,
 }
 
 impl Gpu {
@@ -66,6 +67,7 @@ impl Gpu {
         Self(Arc::new(Shared {
             staging: Arc::new(Staging::new(device.clone(), releases.clone())),
             is_software: device.raw.adapter_info().device_type == wgpu::DeviceType::Cpu,
+            is_opengl: device.raw.adapter_info().backend == wgpu::Backend::Gl,
             checker: Arc::new(checker),
             marker: Arc::new(marker),
             device,

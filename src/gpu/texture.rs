@@ -156,7 +156,7 @@ impl Texture {
         }
         let mut descriptor = TextureData::describe_image(&image);
         // OpenGL can't bind one layer of an array as a flat texture.
-        if image.layers() > 1 && gpu.device().adapter_info().backend == wgpu::Backend::Gl {
+        if gpu.0.is_opengl {
             descriptor.size.depth_or_array_layers = 1;
         }
         let (path, owner) = (cx.path().clone(), gpu.clone());

@@ -44,28 +44,44 @@ impl RowRange {
     }
 
     fn fill(&self, level: &ImageLevel, staging: &mut wgpu::BufferViewMut) {
-        let rows = level
-            .pixels
-            .chunks(self.row_bytes())
-            .skip(self.rows.start as usize)
-            .take(self.rows.len());
+        let rows = self.bytes(level).chunks(self.row_bytes());
         for (row, start) in rows.zip((self.offset..).step_by(self.stride())) {
             staging.slice(start..start + row.len()).copy_from_slice(row);
         }
     }
 
-    fn copy(&self, encoder: &mut wgpu::CommandEncoder, from: &wgpu::Buffer, to: &wgpu::Texture) {
+    fn bytes<'a>(&self, level: &ImageLevel<'a>) -> &'a [u8] {
+        let [start, end] =
+            [self.rows.start, self.rows.end].map(|row| row as usize * self.row_bytes());
+        &level.pixels[start..end]
+    }
+
+    fn destination<'a>(
+        &self,
+        texture: &'a wgpu::Texture,
+    ) -> (wgpu::TexelCopyTextureInfo<'a>, wgpu::Extent3d) {
         let side = self.format.block_side();
+        let origin = wgpu::Origin3d { x: 0, y: self.rows.start * side, z: self.layer };
+        let place =
+            wgpu::TexelCopyTextureInfo { mip_level: self.level, origin, ..texture.as_image_copy() };
+        let (width, height) = (self.width.next_multiple_of(side), self.rows.len() as u32 * side);
+        (place, wgpu::Extent3d { width, height, depth_or_array_layers: 1 })
+    }
+
+    fn write(&self, queue: &wgpu::Queue, bytes: &[u8], to: &wgpu::Texture) {
+        let bytes_per_row = Some(self.row_bytes() as u32);
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row, ..Default::default() };
+        let (place, extent) = self.destination(to);
+        queue.write_texture(place, bytes, layout, extent);
+    }
+
+    fn copy(&self, encoder: &mut wgpu::CommandEncoder, from: &wgpu::Buffer, to: &wgpu::Texture) {
         let layout = wgpu::TexelCopyBufferLayout {
             offset: self.offset as u64,
             bytes_per_row: Some(self.stride() as u32),
             rows_per_image: None,
         };
-        let origin = wgpu::Origin3d { x: 0, y: self.rows.start * side, z: self.layer };
-        let place =
-            wgpu::TexelCopyTextureInfo { mip_level: self.level, origin, ..to.as_image_copy() };
-        let (width, height) = (self.width.next_multiple_of(side), self.rows.len() as u32 * side);
-        let extent = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
+        let (place, extent) = self.destination(to);
         encoder.copy_buffer_to_texture(
             wgpu::TexelCopyBufferInfo { buffer: from, layout },
             place,
@@ -123,6 +139,10 @@ impl Gpu {
             );
             let Some(size) = ranges.last().map(RowRange::end) else { break };
             sent += ranges.iter().map(|range| range.rows.len() * range.row_bytes()).sum::<usize>();
+            if self.0.is_opengl && image.format().block_side() > 1 {
+                self.write_ranges(cx, &levels, ranges, sent as f32 / total as f32, texture).await?;
+                continue;
+            }
             let (to_copy, texture) = (ranges.clone(), texture.clone());
             let fill = |staging: &mut wgpu::BufferViewMut| {
                 ranges.iter().for_each(|range| range.fill(&levels[range.part], staging));
@@ -159,6 +179,31 @@ impl Gpu {
         }
         futures::future::OptionFuture::from(last).await;
         Ok(())
+    }
+
+    /// A copy from a buffer needs padded rows, which OpenGL doesn't take for blocks. So there the main
+    /// thread writes them, a slice at a time.
+    async fn write_ranges(
+        &self,
+        cx: &LoadContext,
+        levels: &[ImageLevel<'_>],
+        ranges: Vec<RowRange>,
+        fraction: f32,
+        texture: &wgpu::Texture,
+    ) -> Result<(), GpuError> {
+        let with_bytes = |range: RowRange| (range.bytes(&levels[range.part]).to_vec(), range);
+        let parts: Vec<_> = cx.compute(|_| ranges.into_iter().map(with_bytes).collect()).await;
+        let (device, texture) = (self.0.device.clone(), texture.clone());
+        let written = cx.on_main(move |job| {
+            let _ = job.report(fraction);
+            let result = device.try_create(|_| {
+                parts.iter().for_each(|(bytes, range)| range.write(&device.queue, bytes, &texture));
+                device.poll();
+            });
+            // The worker frees them.
+            (result, parts)
+        });
+        written.await.0
     }
 
     /// Fills one staging buffer and queues its copy. The result completes when that is recorded;

@@ -67,7 +67,7 @@ fn find(piece: &[f32], music: &[f32], seconds: Range<f32>) -> (f32, f32) {
     };
     let [first, last] = [seconds.start, seconds.end].map(|second| (second * RATE as f32) as usize);
     // The whole piece is compared only where its start fits.
-    let starts = (first..last).filter(|&at| score(&music[at..at + 100], &piece[..100]) > 0.9);
+    let starts = (first..last).filter(|&at| score(&music[at..at + 100], &piece[..100]) > 0.5);
     let scores = starts.map(|at| (score(&music[at..at + PIECE], piece), at as f32 / RATE as f32));
     scores.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default()
 }

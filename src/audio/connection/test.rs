@@ -70,9 +70,19 @@ fn a_device_that_falls_asleep_is_reopened_and_the_sound_keeps_its_time() {
     let mut connection = start(Some(Health::Playing));
     run(&mut connection, Some(Health::Idle), 1);
     assert_eq!((connection.is_open(), connection.speakers.attempts), (true, 1));
-    run(&mut connection, Some(Health::Idle), 8);
-    assert_eq!(connection.speakers.attempts, 4);
-    assert_eq!(connection.speakers.discarded, Duration::from_secs(9));
+    run(&mut connection, Some(Health::Idle), 1);
+    connection.advance(TICK);
+    assert_eq!((connection.is_open(), connection.speakers.attempts), (true, 2));
+    assert_eq!(connection.speakers.discarded, 21 * TICK);
+}
+
+#[test]
+fn a_new_default_device_takes_over_at_once_with_no_warning() {
+    let mut connection = start(Some(Health::Playing));
+    run(&mut connection, Some(Health::Playing), 1);
+    connection.speakers.device = Some(Health::Failed);
+    (0..2).for_each(|_| connection.advance(TICK));
+    assert!(connection.is_open() && connection.speakers.attempts == 2 && !connection.has_warned);
 }
 
 #[test]
