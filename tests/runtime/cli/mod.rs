@@ -81,7 +81,7 @@ fn inspect_names_what_is_wrong_and_goes_on() {
         .unwrap();
     let (status, lines, _) = run(&folder, "inspect gone.png cut.png notes.txt models hum.wav");
     for (line, cause) in
-        lines.iter().zip(["No such file", "truncated", "unknown format", "not a file"])
+        lines.iter().zip(["(os error 2)", "truncated", "unknown format", "not a file"])
     {
         let error = line["error"].as_str().unwrap();
         assert!(error.contains(cause) && error.contains(line["path"].as_str().unwrap()), "{error}");
@@ -179,12 +179,12 @@ fn bench_on_the_gpu_counts_frames() {
 fn view_loads_what_it_can_and_saves_both_screenshots() {
     let folder = level();
     std::fs::write(folder.path().join("bad.ogg"), "").unwrap();
-    let (status, lines, errors) = run(&folder, "view . --screenshots .shots");
+    // Only Linux can be left without a display.
+    let headless = if cfg!(target_os = "linux") { "" } else { " --headless" };
+    let (status, lines, errors) = run(&folder, &format!("view . --screenshots .shots{headless}"));
     assert_eq!((status, lines.len()), (1, 1), "{errors}");
-    assert!(
-        errors.contains("There is no display") && errors.contains("bad.ogg: the file is empty"),
-        "{errors}"
-    );
+    assert!(errors.contains("bad.ogg: the file is empty"), "{errors}");
+    assert_eq!(errors.contains("There is no display"), headless.is_empty(), "{errors}");
     let load = &lines[0];
     assert_eq!(
         [&load["outcome"], &load["assets"], &load["failed"][0]["path"]],

@@ -156,8 +156,20 @@ fn check_points_out_the_codecs_that_a_lean_game_leaves_out() {
 #[test]
 fn check_finds_names_that_differ_in_case_alone() {
     let folder = level();
-    fs::copy(folder.path().join("hum.wav"), folder.path().join("HUM.wav")).unwrap();
-    assert_problems(&folder, ".", &[["case hum.wav: ", "HUM.wav"]]);
+    let sound = fs::read(folder.path().join("hum.wav")).unwrap();
+    let mut pack = zip::ZipWriter::new(fs::File::create(folder.path().join(".both.zip")).unwrap());
+    for name in ["hum.wav", "HUM.wav"] {
+        pack.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        std::io::Write::write_all(&mut pack, &sound).unwrap();
+    }
+    pack.finish().unwrap();
+    assert_problems(&folder, ".both.zip", &[["case hum.wav: ", "HUM.wav"]]);
+
+    // Not every file system can hold both.
+    if !folder.path().join("HUM.wav").exists() {
+        write(&folder, "HUM.wav", sound);
+        assert_problems(&folder, ".", &[["case hum.wav: ", "HUM.wav"]]);
+    }
 }
 
 #[test]
