@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use greenroom::glam::uvec2;
-use greenroom::{BoxError, Event, Game, Gpu, Runtime, WindowRequest, wgpu};
+use greenroom::{BoxError, Event, Game, Gpu, GpuError, Runtime, WindowRequest, wgpu};
 use winit::application::ApplicationHandler;
 use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, EventLoop};
@@ -16,6 +16,7 @@ struct Running {
     runtime: Runtime,
     surface: wgpu::Surface<'static>,
     config: wgpu::SurfaceConfiguration,
+    is_configured: bool,
     window: Arc<Window>,
     last_frame: Instant,
 }
@@ -38,7 +39,6 @@ impl Running {
         let size = window.inner_size();
         let config = surface.get_default_config(&adapter, size.width.max(1), size.height.max(1));
         let config = config.ok_or("the adapter can't draw to the window")?;
-        surface.configure(&device, &config);
 
         let format = config.format;
         let game =
@@ -46,7 +46,14 @@ impl Running {
         let mut runtime = Runtime::new(game, Gpu::new(device, queue), format)?;
         runtime.handle_event(Event::Resized(uvec2(size.width, size.height)));
         runtime.scenes().load("level");
-        Ok(Self { runtime, surface, config, window, last_frame: Instant::now() })
+        Ok(Self {
+            runtime,
+            surface,
+            config,
+            is_configured: false,
+            window,
+            last_frame: Instant::now(),
+        })
     }
 
     fn frame(&mut self) -> Result<(), BoxError> {
@@ -61,21 +68,30 @@ impl Running {
                 _ => {}
             }
         }
-        let gpu = self.runtime.gpu().clone();
-        if let wgpu::CurrentSurfaceTexture::Success(frame) = self.surface.get_current_texture() {
-            let mut encoder = gpu.device().create_command_encoder(&Default::default());
-            self.runtime.render(&mut encoder, &frame.texture.create_view(&Default::default()));
-            gpu.queue().submit([encoder.finish()]);
-            gpu.queue().present(frame);
-            return Ok(());
-        }
-        self.surface.configure(gpu.device(), &self.config);
+        // A surface or device that fails is tried again in the next frame, where `update` reports a loss.
+        self.is_configured = self.draw().unwrap_or(false);
         Ok(())
+    }
+
+    /// Returns whether the surface is still good.
+    fn draw(&mut self) -> Result<bool, GpuError> {
+        let gpu = self.runtime.gpu().clone();
+        if !self.is_configured {
+            gpu.try_create(|device| self.surface.configure(device, &self.config))?;
+        }
+        let next = gpu.try_create(|_| self.surface.get_current_texture())?;
+        let wgpu::CurrentSurfaceTexture::Success(frame) = next else { return Ok(false) };
+        let view = gpu.try_create(|_| frame.texture.create_view(&Default::default()))?;
+        let mut encoder = gpu.device().create_command_encoder(&Default::default());
+        self.runtime.render(&mut encoder, &view);
+        gpu.queue().submit([encoder.finish()]);
+        gpu.try_create(|_| gpu.queue().present(frame))?;
+        Ok(true)
     }
 
     fn resize(&mut self, width: u32, height: u32) {
         (self.config.width, self.config.height) = (width.max(1), height.max(1));
-        self.surface.configure(self.runtime.gpu().device(), &self.config);
+        self.is_configured = false;
         self.runtime.handle_event(Event::Resized(uvec2(width, height)));
     }
 }
@@ -90,7 +106,7 @@ impl ApplicationHandler for Host {
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         let Ok(Some(running)) = &mut self.0 else { return };
         match event {
-            WindowEvent::CloseRequested => running.runtime.handle_event(Event::CloseRequested),
+            WindowEvent::CloseRequested => event_loop.exit(),
             WindowEvent::Resized(size) => running.resize(size.width, size.height),
             WindowEvent::RedrawRequested => match running.frame() {
                 Ok(()) if running.runtime.wants_quit() => event_loop.exit(),

@@ -24,7 +24,7 @@ impl Load for Plasma {
         let (gpu, format) = (cx.service::<Gpu>()?, format.ok_or("it needs the target's format")?);
         // A driver reports no progress, and that must not count as a stall.
         cx.allow(Duration::from_secs(30));
-        Ok(Self(cx.compute(|_| compile(gpu.device(), format)).await))
+        Ok(Self(gpu.create(cx, move |device| compile(device, format)).await?))
     }
 
     fn cost(_: &FileInfo, _: &Self::Options) -> Cost {

@@ -35,7 +35,15 @@ pub(super) fn is_quit_shortcut(event: &WindowEvent, host: &HostInput) -> bool {
     cfg!(target_os = "macos")
         && host.is_logo_down()
         && event.state.is_pressed()
-        && event.logical_key.to_text() == Some("q")
+        && !event.repeat
+        && event.logical_key.to_text().is_some_and(|text| {
+            // On a layout with no Latin letters, shortcuts go by the key's place.
+            if text.is_ascii() {
+                text.eq_ignore_ascii_case("q")
+            } else {
+                key(event.physical_key) == Key::Q
+            }
+        })
 }
 
 fn translate(event: &WindowEvent, host: &mut HostInput) -> [Option<Event>; 2] {

@@ -17,6 +17,8 @@ const LONGEST_DEAFNESS: Duration = Duration::from_millis(8);
 const SHORT_REST: Duration = Duration::from_micros(2500);
 /// Where presenting doesn't wait for the display, frames are no shorter than this.
 const SHORTEST_FRAME: Duration = Duration::from_millis(4);
+/// A window with the focus can be seen, so a redraw that takes this long won't come.
+const LOST_REDRAW: Duration = Duration::from_secs(1);
 /// While its window is dragged or sized, Windows runs a loop of its own, which only delivers redraws.
 /// So there each redraw asks for the next.
 const CHAINS_REDRAWS: bool = cfg!(windows);
@@ -92,6 +94,10 @@ impl Running {
             return Ok(ControlFlow::Poll);
         }
         match self.window.request_redraw() {
+            // On Wayland, a present that failed leaves winit waiting for the display for ever.
+            Some(unanswered) if unanswered > LOST_REDRAW && self.window.has_focus() => {
+                self.redraw()?
+            }
             // Some systems withhold redraws from a hidden window without saying that it is hidden.
             Some(unanswered) if unanswered > 4 * HIDDEN_FRAME => self.frame(false)?,
             // Wayland withholds them until the display is ready, which must not pace the uploads.

@@ -107,6 +107,10 @@ impl GameWindow {
         self.is_occluded = is_occluded;
     }
 
+    pub fn has_focus(&self) -> bool {
+        self.window.has_focus()
+    }
+
     pub fn is_hidden(&self) -> bool {
         let size = self.window.inner_size();
         self.is_occluded

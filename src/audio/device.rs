@@ -133,9 +133,14 @@ impl SystemSpeakers {
     ) -> Result<(cpal::Stream, Arc<Signs>), cpal::Error> {
         let signs = Arc::new(Signs::default());
         let (renderer, on_play, on_error) = (self.renderer.clone(), signs.clone(), signs.clone());
-        let mut is_first = true;
+        let mut pace = Some((Instant::now(), 0));
         let mix = move |out: &mut [f32], _: &cpal::OutputCallbackInfo| {
-            if std::mem::take(&mut is_first) {
+            pace.iter_mut()
+                .for_each(|(_, frames)| *frames += out.len() / usize::from(config.channels));
+            // ALSA's null device takes sound as fast as it comes, and would then take a whole core.
+            if let Some((_, frames)) = pace.take_if(|(since, _)| since.elapsed().as_secs() >= 1)
+                && frames < 4 * config.sample_rate as usize
+            {
                 raise_priority();
             }
             let Some(mut renderer) = renderer.try_lock() else { return out.fill(0.0) };

@@ -201,6 +201,9 @@ impl Staging {
         if self.live_leases.load(Relaxed) == 0 {
             self.window.store(widest_window(budget), Relaxed);
             self.free_a_buffer_if_idle();
+        } else if self.device.check().is_err() {
+            // A lost device gives no lease back. Those who wait get one anyway, and fail at their next call.
+            self.window.store(u64::MAX, Relaxed);
         } else {
             self.idle_pumps.store(0, Relaxed);
             let (time, window) = (self.submit_copies(), self.window.load(Relaxed));

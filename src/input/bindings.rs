@@ -13,7 +13,8 @@ const ACTION_PREFIX: &str = "Action.";
 
 /// Actions and their controls, as [`Input::bindings`](crate::Input::bindings) lists them.
 ///
-/// `to_string` writes them as TOML, and `parse` reads that back, in any letter case:
+/// `to_string` writes them as TOML, and `parse` reads that back. A control's name may be in any
+/// letter case, but not an action's.
 ///
 /// ```
 /// use greenroom::{Bindings, Control, Key, Pad};

@@ -110,7 +110,14 @@ impl Pads {
     }
 
     pub fn set_ignored(&mut self, is_ignored: bool) -> Vec<Change> {
-        self.is_ignored = is_ignored;
+        // The button that brought the player back from another window was not meant for the game.
+        if std::mem::replace(&mut self.is_ignored, is_ignored) && !is_ignored {
+            let buttons =
+                Pad::ALL.iter().filter(|control| !STICKS.as_flattened().contains(control));
+            for &button in buttons {
+                self.pads.values_mut().for_each(|pad| pad.raw[button as usize] = 0.0);
+            }
+        }
         self.update_presses()
     }
 

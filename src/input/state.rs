@@ -127,7 +127,7 @@ impl InputState {
                 self.released.extend(self.held.extract_if(.., is_meant));
             }
             Event::PointerMoved(to) => self.pointer = *to,
-            Event::Motion(by) => self.motion += *by,
+            Event::Motion(by) if self.has_focus => self.motion += *by,
             Event::Wheel(by) => self.wheel += *by,
             Event::Text(text) => self.text.push_str(text),
             Event::Focus(has_focus) => {

@@ -35,7 +35,9 @@ impl Runtime {
         self.system.store.prune(registry_was_cleared);
         #[cfg(feature = "audio")]
         self.shared.mixer.borrow_mut().advance(awake(elapsed));
-        self.load.take_fatal_error().map_or(Ok(()), |error| Err(error.into()))
+        let Some(error) = self.load.take_fatal_error() else { return Ok(()) };
+        // A loss during this update may be why the load failed.
+        self.check_device().and(Err(error.into()))
     }
 
     fn check_device(&mut self) -> Result<(), Error> {

@@ -7,7 +7,7 @@
 //! | `FAULT_LARGEST_IMAGE=BYTES` | A larger image finds no memory |
 //! | `FAULT_SWAPCHAINS=N` | The first N swapchains can't be made |
 //! | `FAULT_PIPELINES=1` | No pipeline compiles |
-//! | `FAULT_VSYNC_US=N` | Presenting waits for a display with this period |
+//! | `FAULT_VSYNC_US=N` | Presenting waits for a display with this period, and prints the frame's submissions |
 
 #![cfg(target_os = "linux")]
 #![allow(unsafe_code, reason = "a driver is a set of C functions")]
@@ -31,6 +31,9 @@ type Lookup = unsafe extern "C" fn(Word, *const c_char) -> Word;
 
 /// Mesa's functions that are wrapped below, by name.
 static REAL: Mutex<BTreeMap<&str, Word>> = Mutex::new(BTreeMap::new());
+
+/// Since the last present.
+static SUBMISSIONS: AtomicU64 = AtomicU64::new(0);
 
 unsafe extern "C" {
     fn dlopen(name: *const c_char, flags: c_int) -> *mut c_void;
@@ -67,6 +70,7 @@ fn refuse_image(create_info: Word) -> Option<i32> {
 fn wait_for_display() {
     static START: LazyLock<Instant> = LazyLock::new(Instant::now);
     if let Some(period) = setting("FAULT_VSYNC_US") {
+        println!("submissions: {}", SUBMISSIONS.swap(0, Relaxed));
         std::thread::sleep(Duration::from_micros(
             period - START.elapsed().as_micros() as u64 % period,
         ));
@@ -106,7 +110,7 @@ macro_rules! wrappers {
 }
 
 wrappers! {
-    vkQueueSubmit(queue, count, submits, fence) => lose(), then {};
+    vkQueueSubmit(queue, count, submits, fence) => lose(), then SUBMISSIONS.fetch_add(1, Relaxed);
     vkGetSemaphoreCounterValue(device, semaphore, value) => lose(), then {};
     vkWaitSemaphores(device, info, timeout) => lose(), then {};
     vkAcquireNextImageKHR(device, swapchain, timeout, semaphore, fence, index) => lose(), then {};

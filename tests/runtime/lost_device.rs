@@ -171,3 +171,21 @@ fn an_asset_of_the_games_own_fails_where_its_buffer_does_not_fit() {
     assert!(error.starts_with("hills: out of video memory"), "{error}");
     game.step();
 }
+
+#[test]
+fn an_upload_that_waits_for_room_fails_when_the_device_is_lost() {
+    let gpu = Gpu::without_pixels();
+    let files = Memory::new().with("big.png", png(2048, 1024, |_, _| [9; 4]));
+    let loader = gpu.serve(loader::Loader::builder(files)).build();
+    let handle = loader.load::<Texture>("big.png");
+    let pump =
+        || (loader.settle(), loader.pump(std::time::Duration::from_micros(100)), loader.settle());
+    pump();
+    gpu.device().destroy();
+    (0..20).for_each(|_| _ = pump());
+    assert!(
+        matches!(handle.get(), LoadState::Failed(error) if error.to_string().contains("was lost")),
+        "{:?}",
+        handle.get()
+    );
+}

@@ -121,5 +121,10 @@ fn a_pad_does_nothing_while_another_window_has_the_focus() {
     let look = |input: Input| (input.any_pressed(), input.held("right"), input.value("right"));
     assert_eq!(read(&mut rig, look), (false, false, 0.0));
     rig.handle_event(Event::Focus(true));
-    assert_eq!(read(&mut rig, look), (true, true, 1.0));
+    let (stick, jumps) = read(&mut rig, |input| (input.value("right"), input.held("jump")));
+    assert_eq!(
+        (stick, jumps),
+        (1.0, false),
+        "a stick goes on, and a button has to be pressed anew"
+    );
 }

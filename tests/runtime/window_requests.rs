@@ -70,13 +70,16 @@ fn any_scene_can_refuse_one_close() {
 }
 
 #[test]
-fn the_mouses_motion_adds_up_within_a_step() {
+fn the_mouses_motion_adds_up_within_a_step_while_the_window_has_the_focus() {
     let mut rig = rig();
     for delta in [(3.0, 0.5), (-1.0, 1.5)] {
         rig.handle_device_event(&DeviceEvent::MouseMotion { delta });
     }
     let steps = [(); 2].map(|()| rig.inside("a", |_, cx| cx.input().motion()));
     assert_eq!(steps, [Vec2::splat(2.0), Vec2::ZERO]);
+    rig.handle_event(Event::Focus(false));
+    rig.handle_event(Event::Motion(Vec2::ONE));
+    assert_eq!(rig.inside("a", |_, cx| cx.input().motion()), Vec2::ZERO);
 }
 
 #[test]
