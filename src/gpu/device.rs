@@ -4,6 +4,7 @@
 //! of them. So everything is made through [`Device::try_create`], and never used where that failed.
 //! `wgpu::Device::poll` panics when the driver has reset. A submission does the same work, and doesn't.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock, mpsc};
 use std::thread;
 use std::time::Duration;
@@ -19,6 +20,7 @@ const POLL_INTERVAL: Duration = Duration::from_micros(250);
 pub(super) struct Device {
     pub raw: wgpu::Device,
     pub queue: wgpu::Queue,
+    pub is_software: bool,
     /// Why it was lost, once that is known.
     lost: Arc<OnceLock<String>>,
 }
@@ -26,7 +28,8 @@ pub(super) struct Device {
 impl Device {
     /// Leaves the device's callbacks to the host.
     pub fn borrowed(raw: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self { raw, queue, lost: Arc::default() }
+        let is_software = raw.adapter_info().device_type == wgpu::DeviceType::Cpu;
+        Self { raw, queue, is_software, lost: Arc::default() }
     }
 
     /// Sets the callbacks, to learn why it is lost and to guard the game's own calls too.
@@ -55,6 +58,11 @@ impl Device {
         if self.lost.get().is_none() && !self.reports_errors() {
             self.give_up("its driver has reset or failed, or it was destroyed");
         }
+        self.check_known_loss()
+    }
+
+    /// Like `check`, but only from what has been found out already.
+    pub fn check_known_loss(&self) -> Result<(), GpuError> {
         self.lost.get().map_or(Ok(()), |cause| Err(GpuError::Lost(cause.clone())))
     }
 
@@ -68,8 +76,26 @@ impl Device {
         result.map(|()| made)
     }
 
+    /// Like `try_create`, but it may miss a loss that the main thread hasn't found yet. Looking for
+    /// one holds a lock that the main thread needs, and that thread looks before it uses the result.
+    pub fn try_create_on_worker<T>(
+        &self,
+        make: impl FnOnce(&wgpu::Device) -> T,
+    ) -> Result<T, GpuError> {
+        let (made, result) = self.in_error_scopes(make);
+        self.check_known_loss().and(result).map(|()| made)
+    }
+
     /// Where this fails, what `make` returns may hold invalid resources.
     pub fn catch_errors<T>(
+        &self,
+        make: impl FnOnce(&wgpu::Device) -> T,
+    ) -> (T, Result<(), GpuError>) {
+        let (made, result) = self.in_error_scopes(make);
+        (made, self.check().and(result))
+    }
+
+    fn in_error_scopes<T>(
         &self,
         make: impl FnOnce(&wgpu::Device) -> T,
     ) -> (T, Result<(), GpuError>) {
@@ -82,12 +108,18 @@ impl Device {
             Some(wgpu::Error::OutOfMemory { .. }) => Some(GpuError::OutOfMemory),
             other => other.as_ref().map(GpuError::refused),
         };
-        (made, self.check().and(error.map_or(Ok(()), Err)))
+        (made, error.map_or(Ok(()), Err))
     }
 
     /// Runs the callbacks of the work that has finished.
     pub fn poll(&self) {
-        self.queue.submit([]);
+        if self.is_software {
+            // There a submission would wait for the last one to finish, and no driver resets.
+            // Should it fail all the same, `check` reports that.
+            let _ = catch_unwind(AssertUnwindSafe(|| self.raw.poll(wgpu::PollType::Poll)));
+        } else {
+            self.queue.submit([]);
+        }
     }
 
     pub fn wait_until_idle(&self) -> Result<(), GpuError> {

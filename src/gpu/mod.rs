@@ -40,7 +40,6 @@ struct Shared {
     staging: Arc<Staging>,
     checker: Arc<TextureData>,
     marker: Arc<ModelData>,
-    is_software: bool,
     is_opengl: bool,
 }
 
@@ -66,7 +65,6 @@ impl Gpu {
         result.unwrap_or_else(|error| device.give_up(error));
         Self(Arc::new(Shared {
             staging: Arc::new(Staging::new(device.clone(), releases.clone())),
-            is_software: device.raw.adapter_info().device_type == wgpu::DeviceType::Cpu,
             is_opengl: device.raw.adapter_info().backend == wgpu::Backend::Gl,
             checker: Arc::new(checker),
             marker: Arc::new(marker),
@@ -124,7 +122,7 @@ impl Gpu {
             let device = self.0.device.clone();
             cx.on_main(move |_| device.try_create(make)).await
         } else {
-            cx.compute(|_| self.try_create(make)).await
+            cx.compute(|_| self.0.device.try_create_on_worker(make)).await
         }
     }
 
@@ -147,13 +145,8 @@ impl Gpu {
         self.0.device.check()
     }
 
-    /// Says that a frame is about to be submitted.
-    pub(crate) fn note_frame(&self) {
-        self.0.staging.note_frame();
-    }
-
     pub(crate) fn is_software(&self) -> bool {
-        self.0.is_software
+        self.0.device.is_software
     }
 
     pub(crate) fn layouts(&self) -> &Layouts {

@@ -13,7 +13,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::future::poll_fn;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, fence};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, fence};
 use std::sync::{Arc, Weak};
 use std::task::Context;
 use std::time::{Duration, Instant};
@@ -42,8 +42,6 @@ pub(super) struct Staging {
     window: AtomicU64,
     live_leases: AtomicUsize,
     idle_pumps: AtomicU32,
-    /// Whether a frame was drawn since the last pump.
-    has_drawn: AtomicBool,
     sender: Sender<Message>,
     inbox: Receiver<Message>,
     pool: Mutex<Pool>,
@@ -100,7 +98,6 @@ impl Staging {
             window: SMALLEST_WINDOW.into(),
             live_leases: 0.into(),
             idle_pumps: 0.into(),
-            has_drawn: false.into(),
             sender,
             inbox,
             pool: Mutex::default(),
@@ -160,10 +157,11 @@ impl Staging {
         buffer: &Buffer,
         write: impl FnOnce(&mut wgpu::BufferViewMut),
     ) -> Result<(), BoxError> {
+        self.device.check_known_loss()?;
         write(&mut buffer.raw.get_mapped_range_mut(..)?);
         // Unmapping may flush the whole buffer, so the main thread does it only where it must.
         if !self.releases.is_needed() {
-            self.device.try_create(|_| buffer.raw.unmap())?;
+            buffer.raw.unmap();
         }
         Ok(())
     }
@@ -175,8 +173,8 @@ impl Staging {
         lease: Lease,
         copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),
     ) {
-        if self.releases.is_needed() && self.device.try_create(|_| buffer.raw.unmap()).is_err() {
-            return;
+        if self.releases.is_needed() {
+            buffer.raw.unmap();
         }
         let mut encoder = self.encoder.lock();
         let encoder = encoder
@@ -213,19 +211,12 @@ impl Staging {
         self.serve();
     }
 
-    pub fn note_frame(&self) {
-        self.has_drawn.store(true, Relaxed);
-    }
-
     /// Returns how long that took.
     fn submit_copies(&self) -> Duration {
         let (encoder, began) = (self.encoder.lock().take(), Instant::now());
-        // Any submission also collects the finished buffers. An extra one right behind a frame's
-        // would make a software driver finish that frame first.
-        let has_drawn = self.has_drawn.swap(false, Relaxed);
         match encoder {
+            // This also collects the finished buffers.
             Some(encoder) => _ = self.device.queue.submit([encoder.finish()]),
-            None if has_drawn => {}
             None => self.device.poll(),
         }
         began.elapsed()

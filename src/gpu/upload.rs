@@ -198,7 +198,7 @@ impl Gpu {
             let _ = job.report(fraction);
             let result = device.try_create(|_| {
                 parts.iter().for_each(|(bytes, range)| range.write(&device.queue, bytes, &texture));
-                device.poll();
+                device.queue.submit([]);
             });
             // The worker frees them.
             (result, parts)

@@ -17,7 +17,6 @@ impl Runtime {
         if self.shared.gpu.check().is_err() {
             return;
         }
-        self.shared.gpu.note_frame();
         let scale = self.shared.input.borrow().scale;
         let (renderer, frame) = self.system.frame(self.load.backdrop());
         renderer.render(encoder, target, scale, &self.shared.services, |canvas| frame.draw(canvas));
