@@ -13,6 +13,7 @@ use futures::FutureExt;
 use wgpu::ErrorFilter;
 
 use super::GpuError;
+use super::release::ReleaseQueue;
 
 const POLL_INTERVAL: Duration = Duration::from_micros(250);
 
@@ -21,6 +22,8 @@ pub(super) struct Device {
     pub raw: wgpu::Device,
     pub queue: wgpu::Queue,
     pub is_software: bool,
+    pub is_opengl: bool,
+    pub releases: ReleaseQueue,
     /// Why it was lost, once that is known.
     lost: Arc<OnceLock<String>>,
 }
@@ -28,8 +31,11 @@ pub(super) struct Device {
 impl Device {
     /// Leaves the device's callbacks to the host.
     pub fn borrowed(raw: wgpu::Device, queue: wgpu::Queue) -> Self {
-        let is_software = raw.adapter_info().device_type == wgpu::DeviceType::Cpu;
-        Self { raw, queue, is_software, lost: Arc::default() }
+        let info = raw.adapter_info();
+        let is_software = info.device_type == wgpu::DeviceType::Cpu;
+        let is_opengl = info.backend == wgpu::Backend::Gl;
+        let releases = ReleaseQueue::new(is_opengl);
+        Self { raw, queue, is_software, is_opengl, releases, lost: Arc::default() }
     }
 
     /// Sets the callbacks, to learn why it is lost and to guard the game's own calls too.
@@ -122,14 +128,15 @@ impl Device {
         }
     }
 
-    pub fn wait_until_idle(&self) -> Result<(), GpuError> {
+    pub fn wait_until_idle(&self) {
         let (sender, done) = mpsc::channel();
         self.queue.on_submitted_work_done(move || _ = sender.send(()));
         loop {
             self.poll();
-            self.check()?;
-            if done.recv_timeout(POLL_INTERVAL) != Err(mpsc::RecvTimeoutError::Timeout) {
-                return Ok(());
+            if self.check().is_err()
+                || done.recv_timeout(POLL_INTERVAL) != Err(mpsc::RecvTimeoutError::Timeout)
+            {
+                return;
             }
         }
     }

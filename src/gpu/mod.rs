@@ -21,7 +21,6 @@ use device::Device;
 pub use error::GpuError;
 pub(crate) use layouts::Layouts;
 pub use model::{Model, ModelData, ModelPart};
-use release::ReleaseQueue;
 pub use sky::Sky;
 use staging::Staging;
 pub use texture::Texture;
@@ -36,11 +35,9 @@ pub struct Gpu(Arc<Shared>);
 struct Shared {
     device: Device,
     layouts: Layouts,
-    releases: ReleaseQueue,
     staging: Arc<Staging>,
     checker: Arc<TextureData>,
     marker: Arc<ModelData>,
-    is_opengl: bool,
 }
 
 impl Gpu {
@@ -55,22 +52,19 @@ impl Gpu {
     }
 
     fn on(device: Device) -> Self {
-        let releases = ReleaseQueue::for_device(&device.raw);
         let ((layouts, checker, marker), result) = device.catch_errors(|raw| {
             let layouts = Layouts::new(raw);
-            let checker = TextureData::at_once(&device, &layouts, &releases, &Image::checker());
-            (layouts, checker, ModelData::at_once(&device, &releases, Mesh::marker()))
+            let checker = TextureData::at_once(&device, &layouts, &Image::checker());
+            (layouts, checker, ModelData::at_once(&device, Mesh::marker()))
         });
         // A device that can't make these few bytes is of no use.
         result.unwrap_or_else(|error| device.give_up(error));
         Self(Arc::new(Shared {
-            staging: Arc::new(Staging::new(device.clone(), releases.clone())),
-            is_opengl: device.raw.adapter_info().backend == wgpu::Backend::Gl,
+            staging: Arc::new(Staging::new(device.clone())),
             checker: Arc::new(checker),
             marker: Arc::new(marker),
             device,
             layouts,
-            releases,
         }))
     }
 
@@ -93,7 +87,7 @@ impl Gpu {
     /// Lets a loader load [`Texture`], [`Model`] and [`Sky`], in manifests too. A [`Runtime`](crate::Runtime) does
     /// this for its own.
     pub fn serve(&self, loader: LoaderBuilder) -> LoaderBuilder {
-        let (staging, releases) = (self.0.staging.clone(), self.0.releases.clone());
+        let (staging, releases) = (self.0.staging.clone(), self.0.device.releases.clone());
         loader
             .manifest_type::<Texture>(MemberType::Texture)
             .manifest_type::<Sky>(MemberType::Sky)
@@ -118,7 +112,7 @@ impl Gpu {
         cx: &LoadContext,
         make: impl FnOnce(&wgpu::Device) -> T + Send + 'static,
     ) -> Result<T, GpuError> {
-        if self.0.releases.is_needed() {
+        if self.0.device.is_opengl {
             let device = self.0.device.clone();
             cx.on_main(move |_| device.try_create(make)).await
         } else {
@@ -137,8 +131,7 @@ impl Gpu {
 
     /// Blocks until the device has finished all that was submitted, or is lost.
     pub fn wait_until_idle(&self) {
-        // `check` reports a loss.
-        let _ = self.0.device.wait_until_idle();
+        self.0.device.wait_until_idle();
     }
 
     pub(crate) fn check(&self) -> Result<(), GpuError> {

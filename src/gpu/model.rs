@@ -10,7 +10,7 @@ use greenroom_loader::{
 };
 
 use super::device::Device;
-use super::release::{ReleaseOnMain, ReleaseQueue};
+use super::release::ReleaseOnMain;
 use super::upload::upload_time;
 use super::{Gpu, Texture};
 
@@ -124,25 +124,25 @@ impl Packed {
 }
 
 impl Buffers {
-    fn new(device: &wgpu::Device, releases: &ReleaseQueue, label: &str, sizes: [u64; 2]) -> Self {
+    fn new(device: &Device, label: &str, sizes: [u64; 2]) -> Self {
         let buffer = |size, usage| {
             let (label, usage) = (Some(label), usage | wgpu::BufferUsages::COPY_DST);
             let descriptor =
                 wgpu::BufferDescriptor { label, size, usage, mapped_at_creation: false };
-            device.create_buffer(&descriptor)
+            device.raw.create_buffer(&descriptor)
         };
         let vertices = buffer(sizes[0], wgpu::BufferUsages::VERTEX);
         let indices = buffer(sizes[1], wgpu::BufferUsages::INDEX);
-        let release = releases.guard(|| (vertices.clone(), indices.clone()));
+        let release = device.releases.guard(|| (vertices.clone(), indices.clone()));
         Self { vertices, indices, release }
     }
 }
 
 impl ModelData {
     /// Uploads a small mesh from this thread.
-    pub(super) fn at_once(device: &Device, releases: &ReleaseQueue, mesh: Mesh<Texture>) -> Self {
+    pub(super) fn at_once(device: &Device, mesh: Mesh<Texture>) -> Self {
         let Packed { vertices, indices, parts } = Packed::new(&mesh);
-        let buffers = Buffers::new(&device.raw, releases, "marker", Packed::byte_counts(&mesh));
+        let buffers = Buffers::new(device, "marker", Packed::byte_counts(&mesh));
         device.queue.write_buffer(&buffers.vertices, 0, bytemuck::cast_slice(&vertices));
         device.queue.write_buffer(&buffers.indices, 0, bytemuck::cast_slice(&indices));
         Self::new(mesh, buffers, parts)
@@ -204,9 +204,8 @@ impl Load for Model {
         }
         cx.reserve(vertex_bytes + index_bytes).await;
 
-        let (path, releases) = (cx.path().clone(), gpu.0.releases.clone());
-        let buffers =
-            gpu.create(cx, move |device| Buffers::new(device, &releases, path.as_str(), sizes));
+        let (path, device) = (cx.path().clone(), gpu.0.device.clone());
+        let buffers = gpu.create(cx, move |_| Buffers::new(&device, path.as_str(), sizes));
         let buffers = buffers.await?;
         let pack = cx.compute_built_in(|_| {
             let Packed { vertices, indices, parts } = Packed::new(&mesh);

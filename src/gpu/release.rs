@@ -15,15 +15,8 @@ pub(super) struct ReleaseQueue(Option<(Sender<Handles>, Receiver<Handles>)>);
 pub(super) struct ReleaseOnMain(Option<(Sender<Handles>, Handles)>);
 
 impl ReleaseQueue {
-    pub fn for_device(device: &wgpu::Device) -> Self {
-        Self(
-            (device.adapter_info().backend == wgpu::Backend::Gl).then(crossbeam_channel::unbounded),
-        )
-    }
-
-    /// Whether workers must leave the device alone.
-    pub fn is_needed(&self) -> bool {
-        self.0.is_some()
+    pub fn new(is_needed: bool) -> Self {
+        Self(is_needed.then(crossbeam_channel::unbounded))
     }
 
     pub fn guard<T: Send + Sync + 'static>(&self, handles: impl FnOnce() -> T) -> ReleaseOnMain {

@@ -25,7 +25,7 @@ use greenroom_loader::{BoxError, Priority};
 use parking_lot::Mutex;
 
 use super::device::Device;
-use super::release::{ReleaseOnMain, ReleaseQueue};
+use super::release::ReleaseOnMain;
 
 const SMALLEST_BUFFER: u64 = 16 << 10;
 const LARGEST_SLICE: u64 = 4 << 20;
@@ -38,7 +38,6 @@ const IDLE_PUMPS: u32 = 120;
 
 pub(super) struct Staging {
     device: Device,
-    releases: ReleaseQueue,
     window: AtomicU64,
     live_leases: AtomicUsize,
     idle_pumps: AtomicU32,
@@ -90,11 +89,10 @@ pub(super) struct Lease {
 }
 
 impl Staging {
-    pub fn new(device: Device, releases: ReleaseQueue) -> Self {
+    pub fn new(device: Device) -> Self {
         let (sender, inbox) = crossbeam_channel::unbounded();
         Self {
             device,
-            releases,
             window: SMALLEST_WINDOW.into(),
             live_leases: 0.into(),
             idle_pumps: 0.into(),
@@ -149,7 +147,7 @@ impl Staging {
             usage: wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC,
             mapped_at_creation: true,
         });
-        Buffer { _release: self.releases.guard(|| raw.clone()), raw }
+        Buffer { _release: self.device.releases.guard(|| raw.clone()), raw }
     }
 
     pub fn fill(
@@ -160,7 +158,7 @@ impl Staging {
         self.device.check_known_loss()?;
         write(&mut buffer.raw.get_mapped_range_mut(..)?);
         // Unmapping may flush the whole buffer, so the main thread does it only where it must.
-        if !self.releases.is_needed() {
+        if !self.device.is_opengl {
             buffer.raw.unmap();
         }
         Ok(())
@@ -173,7 +171,7 @@ impl Staging {
         lease: Lease,
         copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),
     ) {
-        if self.releases.is_needed() {
+        if self.device.is_opengl {
             buffer.raw.unmap();
         }
         let mut encoder = self.encoder.lock();

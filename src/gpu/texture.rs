@@ -7,7 +7,7 @@ use greenroom_loader::{
 };
 
 use super::device::Device;
-use super::release::{ReleaseOnMain, ReleaseQueue};
+use super::release::ReleaseOnMain;
 use super::upload::upload_time;
 use super::{Gpu, Layouts};
 
@@ -28,24 +28,19 @@ pub(crate) struct TextureData {
 impl TextureData {
     /// Call this and the other constructors inside [`Gpu::try_create`].
     pub fn new(gpu: &Gpu, descriptor: &wgpu::TextureDescriptor) -> Self {
-        Self::create(gpu.device(), gpu.layouts(), &gpu.0.releases, descriptor)
+        Self::create(&gpu.0.device, gpu.layouts(), descriptor)
     }
 
-    fn create(
-        device: &wgpu::Device,
-        layouts: &Layouts,
-        releases: &ReleaseQueue,
-        descriptor: &wgpu::TextureDescriptor,
-    ) -> Self {
+    fn create(device: &Device, layouts: &Layouts, descriptor: &wgpu::TextureDescriptor) -> Self {
         let first_layer = wgpu::TextureViewDescriptor {
             dimension: Some(wgpu::TextureViewDimension::D2),
             array_layer_count: Some(1),
             ..Default::default()
         };
-        let view = device.create_texture(descriptor).create_view(&first_layer);
+        let view = device.raw.create_texture(descriptor).create_view(&first_layer);
         let resource = wgpu::BindingResource::TextureView(&view);
-        let binding = Layouts::bind_one(device, &layouts.texture, resource);
-        let _release = releases.guard(|| (view.clone(), binding.clone()));
+        let binding = Layouts::bind_one(&device.raw, &layouts.texture, resource);
+        let _release = device.releases.guard(|| (view.clone(), binding.clone()));
         Self { view, binding, _release }
     }
 
@@ -73,13 +68,8 @@ impl TextureData {
     }
 
     /// Uploads a small image's first level from this thread.
-    pub(super) fn at_once(
-        device: &Device,
-        layouts: &Layouts,
-        releases: &ReleaseQueue,
-        image: &Image,
-    ) -> Self {
-        let data = Self::create(&device.raw, layouts, releases, &Self::describe_image(image));
+    pub(super) fn at_once(device: &Device, layouts: &Layouts, image: &Image) -> Self {
+        let data = Self::create(device, layouts, &Self::describe_image(image));
         data.write(&device.queue, UVec2::ZERO, data.size(), image.pixels());
         data
     }
@@ -156,7 +146,7 @@ impl Texture {
         }
         let mut descriptor = TextureData::describe_image(&image);
         // OpenGL can't bind one layer of an array as a flat texture.
-        if gpu.0.is_opengl {
+        if gpu.0.device.is_opengl {
             descriptor.size.depth_or_array_layers = 1;
         }
         let (path, owner) = (cx.path().clone(), gpu.clone());

@@ -139,7 +139,7 @@ impl Gpu {
             );
             let Some(size) = ranges.last().map(RowRange::end) else { break };
             sent += ranges.iter().map(|range| range.rows.len() * range.row_bytes()).sum::<usize>();
-            if self.0.is_opengl && image.format().block_side() > 1 {
+            if self.0.device.is_opengl && image.format().block_side() > 1 {
                 self.write_ranges(cx, &levels, ranges, sent as f32 / total as f32, texture).await?;
                 continue;
             }

@@ -12,8 +12,7 @@ const PATIENCE: Duration = Duration::from_secs(20);
 
 fn staging() -> Arc<Staging> {
     let (device, queue) = wgpu::Device::noop(&wgpu::DeviceDescriptor::default());
-    let releases = ReleaseQueue::for_device(&device);
-    Arc::new(Staging::new(Device::borrowed(device, queue), releases))
+    Arc::new(Staging::new(Device::borrowed(device, queue)))
 }
 
 fn lease_now(staging: &Arc<Staging>, bytes: u64, priority: Priority) -> Option<Lease> {
