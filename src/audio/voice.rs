@@ -1,6 +1,7 @@
 //! One playing sound: the handle on the main thread, and the player on the audio thread.
 
 use std::convert::Infallible;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32};
@@ -40,7 +41,8 @@ pub(super) struct Controls {
     fade_out: Level,
     ended: AtomicBool,
     /// The feed of a sound that has ended. Freeing memory may block, so the audio thread leaves it here.
-    spent: Mutex<Option<Feed>>,
+    /// It is only ever dropped from here, so a [`Voice`] is safe to use after a panic.
+    spent: AssertUnwindSafe<Mutex<Option<Feed>>>,
 }
 
 /// A finite number that isn't negative, shared with the audio thread.
@@ -162,7 +164,7 @@ impl Player {
             paused: paused.into(),
             fade_out: Level::new(0.0),
             ended: false.into(),
-            spent: Mutex::default(),
+            spent: AssertUnwindSafe(Mutex::default()),
         });
         let player = Self {
             feed: Some(feed),
