@@ -14,7 +14,7 @@ const ACTION_PREFIX: &str = "Action.";
 /// Actions and their controls, as [`Input::bindings`](crate::Input::bindings) lists them.
 ///
 /// `to_string` writes them as TOML, and `parse` reads that back. A control's name may be in any
-/// letter case, but not an action's.
+/// letter case.
 ///
 /// ```
 /// use greenroom::{Bindings, Control, Key, Pad};
@@ -60,7 +60,18 @@ impl Bindings {
     }
 
     pub(crate) fn rebind_all(&mut self, newer: &Self) {
-        newer.iter().for_each(|(action, controls)| self.rebind(action, controls.to_vec()));
+        let known: Vec<_> = self.iter().map(|(action, _)| action.to_owned()).collect();
+        for (typed, controls) in newer.iter() {
+            let alike = |action: &&String| action.to_lowercase() == typed.to_lowercase();
+            let is_unnamed = |action: &&String| newer.iter().all(|(name, _)| name != *action);
+            let exact = known.iter().find(|action| *action == typed);
+            let action = exact.or_else(|| known.iter().filter(alike).find(is_unnamed));
+            // It is kept, since the game may add it later. A game with no defaults knows none.
+            if action.is_none() && !known.is_empty() {
+                log::warn!("the bindings name `{typed}`, but the game's actions are {known:?}");
+            }
+            self.rebind(action.map_or(typed, String::as_str), controls.to_vec());
+        }
     }
 
     pub(super) fn links(&self, action: &Control, control: &Control) -> bool {
@@ -136,11 +147,13 @@ fn control_named(name: &str) -> Result<Control, String> {
     let all = keys.chain(buttons).chain(Pad::ALL.iter().copied().map(Control::from));
     let wanted = name.trim().to_lowercase();
     let scored = all.map(|control| {
-        (strsim::sorensen_dice(&wanted, &control.to_string().to_lowercase()), control)
+        (strsim::osa_distance(&wanted, &control.to_string().to_lowercase()), control)
     });
-    match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((_, control)) if control.to_string().to_lowercase() == wanted => Ok(control),
-        Some((likeness, control)) if likeness >= 0.5 => {
+    // A shared `Pad.` or `Mouse.` doesn't make two names alike.
+    let most_typos = wanted.rsplit('.').next().map_or(0, |last| last.chars().count() / 3);
+    match scored.min_by_key(|(typos, _)| *typos) {
+        Some((0, control)) => Ok(control),
+        Some((typos, control)) if typos <= most_typos => {
             Err(format!("no control is called \"{name}\"; did you mean \"{control}\"?"))
         }
         _ => Err(format!("no control is called \"{name}\"")),

@@ -140,7 +140,8 @@ impl Input<'_> {
     }
 
     /// [Rebinds](Self::rebind) each action that `bindings` has. The others keep their controls, so a
-    /// file that an older version of the game saved still works.
+    /// file that an older version of the game saved still works. An action's letter case may differ,
+    /// and one that the game hasn't bound is added, with a warning.
     pub fn rebind_all(&self, bindings: &Bindings) {
         self.game_bindings.borrow_mut().rebind_all(bindings);
     }

@@ -49,6 +49,35 @@ fn saved_bindings_replace_only_the_actions_that_they_name() {
 }
 
 #[test]
+fn a_saved_action_may_differ_in_case_and_an_unknown_one_is_kept_with_a_warning() {
+    let mut rig = rig(|game| game.bind("FIRE", [Key::F]));
+    let saved: Bindings = "Jump = 'W'\nFIRE = 'E'\nfrie = 'Q'".parse().unwrap();
+    take_warnings();
+    rig.inside("a", move |_, cx| cx.input().rebind_all(&saved));
+    let expected = "jump = 'W'\nfire = 'Mouse.Left'\nFIRE = 'E'\nfrie = 'Q'";
+    assert_eq!(Ok(listed(&mut rig)), expected.parse());
+    assert_eq!(
+        take_warnings(),
+        r#"the bindings name `frie`, but the game's actions are ["jump", "fire", "FIRE"]"#
+    );
+}
+
+#[test]
+fn only_a_name_that_is_close_is_suggested() {
+    for (typed, meant) in [
+        ("Spcae", Some("Space")),
+        ("Mouse.Rigth", Some("Mouse.Right")),
+        ("PadSouth", Some("Pad.South")),
+        ("Pad.A", None),
+        ("Mouse.Back", None),
+    ] {
+        let error = format!("a = '{typed}'").parse::<Bindings>().unwrap_err().to_string();
+        let suggested = error.split_once("did you mean ").map(|(_, name)| name.to_owned());
+        assert_eq!(suggested, meant.map(|name| format!("{name:?}?")), "{error}");
+    }
+}
+
+#[test]
 fn a_file_that_a_player_has_edited_reads_like_a_clean_one() {
     let clean = "jump = [\"Space\", \"Pad.South\"]\nfire = [\"E\"]\n".parse::<Bindings>();
     let edited = "\u{feff}# Mine\r\n  jump = [ ' space', \"PAD.SOUTH\", 'Space', ]\r\n\r\nfire='e'";
