@@ -7,6 +7,9 @@ use glam::{UVec2, uvec2};
 
 use crate::rect::Rect;
 
+/// X11 keeps a side in 16 bits of physical pixels, so a larger one would wrap around.
+const LONGEST_SIDE: u32 = 8192;
+
 /// Changes the window. The host does so after the frame's update, as far as the system allows.
 /// A change outlasts the scene that asked for it.
 #[derive(Clone, Copy)]
@@ -49,6 +52,8 @@ pub(crate) struct WindowState {
     /// The last of each kind, so they don't pile up under a host that takes none.
     requests: Vec<WindowRequest>,
     is_fullscreen: bool,
+    /// A window ignores sizes while it covers the monitor.
+    size_after_fullscreen: Option<UVec2>,
     has_vsync: bool,
     has_focus: bool,
     cursor: CursorMode,
@@ -59,8 +64,8 @@ impl WindowControl<'_> {
     /// Covers the monitor that the window is on, without changing its resolution, or goes back.
     pub fn set_fullscreen(&self, fullscreen: bool) {
         let mut state = self.0.borrow_mut();
-        state.is_fullscreen = fullscreen;
         state.request(WindowRequest::Fullscreen(fullscreen));
+        state.note_fullscreen(fullscreen);
     }
 
     /// What was last asked for, or what the host has [reported](crate::Event::Fullscreen) since.
@@ -68,9 +73,11 @@ impl WindowControl<'_> {
         self.0.borrow().is_fullscreen
     }
 
-    /// Asks for a size, in logical pixels. [`size`](crate::SceneContext::size) tells what came of it.
+    /// Asks for a size, in logical pixels from 1 to 8192. In fullscreen, it waits until that ends.
+    /// [`size`](crate::SceneContext::size) tells what came of it.
     pub fn set_size(&self, width: u32, height: u32) {
-        self.0.borrow_mut().request(WindowRequest::Size(uvec2(width, height).max(UVec2::ONE)));
+        let size = uvec2(width, height).clamp(UVec2::ONE, UVec2::splat(LONGEST_SIDE));
+        self.0.borrow_mut().request_size(size);
     }
 
     /// Sets the title.
@@ -122,6 +129,7 @@ impl WindowState {
         Self {
             requests: Vec::new(),
             is_fullscreen: false,
+            size_after_fullscreen: None,
             has_vsync: true,
             has_focus: true,
             cursor: CursorMode::Free,
@@ -140,12 +148,28 @@ impl WindowState {
 
     pub fn note_fullscreen(&mut self, is_fullscreen: bool) {
         self.is_fullscreen = is_fullscreen;
+        if let Some(size) = self.size_after_fullscreen.take() {
+            self.request_size(size);
+        }
     }
 
     pub fn note_focus(&mut self, has_focus: bool) {
         self.has_focus = has_focus;
+        self.renew_grab();
+    }
+
+    /// Asks for the cursor again, if the game wants it grabbed.
+    pub fn renew_grab(&mut self) {
         if self.cursor == CursorMode::Grabbed {
             self.request_cursor();
+        }
+    }
+
+    fn request_size(&mut self, size: UVec2) {
+        if self.is_fullscreen {
+            self.size_after_fullscreen = Some(size);
+        } else {
+            self.request(WindowRequest::Size(size));
         }
     }
 

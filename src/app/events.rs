@@ -23,8 +23,10 @@ impl Runtime {
 
     /// Passes on the mouse's [motion](crate::Input::motion), for a host that has its own winit loop.
     pub fn handle_device_event(&mut self, event: &DeviceEvent) {
-        if let DeviceEvent::MouseMotion { delta: (x, y) } = *event {
-            self.handle_event(Event::Motion(vec2(x as f32, y as f32)));
+        if let DeviceEvent::MouseMotion { delta: (x, y) } = *event
+            && let Some(motion) = self.host_input().filter_motion(vec2(x as f32, y as f32))
+        {
+            self.handle_event(Event::Motion(motion));
         }
     }
 }

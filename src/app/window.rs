@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use glam::uvec2;
 use winit::dpi::{LogicalPosition, LogicalSize};
+use winit::error::ExternalError;
 use winit::event_loop::ActiveEventLoop;
 use winit::window::{CursorGrabMode, Fullscreen, Window, WindowAttributes};
 
@@ -36,7 +37,7 @@ impl Runtime {
             }
             // winit panics on a zero byte under X11.
             WindowRequest::Title(title) => window.set_title(&title.replace('\0', "")),
-            WindowRequest::Cursor(mode) => set_cursor(window, *mode),
+            WindowRequest::Cursor(mode) => self.apply_cursor(*mode, window),
             WindowRequest::Ime(field) => {
                 window.set_ime_allowed(field.is_some());
                 if let Some(field) = field {
@@ -48,20 +49,29 @@ impl Runtime {
             WindowRequest::Vsync(_) => {}
         }
     }
-}
 
-fn set_cursor(window: &Window, mode: CursorMode) {
-    window.set_cursor_visible(mode == CursorMode::Free);
-    let grab = |mode| window.set_cursor_grab(mode);
-    let result = match mode {
-        // X11 can only confine it, and macOS can only lock it.
-        CursorMode::Grabbed => {
-            grab(CursorGrabMode::Locked).or_else(|_| grab(CursorGrabMode::Confined))
+    fn apply_cursor(&mut self, mode: CursorMode, window: &Window) {
+        window.set_cursor_visible(mode == CursorMode::Free);
+        let grab = |mode| window.set_cursor_grab(mode).map(|()| mode);
+        let result = match mode {
+            // X11 can only confine it, and macOS can only lock it.
+            CursorMode::Grabbed => {
+                grab(CursorGrabMode::Locked).or_else(|_| grab(CursorGrabMode::Confined))
+            }
+            CursorMode::Free | CursorMode::Hidden => grab(CursorGrabMode::None),
+        };
+        // X11 reports each motion both to the grab and to winit's listener on the root window.
+        let is_x11_grab = cfg!(unix) && matches!(result, Ok(CursorGrabMode::Confined));
+        self.host_input().set_motion_doubled(is_x11_grab);
+        match result {
+            Ok(_) => {}
+            // The window isn't shown yet, or the window manager has the cursor for a click.
+            Err(ExternalError::Os(_)) if mode == CursorMode::Grabbed => {
+                self.window().0.borrow_mut().renew_grab();
+            }
+            Err(error) => log::debug!("the cursor was not grabbed or let go: {error}"),
         }
-        CursorMode::Free | CursorMode::Hidden => grab(CursorGrabMode::None),
-    };
-    // A window that isn't shown yet refuses, and is asked again when it gets the focus.
-    result.unwrap_or_else(|error| log::debug!("the cursor was not grabbed or let go: {error}"));
+    }
 }
 
 impl GameWindow {

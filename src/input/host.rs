@@ -1,11 +1,16 @@
 //! What has to be remembered between a window's events to translate them.
 
+use glam::Vec2;
+
 #[derive(Default)]
 pub(crate) struct HostInput {
     /// The first finger on the screen, which is the pointer.
     finger: Option<u64>,
     is_shortcut: bool,
     is_logo_down: bool,
+    is_motion_doubled: bool,
+    /// The motion whose copy is still to come.
+    first_of_pair: Option<Vec2>,
 }
 
 impl HostInput {
@@ -31,6 +36,20 @@ impl HostInput {
         };
         self.is_shortcut = logo || !types;
         self.is_logo_down = logo;
+    }
+
+    /// Whether the system now reports each of the mouse's motions twice.
+    pub fn set_motion_doubled(&mut self, is_doubled: bool) {
+        self.is_motion_doubled = is_doubled;
+    }
+
+    /// Returns `motion`, unless it is the second of such a pair.
+    pub fn filter_motion(&mut self, motion: Vec2) -> Option<Vec2> {
+        if self.first_of_pair.take() == Some(motion) {
+            return None;
+        }
+        self.first_of_pair = self.is_motion_doubled.then_some(motion);
+        Some(motion)
     }
 
     /// Whether a key now makes a shortcut instead of text.

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::cli::{greenroom, level};
 use crate::support::png;
-use crate::support::process::{Display, Process, eventually};
+use crate::support::process::{Display, Process};
 
 /// The driver's manifest, for the Vulkan loader.
 static DRIVER: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -45,15 +45,6 @@ fn headless(mut command: Command) -> (Option<i32>, String) {
         Process::start(command.args(["--headless", "--screenshots", ".shots"])).finish();
     assert!(!output.contains("panicked"), "{output}");
     (status.code(), output)
-}
-
-/// Ends the gallery, which must be well, and returns its output.
-fn quit(display: &Display, mut game: Process) -> String {
-    display.xdotool("search --name Greenroom windowfocus --sync");
-    eventually("Escape ends it", || (display.xdotool("key Escape"), game.has_ended()).1);
-    let (status, output) = game.finish();
-    assert!(status.success() && !output.contains("panicked"), "{output}");
-    output
 }
 
 /// `FAULT_STRIDE=1` tries every call.
@@ -111,7 +102,7 @@ fn a_frame_leaves_out_a_pass_that_does_not_fit() {
     // The glyphs' texture fits, and the window-sized ones for 3D don't.
     let mut game = display.run(&mut view(folder.path(), "FAULT_LARGEST_IMAGE", 1 << 20));
     game.expect("a part of the frame is not drawn: out of video memory");
-    quit(&display, game);
+    display.quit(game);
 }
 
 #[test]
@@ -121,7 +112,7 @@ fn a_surface_that_fails_is_tried_again() {
     let mut game = display.run(command.env("RUST_LOG", "greenroom=info"));
     game.expect("the window can't be drawn to for now");
     game.expect("the window is drawn again");
-    quit(&display, game);
+    display.quit(game);
 }
 
 #[test]
@@ -131,7 +122,7 @@ fn uploads_go_on_between_the_frames_of_a_display_that_blocks() {
     (0..16).for_each(|n| std::fs::write(folder.path().join(format!("{n}.png")), &picture).unwrap());
     let mut game = display.run(&mut view(folder.path(), "FAULT_VSYNC_US", 16_667));
     game.expect(r#""outcome":"loaded""#);
-    let output = quit(&display, game);
+    let output = display.quit(game);
     let counts = output.lines().filter_map(|line| line.strip_prefix("submissions: ")?.parse().ok());
     // A frame by itself has two: its copies and its drawing. The first also has the start's.
     let counts: Vec<u32> = counts.skip(1).collect();

@@ -25,10 +25,7 @@ fn a_real_window_loads_resizes_and_hears_a_key() {
     display.xdotool("key Right");
     assert!(!game.has_ended());
 
-    // Keys are muted until the loading screen has faded.
-    eventually("Escape ends it", || (display.xdotool("key Escape"), game.has_ended()).1);
-    let (status, output) = game.finish();
-    assert!(status.success(), "{output}");
+    let output = display.quit(game);
     // With no sound device, the game has to go on silently.
     assert_eq!(output.matches("there is no audio device").count(), 1, "{output}");
     assert!(!output.contains("ALSA lib"), "{output}");
@@ -66,8 +63,20 @@ fn a_scene_controls_a_real_window() {
     assert!(!is_trapped());
     display.xdotool("key F3 F4");
     eventually("the cursor is grabbed", is_trapped);
-    display.xdotool("mousemove_relative -- -7 0");
+    for by in ["-7 0", "-7 0", "0 3"] {
+        display.xdotool(&format!("mousemove_relative -- {by}"));
+    }
     game.expect("Motion(Vec2(-7.0, 0.0))");
+    let rest = [(); 2].map(|()| game.expect("Motion("));
+    assert_eq!(rest, ["Motion(Vec2(-7.0, 0.0))", "Motion(Vec2(0.0, 3.0))"]);
+
+    // The window manager has the cursor until the button is up, so the first grab fails.
+    display.xdotool("key F4");
+    eventually("the cursor is let go", || !is_trapped());
+    display.xdotool(&format!("mousemove --window {window} 300 -10 mousedown 1 key F4 type e"));
+    eventually("the grab was asked for", || title().ends_with('e'));
+    display.xdotool("mouseup 1");
+    eventually("the cursor is grabbed after all", is_trapped);
     display.xdotool("key F4");
     eventually("the cursor is let go", || !is_trapped());
 

@@ -15,8 +15,8 @@ fn a_host_gets_the_last_request_of_each_kind_once() {
     rig.inside("a", move |_, cx| {
         let window = cx.window();
         window.set_title("first");
+        window.set_size(0, 70_000);
         window.set_fullscreen(true);
-        window.set_size(0, 400);
         window.set_vsync(false);
         window.set_cursor(CursorMode::Hidden);
         window.set_ime(Some(field));
@@ -24,8 +24,8 @@ fn a_host_gets_the_last_request_of_each_kind_once() {
     });
     use WindowRequest::*;
     let expected = [
+        Size(uvec2(1, 8192)),
         Fullscreen(true),
-        Size(uvec2(1, 400)),
         Vsync(false),
         Cursor(CursorMode::Hidden),
         Ime(Some(field)),
@@ -37,6 +37,25 @@ fn a_host_gets_the_last_request_of_each_kind_once() {
     assert!(rig.window().is_fullscreen() && !rig.window().has_vsync());
     rig.handle_event(Event::Fullscreen(false));
     assert!(!rig.window().is_fullscreen());
+}
+
+#[test]
+fn a_size_waits_until_the_game_or_the_player_ends_fullscreen() {
+    use WindowRequest::*;
+    let mut rig = rig();
+    rig.window().set_fullscreen(true);
+    rig.window().set_size(640, 400);
+    rig.handle_event(Event::Fullscreen(true));
+    assert_eq!(rig.take_window_requests(), [Fullscreen(true)]);
+    rig.window().set_fullscreen(false);
+    assert_eq!(rig.take_window_requests(), [Fullscreen(false), Size(uvec2(640, 400))]);
+
+    rig.handle_event(Event::Fullscreen(true));
+    rig.window().set_size(800, 600);
+    for expected in [&[Size(uvec2(800, 600))][..], &[]] {
+        rig.handle_event(Event::Fullscreen(false));
+        assert_eq!(rig.take_window_requests(), expected);
+    }
 }
 
 #[test]

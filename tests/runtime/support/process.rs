@@ -45,6 +45,10 @@ impl Process {
         panic!("it never printed {text:?}, only:\n{}", self.seen.join("\n"));
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     pub fn has_ended(&mut self) -> bool {
         self.child.try_wait().unwrap().is_some()
     }
@@ -85,6 +89,17 @@ impl Display {
     pub fn run(&self, command: &mut Command) -> Process {
         command.env("DISPLAY", &self.name).env_remove("WAYLAND_DISPLAY");
         Process::start(command.env("ALSA_CONFIG_PATH", "/dev/null"))
+    }
+
+    /// Ends `greenroom view`, which must be well, and returns its output.
+    #[track_caller]
+    pub fn quit(&self, mut game: Process) -> String {
+        self.xdotool("search --name Greenroom windowfocus --sync");
+        // Keys are muted until the loading screen has faded.
+        eventually("Escape ends it", || (self.xdotool("key Escape"), game.has_ended()).1);
+        let (status, output) = game.finish();
+        assert!(status.success() && !output.contains("panicked"), "{output}");
+        output
     }
 
     pub fn xdotool(&self, arguments: &str) -> String {
