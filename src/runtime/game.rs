@@ -196,12 +196,12 @@ impl Game {
     }
 
     /// How much sound the device asks for at a time, as near as it allows. A longer buffer is heard
-    /// later, and has fewer gaps on a busy machine. It is kept between 1 and 500 ms. The default is the
+    /// later, and has fewer gaps on a busy machine. It is kept between 10 and 500 ms. The default is the
     /// system's.
     #[cfg(feature = "audio")]
     pub fn audio_buffer(mut self, length: Duration) -> Self {
         self.options.audio_buffer =
-            Some(length.clamp(Duration::from_millis(1), Duration::from_millis(500)));
+            Some(length.clamp(Duration::from_millis(10), Duration::from_millis(500)));
         self
     }
 

@@ -1,10 +1,12 @@
-//! The demo through PulseAudio, which is killed under it and started again.
+//! Games that play through a real PulseAudio.
 
 use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+use greenroom::{Game, Gpu, Runtime, wgpu};
 
 use crate::cli::greenroom;
 use crate::support::process::{Display, Process, eventually};
@@ -26,12 +28,23 @@ fn start_server(folder: &Path) -> Process {
     server
 }
 
+/// Points a PulseAudio client at the server in `folder`.
+fn connect<'a>(client: &'a mut Command, folder: &Path) -> &'a mut Command {
+    client.env("PULSE_SERVER", folder.join("socket")).env("HOME", folder)
+}
+
+/// Starts `game` with the server in `folder` as its sound device.
+fn start_client(game: &mut Command, folder: &Path) -> Process {
+    std::fs::write(folder.join("alsa.conf"), "pcm.default { type pulse }").unwrap();
+    Process::start(connect(game, folder).env("ALSA_CONFIG_PATH", folder.join("alsa.conf")))
+}
+
 /// Waits for sound, and returns a piece from a second later, when any fade is over.
 fn record(folder: &Path) -> Vec<f32> {
     let mut parec = Command::new("timeout");
     parec.args(["20", "parec", "--device=null.monitor", "--format=float32ne", "--channels=1"]);
     parec.args([&format!("--rate={RATE}"), "--latency-msec=50"]);
-    let parec = parec.env("PULSE_SERVER", folder.join("socket")).env("HOME", folder);
+    let parec = connect(&mut parec, folder);
     let mut parec = parec.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let mut output = parec.stdout.take().unwrap();
     let samples = std::iter::from_fn(|| {
@@ -77,12 +90,9 @@ fn find(piece: &[f32], music: &[f32], seconds: Range<f32>) -> (f32, f32) {
 fn the_demos_music_comes_and_goes_with_the_sound_server() {
     let (display, folder, music) = (Display::start(), tempfile::tempdir().unwrap(), music());
     let folder = folder.path();
-    std::fs::write(folder.join("alsa.conf"), "pcm.default { type pulse }").unwrap();
     let mut demo = greenroom(folder);
-    demo.args(["demo", "--json"]).env("DISPLAY", &display.name).env("HOME", folder);
-    demo.env("ALSA_CONFIG_PATH", folder.join("alsa.conf"))
-        .env("PULSE_SERVER", folder.join("socket"));
-    let (start, mut demo) = (Instant::now(), Process::start(&mut demo));
+    demo.args(["demo", "--json"]).env("DISPLAY", &display.name);
+    let (start, mut demo) = (Instant::now(), start_client(&mut demo, folder));
 
     let mut pieces = Vec::new();
     for _ in 0..3 {
@@ -104,5 +114,52 @@ fn the_demos_music_comes_and_goes_with_the_sound_server() {
             "heard after {waited:.1} s: the music at {second:.1} s, correlation {correlation:.3}"
         );
         assert!(correlation > 0.9, "that is not the music at {due:.1} s, or it has gaps");
+    }
+}
+
+/// The names of the threads that are scheduled round-robin, which is one of the real-time policies.
+fn real_time_threads(process: &Process) -> Vec<String> {
+    let mut ps = Command::new("ps");
+    let listed = ps.args(["-L", "-oclass=", "-ocomm=", "-p", &process.id().to_string()]).output();
+    let listed = String::from_utf8(listed.unwrap().stdout).unwrap();
+    listed.lines().filter_map(|line| Some(line.trim().strip_prefix("RR ")?.trim().into())).collect()
+}
+
+/// How many milliseconds the server keeps queued for its only client.
+fn queued_for_client(folder: &Path) -> Option<f64> {
+    let mut pactl = Command::new("pactl");
+    pactl.args(["--format=json", "list", "sink-inputs"]);
+    let listed = connect(&mut pactl, folder).output().unwrap();
+    let clients: serde_json::Value = serde_json::from_slice(&listed.stdout).ok()?;
+    Some(clients[0]["buffer_latency_usec"].as_f64()? / 1000.0)
+}
+
+#[test]
+#[ignore = "scripts/test-platforms installs the server"]
+fn the_buffer_has_the_length_asked_for_and_the_mixer_its_priority() {
+    // ALSA is set up through the environment, so the game is this test in a process of its own.
+    const LENGTH: &str = "TEST_AUDIO_BUFFER_MS";
+    if let Ok(length) = std::env::var(LENGTH) {
+        let game = Game::new(".").audio_buffer(Duration::from_millis(length.parse().unwrap()));
+        let format = wgpu::TextureFormat::Rgba8UnormSrgb;
+        let _game = Runtime::new(game, Gpu::headless().unwrap(), format).unwrap();
+        loop {
+            std::thread::park();
+        }
+    }
+
+    let may_be_real_time = Command::new("chrt").args(["--rr", "1", "true"]).status().unwrap();
+    for (length, expected) in [("20", 1.0..50.0), ("400", 400.0..1000.0)] {
+        let folder = tempfile::tempdir().unwrap();
+        let _server = start_server(folder.path());
+        let mut game = Command::new(std::env::current_exe().unwrap());
+        game.args(["--ignored", "the_buffer_has_the_length_asked_for"]);
+        let game = start_client(game.env(LENGTH, length), folder.path());
+        if may_be_real_time.success() {
+            eventually("the mixer is real-time", || real_time_threads(&game) == ["cpal_alsa_out"]);
+        }
+        eventually(&format!("{expected:?} ms are queued with a buffer of {length} ms"), || {
+            queued_for_client(folder.path()).is_some_and(|queued| expected.contains(&queued))
+        });
     }
 }
