@@ -106,14 +106,16 @@ impl ApplicationHandler for Host {
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         let Ok(Some(running)) = &mut self.0 else { return };
         match event {
-            WindowEvent::CloseRequested => event_loop.exit(),
-            WindowEvent::Resized(size) => running.resize(size.width, size.height),
-            WindowEvent::RedrawRequested => match running.frame() {
-                Ok(()) if running.runtime.wants_quit() => event_loop.exit(),
-                Ok(()) => {}
-                Err(error) => self.0 = Err(error),
-            },
-            _ => {}
+            WindowEvent::Resized(size) => return running.resize(size.width, size.height),
+            // The scenes answer in a frame, which a minimized window would not get.
+            WindowEvent::CloseRequested => running.runtime.handle_event(Event::CloseRequested),
+            WindowEvent::RedrawRequested => {}
+            _ => return,
+        }
+        match running.frame() {
+            Ok(()) if running.runtime.wants_quit() => event_loop.exit(),
+            Ok(()) => {}
+            Err(error) => self.0 = Err(error),
         }
     }
 

@@ -12,6 +12,8 @@ impl Gpu {
         surface: Option<&wgpu::Surface>,
     ) -> Result<(Self, wgpu::Adapter), GpuError> {
         Self::open_first(instance, surface, |gpu| {
+            // The target's format isn't known yet, so the runtime makes its own. On Direct3D,
+            // where compiling is slow, wgpu keeps the shaders from this time.
             gpu.try_create(|_| drop(Pipelines::new(gpu, wgpu::TextureFormat::Rgba8UnormSrgb, true)))
         })
     }
