@@ -1,10 +1,16 @@
+use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
+
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 /// A normalised path inside a [`Source`](crate::Source): forward slashes, no `.` or `..`.
 ///
-/// Every way to spell one path gives the same value, and none leaves the source's root.
-#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+/// Every way to spell one path gives the same value, and none leaves the source's root. Paths that
+/// differ only in Unicode composition, as `é` does from `e` and an accent, keep their text and are equal.
+#[derive(Clone)]
 pub struct AssetPath(Arc<str>);
 
 /// Why a string is not an [`AssetPath`].
@@ -89,6 +95,11 @@ impl AssetPath {
     }
 }
 
+/// The form in which names are compared. macOS stores many of them decomposed.
+pub(crate) fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() || is_nfc(text) { text.into() } else { String::from_iter(text.nfc()).into() }
+}
+
 /// Whether any name in it begins with a dot. No listing has such a file.
 pub(crate) fn is_hidden(path: &str) -> bool {
     path.split('/').any(|name| name.starts_with('.'))
@@ -96,6 +107,32 @@ pub(crate) fn is_hidden(path: &str) -> bool {
 
 fn has_drive(path: &str) -> bool {
     matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic())
+}
+
+impl PartialEq for AssetPath {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0 || composed(&self.0) == composed(&other.0)
+    }
+}
+
+impl Eq for AssetPath {}
+
+impl Hash for AssetPath {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        composed(&self.0).hash(state);
+    }
+}
+
+impl Ord for AssetPath {
+    fn cmp(&self, other: &Self) -> Ordering {
+        composed(&self.0).cmp(&composed(&other.0))
+    }
+}
+
+impl PartialOrd for AssetPath {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl AsRef<str> for AssetPath {

@@ -2,8 +2,8 @@
 
 use std::f32::consts::FRAC_1_SQRT_2;
 use std::fmt;
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, TryRecvError, sync_channel};
+use std::sync::{Arc, Once};
 
 use greenroom_loader::{AssetPath, BoxError, Bytes, Pcm, SoundStream};
 use kira::Frame;
@@ -30,8 +30,13 @@ impl Feed {
     pub fn stream(path: AssetPath, file: Bytes, looping: bool, may_block: bool) -> Self {
         let (sender, chunks) = sync_channel(CHUNKS_AHEAD);
         let decode = move || {
-            if let Err(error) = send_chunks(&file, looping, &sender) {
-                log::warn!("{path}: the music stops, because {error}");
+            // A track that loops would otherwise say the same each time round.
+            let warned = Once::new();
+            let warn = |error| {
+                warned.call_once(|| log::warn!("{path}: part of the music is lost: {error}"))
+            };
+            if let Err(error) = send_chunks(&file, looping, &sender, warn) {
+                log::warn!("{path}: the music can't play, because {error}");
             }
         };
         if let Err(error) = std::thread::Builder::new().name("greenroom-music".into()).spawn(decode)
@@ -92,13 +97,19 @@ impl Chunk {
     }
 }
 
-fn send_chunks(file: &Bytes, looping: bool, sender: &SyncSender<Chunk>) -> Result<(), BoxError> {
+/// It plays on past damage, which it gives to `warn`.
+fn send_chunks(
+    file: &Bytes,
+    looping: bool,
+    sender: &SyncSender<Chunk>,
+    warn: impl Fn(BoxError),
+) -> Result<(), BoxError> {
     let mut samples = Vec::new();
     loop {
         let mut stream = SoundStream::open(file.clone())?;
         let mut chunk = Chunk::new(stream.sample_rate());
         let mut is_empty = true;
-        while stream.read_into(&mut samples)? {
+        while stream.read_into(&mut samples).map_err(&warn) != Ok(false) {
             for frame in samples.chunks(stream.channels()) {
                 is_empty = false;
                 chunk.frames[chunk.length] = to_stereo(frame);

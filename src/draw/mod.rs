@@ -5,6 +5,7 @@ mod camera;
 mod canvas;
 mod flat;
 mod fonts;
+mod instance;
 mod marks;
 mod open;
 mod picture;

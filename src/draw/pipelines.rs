@@ -5,12 +5,19 @@ use std::collections::HashMap;
 use greenroom_loader::Wrap;
 
 use super::flat::Quad;
-use super::solid::{Instance, ViewUniform};
-use crate::gpu::{Gpu, Layouts, Model};
+use super::instance::Instance;
+use super::solid::ViewUniform;
+use crate::gpu::{ExtraUvs, Gpu, Layouts, Model};
 
 /// 3D is drawn into a layer of this format, which is then laid over the target.
 pub(super) const LAYER_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
 pub(super) const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
+
+const EXTRA_UVS_LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
+    array_stride: size_of::<ExtraUvs>() as u64,
+    step_mode: wgpu::VertexStepMode::Vertex,
+    attributes: &wgpu::vertex_attr_array![11 => Float32x4],
+};
 
 /// In the order of drawing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,8 +39,11 @@ pub(super) struct Pipelines {
     pub shape: wgpu::RenderPipeline,
     pub sprite: wgpu::RenderPipeline,
     solid: [wgpu::RenderPipeline; 4],
-    samplers: HashMap<Sampling, wgpu::BindGroup>,
-    pub view_layout: wgpu::BindGroupLayout,
+    /// For a model that has [`ExtraUvs`].
+    cutout_with_uvs: wgpu::RenderPipeline,
+    blend_with_uvs: wgpu::RenderPipeline,
+    samplers: HashMap<Sampling, (wgpu::Sampler, wgpu::BindGroup)>,
+    view_layout: wgpu::BindGroupLayout,
     pub samples: u32,
     pub encodes_srgb: bool,
 }
@@ -54,12 +64,7 @@ impl Pipelines {
         let encodes_srgb = !format.has_srgb_suffix()
             && !matches!(format, Rgba16Float | Rgba32Float | Rg11b10Ufloat);
         let samples = if antialias { 4 } else { 1 };
-        let view_binding = wgpu::BindingType::Buffer {
-            ty: wgpu::BufferBindingType::Uniform,
-            has_dynamic_offset: true,
-            min_binding_size: wgpu::BufferSize::new(size_of::<ViewUniform>() as u64),
-        };
-        let view_layout = Layouts::of_one(device, view_binding);
+        let view_layout = view_layout(device);
 
         let module = device.create_shader_module(wgpu::include_wgsl!("flat.wgsl"));
         let flat = |name, groups: &[_]| {
@@ -69,20 +74,76 @@ impl Pipelines {
         let sprite = flat("sprite", &[&layouts.texture, &layouts.sampler]);
 
         let module = device.create_shader_module(wgpu::include_wgsl!("solid.wgsl"));
-        let groups = [&view_layout, &layouts.sampler, &layouts.texture, &layouts.texture];
+        let groups = [&view_layout, &layouts.texture, &layouts.texture, &layouts.texture];
         let layout = layout(device, &groups);
-        let solid =
-            Surface::ALL.map(|kind| solid_pipeline(device, &module, kind, &layout, samples));
-        Self { shape, sprite, solid, samplers: samplers(gpu), view_layout, samples, encodes_srgb }
+        let solid = |surface, has_extra_uvs| {
+            solid_pipeline(device, &module, surface, has_extra_uvs, &layout, samples)
+        };
+        Self {
+            shape,
+            sprite,
+            solid: Surface::ALL.map(|surface| solid(surface, false)),
+            cutout_with_uvs: solid(Surface::Cutout, true),
+            blend_with_uvs: solid(Surface::Blend, true),
+            samplers: samplers(gpu),
+            view_layout,
+            samples,
+            encodes_srgb,
+        }
     }
 
-    pub fn solid(&self, surface: Surface) -> &wgpu::RenderPipeline {
-        &self.solid[surface as usize]
+    pub fn solid(&self, surface: Surface, has_extra_uvs: bool) -> &wgpu::RenderPipeline {
+        match surface {
+            Surface::Cutout if has_extra_uvs => &self.cutout_with_uvs,
+            Surface::Blend if has_extra_uvs => &self.blend_with_uvs,
+            _ => &self.solid[surface as usize],
+        }
     }
 
     pub fn sampler(&self, sampling: Sampling) -> &wgpu::BindGroup {
-        &self.samplers[&sampling]
+        &self.samplers[&sampling].1
     }
+
+    /// `views` holds a frame's [`ViewUniform`]s. Call this inside [`Gpu::try_create`].
+    pub fn bind_views(
+        &self,
+        device: &wgpu::Device,
+        views: &wgpu::Buffer,
+        samplings: [Sampling; 3],
+    ) -> wgpu::BindGroup {
+        let size = wgpu::BufferSize::new(size_of::<ViewUniform>() as u64);
+        let view =
+            wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: views, offset: 0, size });
+        let samplers = samplings.map(|it| wgpu::BindingResource::Sampler(&self.samplers[&it].0));
+        let entries = (0..).zip([view].into_iter().chain(samplers));
+        let entries = &Vec::from_iter(
+            entries.map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }),
+        );
+        device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &self.view_layout,
+            entries,
+        })
+    }
+}
+
+/// A device may have only four bind groups, and a model's three pictures take one each. So their
+/// samplers are bound with the view.
+fn view_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
+    let view = wgpu::BindingType::Buffer {
+        ty: wgpu::BufferBindingType::Uniform,
+        has_dynamic_offset: true,
+        min_binding_size: wgpu::BufferSize::new(size_of::<ViewUniform>() as u64),
+    };
+    let sampler = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+    let entry = |(binding, ty)| wgpu::BindGroupLayoutEntry {
+        binding,
+        visibility: wgpu::ShaderStages::VERTEX_FRAGMENT,
+        ty,
+        count: None,
+    };
+    let entries = &Vec::from_iter((0..).zip([view, sampler, sampler, sampler]).map(entry));
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries })
 }
 
 fn layout(device: &wgpu::Device, groups: &[&wgpu::BindGroupLayout]) -> wgpu::PipelineLayout {
@@ -132,6 +193,7 @@ fn solid_pipeline(
     device: &wgpu::Device,
     module: &wgpu::ShaderModule,
     surface: Surface,
+    has_extra_uvs: bool,
     layout: &wgpu::PipelineLayout,
     samples: u32,
 ) -> wgpu::RenderPipeline {
@@ -141,9 +203,11 @@ fn solid_pipeline(
         Surface::Sky => "sky_fragment",
         Surface::Blend => "blend_fragment",
     };
+    let buffers = [Model::VERTEX_LAYOUT, Instance::LAYOUT, EXTRA_UVS_LAYOUT].map(Some);
     let (vertex, buffers) = match surface {
         Surface::Sky => ("sky_vertex", &[][..]),
-        _ => ("model_vertex", &[Some(Model::VERTEX_LAYOUT), Some(Instance::LAYOUT)][..]),
+        _ if has_extra_uvs => ("model_vertex_with_uvs", &buffers[..]),
+        _ => ("model_vertex", &buffers[..2]),
     };
     let blend = (surface == Surface::Blend).then_some(wgpu::BlendState::ALPHA_BLENDING);
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
@@ -179,7 +243,7 @@ fn solid_pipeline(
     })
 }
 
-fn samplers(gpu: &Gpu) -> HashMap<Sampling, wgpu::BindGroup> {
+fn samplers(gpu: &Gpu) -> HashMap<Sampling, (wgpu::Sampler, wgpu::BindGroup)> {
     const WRAPS: [Wrap; 3] = [Wrap::Repeat, Wrap::Mirror, Wrap::Clamp];
     let mode = |wrap| match wrap {
         Wrap::Repeat => wgpu::AddressMode::Repeat,
@@ -197,7 +261,8 @@ fn samplers(gpu: &Gpu) -> HashMap<Sampling, wgpu::BindGroup> {
             ..Default::default()
         });
         let resource = wgpu::BindingResource::Sampler(&sampler);
-        (sampling, Layouts::bind_one(gpu.device(), &gpu.layouts().sampler, resource))
+        let binding = Layouts::bind_one(gpu.device(), &gpu.layouts().sampler, resource);
+        (sampling, (sampler, binding))
     };
     let wraps = WRAPS.into_iter().flat_map(|across| WRAPS.map(|down| [across, down]));
     wraps

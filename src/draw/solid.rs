@@ -1,15 +1,17 @@
 //! Recorded 3D drawing, and its pass.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Mat3, Mat4, UVec2, Vec2, Vec3, Vec4};
-use greenroom_loader::{AlphaMode, Material, TextureRole, Wrap};
+use glam::{Mat3, Mat4, UVec2, Vec2, Vec4};
+use greenroom_loader::{TextureUse, Wrap};
 
 use super::camera::{Camera, Light};
 use super::flat::{frame_buffer, set_clip};
+use super::instance::Instance;
 use super::pipelines::{DEPTH_FORMAT, LAYER_FORMAT, Pipelines, Sampling, Surface};
-use crate::gpu::{Gpu, GpuError, Layouts, ModelData, Texture, TextureData};
+use crate::gpu::{Gpu, GpuError, ModelData, Texture, TextureData, drawn_pictures};
 use crate::rect::Rect;
 
 /// `solid.wgsl` explains the fields. Its 256 bytes suit any device's uniform alignment.
@@ -19,15 +21,6 @@ pub(super) struct ViewUniform {
     to_clip: Mat4,
     to_direction: Mat4,
     lighting: [Vec4; 8],
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Instance {
-    rows: [[f32; 4]; 3],
-    color: [f32; 4],
-    emissive: [f32; 4],
-    surface: [f32; 3],
 }
 
 /// A camera and a light on a part of the target.
@@ -72,31 +65,6 @@ struct Draw<'a> {
 enum Subject<'a> {
     Part(&'a ModelData, usize),
     Sky(&'a TextureData),
-}
-
-impl Instance {
-    pub const LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
-        array_stride: size_of::<Self>() as u64,
-        step_mode: wgpu::VertexStepMode::Instance,
-        attributes: &wgpu::vertex_attr_array![
-            4 => Float32x4, 5 => Float32x4, 6 => Float32x4,
-            7 => Float32x4, 8 => Float32x4, 9 => Float32x3
-        ],
-    };
-
-    fn new(transform: Mat4, tint: Vec4, material: &Material<Texture>) -> Self {
-        let cutoff = if let AlphaMode::Mask(cutoff) = material.alpha { cutoff } else { 0.0 };
-        let mut color = Vec4::from(material.base_color) * tint;
-        if material.alpha == AlphaMode::Opaque {
-            color.w = tint.w;
-        }
-        Self {
-            rows: [0, 1, 2].map(|row| transform.row(row).into()),
-            color: color.into(),
-            emissive: Vec3::from(material.emissive).extend(cutoff).into(),
-            surface: [material.metallic, material.roughness, material.unlit.into()],
-        }
-    }
 }
 
 impl View {
@@ -205,16 +173,26 @@ impl SolidList {
             let instances = frame_buffer(gpu, &instances, wgpu::BufferUsages::VERTEX)?;
             pass.set_vertex_buffer(1, instances.slice(..));
         }
-        let views = self.bind_views(gpu, pipelines, layer.picture.size().as_vec2())?;
+        let target = layer.picture.size().as_vec2();
+        let views: Vec<_> = self.views.iter().map(|view| view.uniform(target)).collect();
+        let views = frame_buffer(gpu, &views, wgpu::BufferUsages::UNIFORM)?;
 
-        let mut end = 0;
+        let (mut end, mut bindings) = (0, HashMap::new());
         for run in draws.chunk_by(|a, b| a.batch() == b.batch()) {
             let (&Draw { view, surface, subject, .. }, start) = (&run[0], end);
             end += run.len() as u32;
             set_clip(&mut pass, self.views[view].clip);
-            pass.set_pipeline(pipelines.solid(surface));
-            pass.set_bind_group(0, &views, &[(view * size_of::<ViewUniform>()) as u32]);
-            subject.draw(&mut pass, pipelines, white, start..end);
+            let binding = match bindings.entry(subject.samplings()) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => {
+                    let bind = |device: &_| pipelines.bind_views(device, &views, *new.key());
+                    let binding = gpu.try_create(bind)?;
+                    new.insert(binding)
+                }
+            };
+            pass.set_pipeline(pipelines.solid(surface, subject.has_extra_uvs()));
+            pass.set_bind_group(0, &*binding, &[(view * size_of::<ViewUniform>()) as u32]);
+            subject.draw(&mut pass, white, start..end);
         }
 
         let corners = self.views.iter().map(|view| (view.clip.min, view.clip.max()));
@@ -229,20 +207,6 @@ impl SolidList {
         self.views.len() - 1
     }
 
-    fn bind_views(
-        &self,
-        gpu: &Gpu,
-        pipelines: &Pipelines,
-        target: Vec2,
-    ) -> Result<wgpu::BindGroup, GpuError> {
-        let uniforms: Vec<_> = self.views.iter().map(|view| view.uniform(target)).collect();
-        let buffer = &frame_buffer(gpu, &uniforms, wgpu::BufferUsages::UNIFORM)?;
-        let size = wgpu::BufferSize::new(size_of::<ViewUniform>() as u64);
-        let resource =
-            wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: 0, size });
-        gpu.try_create(|device| Layouts::bind_one(device, &pipelines.view_layout, resource))
-    }
-
     /// Equal parts come together to be drawn in one call, and see-through ones go back to front.
     fn sorted_draws(&self) -> Vec<Draw<'_>> {
         let mut draws = Vec::new();
@@ -252,12 +216,11 @@ impl SolidList {
                 for index in node.primitives.clone() {
                     let part = &model.parts[index];
                     let material = &model.materials[part.material];
-                    let surface = surface_of(material, tint, transform);
+                    let (instance, surface) = Instance::new(transform, tint, material);
                     let from_eye =
                         transform.transform_point3(part.center) - self.views[view].camera.eye;
                     let distance = if surface == Surface::Blend { from_eye.length() } else { 0.0 };
-                    let (subject, instance) =
-                        (Subject::Part(model, index), Instance::new(transform, tint, material));
+                    let subject = Subject::Part(model, index);
                     draws.push(Draw { view, surface, distance, subject, instance });
                 }
             }
@@ -277,18 +240,6 @@ impl SolidList {
     }
 }
 
-fn surface_of(material: &Material<Texture>, tint: Vec4, transform: Mat4) -> Surface {
-    let is_plain = !material.double_sided
-        && material.texture(TextureRole::Emissive).is_none()
-        && transform.determinant() > 0.0;
-    match material.alpha {
-        _ if tint.w < 1.0 => Surface::Blend,
-        AlphaMode::Blend => Surface::Blend,
-        AlphaMode::Opaque if is_plain => Surface::Opaque,
-        _ => Surface::Cutout,
-    }
-}
-
 impl Draw<'_> {
     fn batch(&self) -> (Surface, usize, usize, usize) {
         let (address, part) = match self.subject {
@@ -299,40 +250,53 @@ impl Draw<'_> {
     }
 }
 
-impl Subject<'_> {
+impl<'a> Subject<'a> {
+    fn pictures(self) -> [Option<&'a TextureUse<Texture>>; 3] {
+        match self {
+            Self::Part(model, index) => {
+                drawn_pictures(&model.materials[model.parts[index].material])
+            }
+            Self::Sky(_) => [None; 3],
+        }
+    }
+
+    fn samplings(self) -> [Sampling; 3] {
+        let default = match self {
+            Self::Part(..) => Sampling::PIXELATED,
+            Self::Sky(_) => Sampling { wrap: [Wrap::Repeat, Wrap::Clamp], pixelated: false },
+        };
+        self.pictures().map(|used| {
+            used.map_or(default, |used| Sampling { wrap: used.wrap, pixelated: used.pixelated })
+        })
+    }
+
+    fn has_extra_uvs(self) -> bool {
+        matches!(self, Self::Part(model, _) if model.extra_uvs.is_some())
+    }
+
     fn draw(
         self,
         pass: &mut wgpu::RenderPass,
-        pipelines: &Pipelines,
         white: &TextureData,
         instances: std::ops::Range<u32>,
     ) {
+        for (group, used) in (1..).zip(self.pictures()) {
+            let data = used.map(|used| used.image.data());
+            pass.set_bind_group(group, &data.as_deref().unwrap_or(white).binding, &[]);
+        }
         match self {
             Self::Sky(sky) => {
-                let sampling = Sampling { wrap: [Wrap::Repeat, Wrap::Clamp], pixelated: false };
-                pass.set_bind_group(1, pipelines.sampler(sampling), &[]);
-                pass.set_bind_group(2, &sky.binding, &[]);
-                pass.set_bind_group(3, &white.binding, &[]);
+                pass.set_bind_group(1, &sky.binding, &[]);
                 pass.draw(0..3, 0..1);
             }
             Self::Part(model, index) if model.parts[index].indices.is_empty() => {}
             Self::Part(model, index) => {
-                let part = &model.parts[index];
-                let textures = [TextureRole::BaseColor, TextureRole::Emissive]
-                    .map(|role| model.materials[part.material].texture(role));
-                let sampling =
-                    textures.iter().flatten().next().map_or(Sampling::PIXELATED, |used| Sampling {
-                        wrap: used.wrap,
-                        pixelated: used.pixelated,
-                    });
-                pass.set_bind_group(1, pipelines.sampler(sampling), &[]);
-                for (group, used) in (2..).zip(textures) {
-                    let data = used.map(|used| used.image.data());
-                    pass.set_bind_group(group, &data.as_deref().unwrap_or(white).binding, &[]);
-                }
                 pass.set_vertex_buffer(0, model.vertices.slice(..));
+                if let Some(extra_uvs) = &model.extra_uvs {
+                    pass.set_vertex_buffer(2, extra_uvs.slice(..));
+                }
                 pass.set_index_buffer(model.indices.slice(..), wgpu::IndexFormat::Uint32);
-                pass.draw_indexed(part.indices.clone(), 0, instances);
+                pass.draw_indexed(model.parts[index].indices.clone(), 0, instances);
             }
         }
     }

@@ -14,9 +14,12 @@ struct View {
 }
 
 @group(0) @binding(0) var<uniform> view: View;
-@group(1) @binding(0) var picture_sampler: sampler;
-@group(2) @binding(0) var base_picture: texture_2d<f32>;
-@group(3) @binding(0) var emissive_picture: texture_2d<f32>;
+@group(0) @binding(1) var base_sampler: sampler;
+@group(0) @binding(2) var emissive_sampler: sampler;
+@group(0) @binding(3) var opacity_sampler: sampler;
+@group(1) @binding(0) var base_picture: texture_2d<f32>;
+@group(2) @binding(0) var emissive_picture: texture_2d<f32>;
+@group(3) @binding(0) var opacity_picture: texture_2d<f32>;
 
 const PI = 3.14159265;
 
@@ -34,8 +37,10 @@ struct Instance {
     @location(7) color: vec4f,
     // The light given off, and the alpha below which the surface is cut away.
     @location(8) emissive: vec4f,
-    // Metalness, roughness, and whether it is unlit.
-    @location(9) surface: vec3f,
+    // Metalness, roughness, whether it is unlit, and the `side` that is drawn or 0 for both.
+    @location(9) surface: vec4f,
+    // The tint's opacity, and whether the material's own alpha blends.
+    @location(10) alpha: vec2f,
 }
 
 struct Fragment {
@@ -45,11 +50,23 @@ struct Fragment {
     @location(2) uv: vec2f,
     @location(3) color: vec4f,
     @location(4) @interpolate(flat, either) emissive: vec4f,
-    @location(5) @interpolate(flat, either) surface: vec3f,
+    @location(5) @interpolate(flat, either) surface: vec4f,
+    @location(6) @interpolate(flat, either) alpha: vec2f,
+    // In the pictures of emission and of opacity.
+    @location(7) extra_uvs: vec4f,
 }
 
 @vertex
 fn model_vertex(vertex: Vertex, instance: Instance) -> Fragment {
+    return place(vertex, instance, vertex.uv.xyxy);
+}
+
+@vertex
+fn model_vertex_with_uvs(vertex: Vertex, instance: Instance, @location(11) extra_uvs: vec4f) -> Fragment {
+    return place(vertex, instance, extra_uvs);
+}
+
+fn place(vertex: Vertex, instance: Instance, extra_uvs: vec4f) -> Fragment {
     let local = vec4f(vertex.position, 1.0);
     let world = vec3f(dot(instance.row_x, local), dot(instance.row_y, local), dot(instance.row_z, local));
     // The cofactors turn normals correctly under any scale, without an inverse.
@@ -65,6 +82,8 @@ fn model_vertex(vertex: Vertex, instance: Instance) -> Fragment {
         vertex.color * instance.color,
         instance.emissive,
         instance.surface,
+        instance.alpha,
+        extra_uvs,
     );
 }
 
@@ -83,38 +102,37 @@ fn shade(in: Fragment, base: vec3f, glow: vec3f, side: f32) -> vec3f {
     return mix(view.fog.rgb, mix(lit, base, in.surface.z), exp(-depth * depth));
 }
 
-fn base_color(in: Fragment) -> vec4f {
-    return in.color * textureSample(base_picture, picture_sampler, in.uv);
+fn base_color(in: Fragment) -> vec3f {
+    return in.color.rgb * textureSample(base_picture, base_sampler, in.uv).rgb;
 }
 
-fn glow(in: Fragment) -> vec3f {
-    return in.emissive.rgb * textureSample(emissive_picture, picture_sampler, in.uv).rgb;
-}
-
-// A mirroring transform turns both the winding and the cofactors round, so the two cancel.
-fn side(is_front: bool) -> f32 {
-    return select(-1.0, 1.0, is_front);
+// The colour and the material's own alpha, for any surface that the fast path leaves out.
+fn shade_or_discard(in: Fragment, is_front: bool) -> vec4f {
+    // A mirroring transform turns both the winding and the cofactors round, so the two cancel.
+    let side = select(-1.0, 1.0, is_front);
+    let glow = in.emissive.rgb * textureSample(emissive_picture, emissive_sampler, in.extra_uvs.xy).rgb;
+    let alpha = in.color.a * textureSample(opacity_picture, opacity_sampler, in.extra_uvs.zw).a;
+    let color = shade(in, base_color(in), glow, side);
+    if alpha < in.emissive.w || side * in.surface.w < 0.0 {
+        discard;
+    }
+    return vec4f(color, alpha);
 }
 
 @fragment
 fn opaque_fragment(in: Fragment) -> @location(0) vec4f {
-    return vec4f(shade(in, base_color(in).rgb, in.emissive.rgb, 1.0), 1.0);
+    return vec4f(shade(in, base_color(in), in.emissive.rgb, 1.0), 1.0);
 }
 
 @fragment
 fn cutout_fragment(in: Fragment, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
-    let base = base_color(in);
-    let color = shade(in, base.rgb, glow(in), side(is_front));
-    if base.a < in.emissive.w {
-        discard;
-    }
-    return vec4f(color, 1.0);
+    return vec4f(shade_or_discard(in, is_front).rgb, 1.0);
 }
 
 @fragment
 fn blend_fragment(in: Fragment, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
-    let base = base_color(in);
-    return vec4f(shade(in, base.rgb, glow(in), side(is_front)), base.a);
+    let color = shade_or_discard(in, is_front);
+    return vec4f(color.rgb, in.alpha.x * mix(1.0, color.a, in.alpha.y));
 }
 
 struct SkyFragment {
@@ -134,5 +152,5 @@ fn sky_fragment(in: SkyFragment) -> @location(0) vec4f {
     let direction = normalize(in.direction);
     let around = atan2(direction.x, -direction.z) / (2.0 * PI) + 0.5;
     let down = acos(clamp(direction.y, -1.0, 1.0)) / PI;
-    return vec4f(textureSampleLevel(base_picture, picture_sampler, vec2f(around, down), 0.0).rgb, 1.0);
+    return vec4f(textureSampleLevel(base_picture, base_sampler, vec2f(around, down), 0.0).rgb, 1.0);
 }

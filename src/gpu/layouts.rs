@@ -17,7 +17,7 @@ impl Layouts {
         Self { texture: Self::of_one(device, texture), sampler: Self::of_one(device, sampler) }
     }
 
-    pub fn of_one(device: &wgpu::Device, ty: wgpu::BindingType) -> wgpu::BindGroupLayout {
+    fn of_one(device: &wgpu::Device, ty: wgpu::BindingType) -> wgpu::BindGroupLayout {
         let visibility = wgpu::ShaderStages::VERTEX_FRAGMENT;
         device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
             label: None,

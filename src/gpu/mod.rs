@@ -10,6 +10,7 @@ mod sky;
 mod staging;
 mod texture;
 mod upload;
+mod vertices;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,6 +26,7 @@ pub use sky::Sky;
 use staging::Staging;
 pub use texture::Texture;
 pub(crate) use texture::TextureData;
+pub(crate) use vertices::{ExtraUvs, drawn_pictures};
 
 /// A wgpu device and queue, with the staging buffers that feed them. Clones share everything.
 ///

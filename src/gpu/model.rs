@@ -2,21 +2,20 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
-use glam::{Affine2, Vec2, Vec3};
+use glam::Vec3;
 use greenroom_loader::{
-    BoxError, Cost, FileInfo, Load, LoadContext, Material, Mesh, Node, Primitive, Services, Swap,
-    TextureRole,
+    BoxError, Cost, FileInfo, Load, LoadContext, Material, Mesh, Node, Services, Swap,
 };
 
 use super::device::Device;
 use super::release::ReleaseOnMain;
 use super::upload::upload_time;
+use super::vertices::{Packed, Vertex};
 use super::{Gpu, Texture};
 
 /// A model on the GPU, from any file that [`Mesh`] reads. Models share their textures.
 ///
-/// It has the triangles, at rest. For lines, points, skins and animations, load the [`Mesh`].
+/// It has the triangles [at rest](Mesh::into_rest_pose). For lines, points and animation, load the [`Mesh`].
 ///
 /// The placeholder is a magenta octahedron, which a late arrival replaces between frames.
 pub struct Model(Swap<ModelData>);
@@ -36,7 +35,7 @@ pub struct ModelPart {
 /// The wgpu side of a [`Model`], for your own pipelines.
 #[non_exhaustive]
 pub struct ModelData {
-    /// The vertices, laid out as [`Model::VERTEX_LAYOUT`], for every part.
+    /// The vertices at rest, laid out as [`Model::VERTEX_LAYOUT`], for every part.
     pub vertices: wgpu::Buffer,
     /// 32-bit indices into `vertices`.
     pub indices: wgpu::Buffer,
@@ -46,6 +45,8 @@ pub struct ModelData {
     pub nodes: Vec<Node>,
     /// How the parts look.
     pub materials: Vec<Material<Texture>>,
+    /// One for each vertex, where a material maps its pictures differently.
+    pub(crate) extra_uvs: Option<wgpu::Buffer>,
     bounds: [Vec3; 2],
     triangles: u64,
     _release: ReleaseOnMain,
@@ -55,76 +56,12 @@ pub struct ModelData {
 struct Buffers {
     vertices: wgpu::Buffer,
     indices: wgpu::Buffer,
+    extra_uvs: Option<wgpu::Buffer>,
     release: ReleaseOnMain,
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Vertex {
-    position: [f32; 3],
-    normal: [f32; 3],
-    uv: [f32; 2],
-    color: [u16; 4],
-}
-
-/// A mesh in the GPU's layout.
-struct Packed {
-    vertices: Vec<Vertex>,
-    indices: Vec<u32>,
-    parts: Vec<ModelPart>,
-}
-
-impl Packed {
-    fn byte_counts(mesh: &Mesh<Texture>) -> [u64; 2] {
-        let sum =
-            |count: fn(&Primitive) -> usize| mesh.primitives().iter().map(count).sum::<usize>();
-        let vertices = sum(|primitive| primitive.positions().len()) * size_of::<Vertex>();
-        [vertices as u64, sum(|primitive| size_of_val(primitive.triangles())) as u64]
-    }
-
-    fn new(mesh: &Mesh<Texture>) -> Self {
-        let [vertex_bytes, index_bytes] = Self::byte_counts(mesh).map(|bytes| bytes as usize);
-        let mut packed = Self {
-            vertices: Vec::with_capacity(vertex_bytes / size_of::<Vertex>()),
-            indices: Vec::with_capacity(index_bytes / size_of::<u32>()),
-            parts: Vec::new(),
-        };
-        for primitive in mesh.primitives() {
-            packed.add(primitive, &mesh.materials()[primitive.material()]);
-        }
-        packed
-    }
-
-    fn add(&mut self, primitive: &Primitive, material: &Material<Texture>) {
-        let mapped = [TextureRole::BaseColor, TextureRole::Emissive];
-        let texture = mapped.into_iter().find_map(|role| material.texture(role));
-        let uvs = primitive.uvs(texture.map_or(0, |texture| texture.uv_set));
-        let to_texture = texture.map_or(Affine2::IDENTITY, |texture| {
-            Affine2::from_cols_array_2d(&texture.uv_transform)
-        });
-
-        let (first_vertex, first_index) = (self.vertices.len() as u32, self.indices.len() as u32);
-        let points = primitive.positions().iter().zip(primitive.normals());
-        self.vertices.extend(points.enumerate().map(|(i, (&position, &normal))| Vertex {
-            position,
-            normal,
-            uv: to_texture.transform_point2(uvs.get(i).map_or(Vec2::ZERO, |&uv| uv.into())).into(),
-            color: primitive.colors().get(i).unwrap_or(&[1.0; 4]).map(|c| (c * 65535.0) as u16),
-        }));
-        self.indices
-            .extend(primitive.triangles().as_flattened().iter().map(|index| first_vertex + index));
-
-        let sum: Vec3 = primitive.positions().iter().map(|&point| Vec3::from(point)).sum();
-        self.parts.push(ModelPart {
-            indices: first_index..self.indices.len() as u32,
-            material: primitive.material(),
-            center: sum / primitive.positions().len().max(1) as f32,
-        });
-    }
-}
-
 impl Buffers {
-    fn new(device: &Device, label: &str, sizes: [u64; 2]) -> Self {
+    fn new(device: &Device, label: &str, sizes: [u64; 3]) -> Self {
         let buffer = |size, usage| {
             let (label, usage) = (Some(label), usage | wgpu::BufferUsages::COPY_DST);
             let descriptor =
@@ -133,15 +70,17 @@ impl Buffers {
         };
         let vertices = buffer(sizes[0], wgpu::BufferUsages::VERTEX);
         let indices = buffer(sizes[1], wgpu::BufferUsages::INDEX);
-        let release = device.releases.guard(|| (vertices.clone(), indices.clone()));
-        Self { vertices, indices, release }
+        let extra_uvs = (sizes[2] > 0).then(|| buffer(sizes[2], wgpu::BufferUsages::VERTEX));
+        let release =
+            device.releases.guard(|| (vertices.clone(), indices.clone(), extra_uvs.clone()));
+        Self { vertices, indices, extra_uvs, release }
     }
 }
 
 impl ModelData {
-    /// Uploads a small mesh from this thread.
+    /// Uploads a small mesh without pictures from this thread.
     pub(super) fn at_once(device: &Device, mesh: Mesh<Texture>) -> Self {
-        let Packed { vertices, indices, parts } = Packed::new(&mesh);
+        let Packed { vertices, indices, parts, .. } = Packed::new(&mesh);
         let buffers = Buffers::new(device, "marker", Packed::byte_counts(&mesh));
         device.queue.write_buffer(&buffers.vertices, 0, bytemuck::cast_slice(&vertices));
         device.queue.write_buffer(&buffers.indices, 0, bytemuck::cast_slice(&indices));
@@ -149,11 +88,11 @@ impl ModelData {
     }
 
     fn new(mesh: Mesh<Texture>, buffers: Buffers, parts: Vec<ModelPart>) -> Self {
-        let Buffers { vertices, indices, release: _release } = buffers;
+        let Buffers { vertices, indices, extra_uvs, release: _release } = buffers;
         let bounds = mesh.bounds().unwrap_or_default().map(Vec3::from);
         let triangles = mesh.triangles();
         let (nodes, materials) = mesh.into_nodes_and_materials();
-        Self { vertices, indices, parts, nodes, materials, bounds, triangles, _release }
+        Self { vertices, indices, parts, nodes, materials, extra_uvs, bounds, triangles, _release }
     }
 }
 
@@ -195,27 +134,34 @@ impl Load for Model {
     async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
         let gpu = cx.service::<Gpu>()?;
         let mesh = Mesh::<Texture>::load(cx, &()).await?;
-        let sizes @ [vertex_bytes, index_bytes] = Packed::byte_counts(&mesh);
+        let is_rigged = !mesh.skins().is_empty()
+            || mesh.nodes().iter().any(|node| !node.morph_weights.is_empty());
+        let mesh =
+            if is_rigged { cx.compute_built_in(|_| mesh.into_rest_pose()).await } else { mesh };
+        let sizes = Packed::byte_counts(&mesh);
         let most = gpu.device().limits().max_buffer_size;
         if let Some(size) = sizes.into_iter().find(|size| *size > most) {
             return Err(
                 format!("it needs a buffer of {size} bytes; the device's limit is {most}").into()
             );
         }
-        cx.reserve(vertex_bytes + index_bytes).await;
+        cx.reserve(sizes.iter().sum()).await;
 
         let (path, device) = (cx.path().clone(), gpu.0.device.clone());
         let buffers = gpu.create(cx, move |_| Buffers::new(&device, path.as_str(), sizes));
         let buffers = buffers.await?;
         let pack = cx.compute_built_in(|_| {
-            let Packed { vertices, indices, parts } = Packed::new(&mesh);
-            (ModelData::new(mesh, buffers, parts), vertices, indices)
+            let Packed { vertices, indices, extra_uvs, parts } = Packed::new(&mesh);
+            (ModelData::new(mesh, buffers, parts), vertices, indices, extra_uvs)
         });
-        let (data, vertices, indices) = pack.await;
+        let (data, vertices, indices, extra_uvs) = pack.await;
         futures::try_join!(
             gpu.upload_bytes(cx, bytemuck::cast_slice(&vertices), &data.vertices),
             gpu.upload_bytes(cx, bytemuck::cast_slice(&indices), &data.indices),
         )?;
+        if let Some(buffer) = &data.extra_uvs {
+            gpu.upload_bytes(cx, bytemuck::cast_slice(&extra_uvs), buffer).await?;
+        }
         Ok(Self(Swap::new(data)))
     }
 
@@ -225,7 +171,8 @@ impl Load for Model {
 
     fn size(&self) -> u64 {
         let data = self.data();
-        data.vertices.size() + data.indices.size()
+        let extra_uvs = data.extra_uvs.as_ref().map_or(0, wgpu::Buffer::size);
+        data.vertices.size() + data.indices.size() + extra_uvs
     }
 
     fn placeholder(services: &Services) -> Option<Self> {

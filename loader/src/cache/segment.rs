@@ -18,7 +18,7 @@ use super::{FileId, Packer, fingerprint};
 
 /// Each release has its own entries. Between releases, raise this when their layout or a decoder's
 /// output changes.
-const REVISION: u32 = 1;
+const REVISION: u32 = 2;
 
 /// What an entry is found by.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Pod, Zeroable)]
@@ -158,7 +158,7 @@ mod test {
         let picture = Image::from_pixels(8, 8, pixels, ImageOptions::new().mips(true)).unwrap();
         let flac = include_bytes!("../../tests/fixtures/tone.flac");
         let sound = Pcm::decode(flac[..].into(), &Job::default()).unwrap();
-        let pinned = (1, 156_981_071_280_537_493, 13_915_580_663_470_369_841);
+        let pinned = (2, 156_981_071_280_537_493, 13_915_580_663_470_369_841);
         assert_eq!((REVISION, digest(&picture), digest(&sound)), pinned);
     }
 }

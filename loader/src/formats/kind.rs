@@ -1,4 +1,5 @@
 use super::image::Container;
+use super::sound::is_wav;
 use crate::{AssetPath, BoxError};
 
 /// The built-in asset type that reads a file. For tools that are handed files of any sort.
@@ -26,7 +27,10 @@ impl FileKind {
             ),
             (
                 Self::Sound,
-                &["wav", "aif", "aiff", "aifc", "ogg", "oga", "opus", "mp3", "m4a", "aac", "flac"],
+                &[
+                    "wav", "rf64", "aif", "aiff", "aifc", "ogg", "oga", "opus", "mp2", "mp3",
+                    "m4a", "aac", "flac",
+                ],
             ),
             (Self::Font, &["ttf", "otf", "ttc"]),
         ];
@@ -37,8 +41,8 @@ impl FileKind {
     pub fn of_content(head: &[u8]) -> Option<Self> {
         match head {
             [b'g', b'l', b'T', b'F', ..] => Some(Self::Mesh),
-            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'A', b'V', b'E', ..]
-            | [b'F', b'O', b'R', b'M', _, _, _, _, b'A', b'I', b'F', ..]
+            _ if is_wav(head) => Some(Self::Sound),
+            [b'F', b'O', b'R', b'M', _, _, _, _, b'A', b'I', b'F', ..]
             | [_, _, _, _, b'f', b't', b'y', b'p', b'M', b'4', b'A', ..]
             | [b'O', b'g', b'g', b'S', ..]
             | [b'f', b'L', b'a', b'C', ..]
@@ -63,7 +67,7 @@ impl FileKind {
         match self {
             Self::Mesh => "glTF, GLB or OBJ",
             Self::Image => "PNG, JPEG, WebP, TGA, BMP, GIF, QOI, Radiance HDR, DDS or KTX2",
-            Self::Sound => "WAV, AIFF, Ogg Vorbis, Opus, MP3, AAC or FLAC",
+            Self::Sound => "WAV, AIFF, Ogg Vorbis, Opus, MP3, AAC, ALAC or FLAC",
             Self::Font => "TrueType or OpenType",
         }
     }

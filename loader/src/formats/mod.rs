@@ -18,6 +18,11 @@ fn needs_feature(codec: &str, feature: &str) -> crate::BoxError {
     format!("it uses {codec}, which needs the cargo feature `{feature}`").into()
 }
 
+/// For a file that is whole, but too rare to have a decoder.
+fn unsupported(what: impl std::fmt::Display, better: &str) -> crate::BoxError {
+    format!("{what} is not supported; convert it to {better}").into()
+}
+
 /// The cost of a format that takes `nanos_per_byte` of its file to decode.
 fn cost_per_byte(file_size: u64, nanos_per_byte: f64) -> Cost {
     Cost::decode(Duration::from_nanos((file_size as f64 * nanos_per_byte) as u64))

@@ -3,6 +3,7 @@
 use glob::{MatchOptions, Pattern};
 
 use crate::engine::ReloadInput;
+use crate::path::composed;
 use crate::{AssetPath, BoxError, LoadContext, io};
 
 const WILDCARDS: [char; 3] = ['*', '?', '['];
@@ -49,13 +50,13 @@ pub(super) async fn expand(
     let (folder, rest) = (parts[..fixed].join("/"), parts[fixed..].join("/"));
     let depth = if rest.contains("**") { usize::MAX } else { parts.len() - fixed };
     let slash = if folder.is_empty() { "" } else { "/" };
-    let pattern = Pattern::new(&format!("{}{slash}{rest}", Pattern::escape(&folder)))
+    let pattern = Pattern::new(&composed(&format!("{}{slash}{rest}", Pattern::escape(&folder))))
         .map_err(|error| format!("{written} is no valid glob: {}", error.msg))?;
 
     task.add_reload_input(ReloadInput::Listing(folder.clone()));
     let listed = io::list(task, &folder, depth).await;
     let mut paths = listed.map_err(|error| format!("{written}: {error}"))?;
-    paths.retain(|path| pattern.matches_with(path.as_str(), EXACT));
+    paths.retain(|path| pattern.matches_with(&composed(path.as_str()), EXACT));
     paths.sort();
     if !paths.is_empty() {
         return Ok(paths);
@@ -64,7 +65,10 @@ pub(super) async fn expand(
     let depth = depth.saturating_add(fixed - inherited.min(fixed));
     let nearby = io::list(task, &parts[..inherited.min(fixed)].join("/"), depth).await;
     let any_case = MatchOptions { case_sensitive: false, ..EXACT };
-    let alike = nearby.into_iter().flatten().filter(|p| pattern.matches_with(p.as_str(), any_case));
+    let alike = nearby
+        .into_iter()
+        .flatten()
+        .filter(|p| pattern.matches_with(&composed(p.as_str()), any_case));
     let hint = match alike.min() {
         Some(path) => format!("; letter case matters, and there is {path}"),
         None if written.contains('{') => "; braces have no meaning in a glob".into(),

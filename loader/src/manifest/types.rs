@@ -51,7 +51,9 @@ impl MemberType {
     ];
 
     pub(super) fn of_path(path: &AssetPath) -> Self {
-        FileKind::of_path(path).map_or(Self::Bytes, Self::from)
+        // Manifests of format 1 give bytes for these, and games may rely on that.
+        let kind = FileKind::of_path(path).filter(|_| !path.has_extension(&["mp2", "rf64"]));
+        kind.map_or(Self::Bytes, Self::from)
     }
 
     pub(super) fn takes_picture_options(self) -> bool {

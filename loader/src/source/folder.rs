@@ -65,9 +65,10 @@ impl Folder {
 
     /// `Path::join` would allocate twice.
     fn join(&self, path: &AssetPath) -> PathBuf {
-        let mut whole =
-            PathBuf::with_capacity(self.root.path.as_os_str().len() + 1 + path.as_str().len());
-        whole.extend([self.root.path.as_path(), Path::new(path.as_str())]);
+        let recomposed = self.spellings.recomposed(&self.root.path, path.as_str());
+        let path = recomposed.as_deref().unwrap_or(path.as_str());
+        let mut whole = PathBuf::with_capacity(self.root.path.as_os_str().len() + 1 + path.len());
+        whole.extend([self.root.path.as_path(), Path::new(path)]);
         whole
     }
 
@@ -98,6 +99,8 @@ impl Folder {
     fn walk(&self, folder: &str, depth: usize) -> io::Result<Vec<AssetPath>> {
         self.check_root()?;
         let root = self.root.path.join(".");
+        let recomposed = self.spellings.recomposed(&root, folder);
+        let folder = recomposed.as_deref().unwrap_or(folder);
         let is_visible = |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
         let walk = WalkDir::new(root.join(folder)).follow_links(true).min_depth(1).max_depth(depth);
         let mut paths = Vec::new();

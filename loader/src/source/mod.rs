@@ -27,7 +27,7 @@ pub use stacked::Stacked;
 pub use stat::Stat;
 pub use throttled::{Throttle, Throttled};
 
-use crate::path::is_hidden;
+use crate::path::{composed, is_hidden};
 use crate::{AssetPath, Bytes};
 
 /// A large file is read in pieces, to report progress and notice a cancel.
@@ -101,7 +101,8 @@ fn is_missing(error: &io::Error) -> bool {
 
 /// Whether [`Source::list`] gives `path`.
 fn is_listed(path: &AssetPath, folder: &str, depth: usize) -> bool {
-    let inside = path.as_str().strip_prefix(folder);
+    let path = composed(path.as_str());
+    let inside = path.strip_prefix(&*composed(folder));
     let inside =
         inside.and_then(|rest| rest.strip_prefix(if folder.is_empty() { "" } else { "/" }));
     inside.is_some_and(|rest| rest.split('/').count() <= depth && !is_hidden(rest))

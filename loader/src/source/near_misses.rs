@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use crate::AssetPath;
+use crate::path::composed;
 
 #[derive(Debug, Default)]
 pub(super) struct NearMisses {
@@ -18,9 +19,9 @@ impl NearMisses {
         };
         let mut near = Self::default();
         for path in paths {
-            keep_first(&mut near.by_lower_case, path.as_str().to_lowercase(), path);
+            keep_first(&mut near.by_lower_case, composed(path.as_str()).to_lowercase(), path);
             if let Some((_, within)) = path.as_str().split_once('/') {
-                keep_first(&mut near.by_path_within_top_folder, within.into(), path);
+                keep_first(&mut near.by_path_within_top_folder, composed(within).into(), path);
             }
         }
         near
@@ -28,11 +29,11 @@ impl NearMisses {
 
     /// A path that differs in letter case alone.
     pub fn other_spelling(&self, path: &AssetPath) -> Option<&str> {
-        self.by_lower_case.get(&path.as_str().to_lowercase()).map(AssetPath::as_str)
+        self.by_lower_case.get(&composed(path.as_str()).to_lowercase()).map(AssetPath::as_str)
     }
 
     /// Zipping a folder, rather than what is in it, puts its name before every path.
     pub fn in_top_folder(&self, path: &AssetPath) -> Option<&AssetPath> {
-        self.by_path_within_top_folder.get(path.as_str())
+        self.by_path_within_top_folder.get(&*composed(path.as_str()))
     }
 }

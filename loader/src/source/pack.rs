@@ -34,6 +34,8 @@ struct Opened {
     name: String,
     archive: Archive,
     entries: HashMap<AssetPath, Entry>,
+    /// The first name that is not UTF-8, as it reads in the code page of DOS.
+    legacy_name: Option<String>,
     /// Made when the first file is missed.
     near_misses: OnceLock<NearMisses>,
     /// Differs whenever the archive does, where that can be known.
@@ -95,18 +97,38 @@ impl Pack {
         let archive = ZipArchive::new(Adapter::new(Arc::new(storage))).map_err(|error| {
             invalid(format!("it is no zip archive, or one that is cut short or damaged ({error})"))
         })?;
-        let mut entries = HashMap::default();
+        let (mut entries, mut legacy_name) = (HashMap::<AssetPath, _>::default(), None);
         for index in 0..archive.len() {
             let entry = archive.by_index_data(index)?;
             let (own_name, size, checksum) = (entry.name()?, entry.size(), entry.crc32());
+            if legacy_name.is_none() && str::from_utf8(entry.name_raw()).is_err() {
+                legacy_name = Some(own_name.to_string());
+            }
             match AssetPath::new(&own_name) {
                 _ if entry.is_dir() => {}
                 _ if entry.is_symlink() => log::warn!("{name}: {own_name:?} is a link; left out"),
-                Ok(path) => _ = entries.insert(path, Entry { index, size, checksum }),
+                Ok(path) => {
+                    if entries
+                        .remove_entry(&path)
+                        .is_some_and(|(old, _)| old.as_str() != path.as_str())
+                    {
+                        log::warn!(
+                            "{name}: {path} is there in two Unicode compositions; the later counts"
+                        );
+                    }
+                    entries.insert(path, Entry { index, size, checksum });
+                }
                 Err(error) => log::warn!("{name}: {own_name:?} is left out, because {error}"),
             }
         }
-        Ok(Self(Arc::new(Opened { name, archive, entries, near_misses: OnceLock::new(), version })))
+        Ok(Self(Arc::new(Opened {
+            name,
+            archive,
+            entries,
+            legacy_name,
+            near_misses: OnceLock::new(),
+            version,
+        })))
     }
 
     fn listed(&self, folder: &str, depth: usize) -> Vec<AssetPath> {
@@ -120,9 +142,15 @@ impl Pack {
     fn not_found(&self, path: &AssetPath) -> io::Error {
         let place = format!(" in {}", self.0.name);
         let near = self.0.near_misses.get_or_init(|| NearMisses::among(self.0.entries.keys()));
-        match (near.other_spelling(path), near.in_top_folder(path)) {
-            (None, Some(deeper)) => not_found(&format!("{place}, though it has {deeper}"), None),
-            (spelling, _) => not_found(&place, spelling),
+        let legacy_name = self.0.legacy_name.as_ref().filter(|_| !path.as_str().is_ascii());
+        match (near.other_spelling(path), near.in_top_folder(path), legacy_name) {
+            (None, Some(deeper), _) => not_found(&format!("{place}, though it has {deeper}"), None),
+            (None, None, Some(name)) => {
+                let hint =
+                    format!("some of its names, such as {name}, are in an unknown code page");
+                not_found(&format!("{place}; {hint}, so pack it again with names in UTF-8"), None)
+            }
+            (spelling, ..) => not_found(&place, spelling),
         }
     }
 

@@ -114,7 +114,8 @@ fn every_mode_becomes_a_list_and_only_triangles_are_measured() {
     ];
     for (mode, expected) in cases.into_iter().enumerate() {
         let mut model = square();
-        model["meshes"][0]["primitives"][0] = json!({"attributes": {"POSITION": 0}, "mode": mode});
+        model["meshes"][0]["primitives"][0] =
+            json!({"attributes": {"POSITION": 0, "NORMAL": 0}, "mode": mode});
         let mesh = load_bytes::<Mesh>("a.glb", &glb(&model)).unwrap();
         assert_eq!((mesh.primitives()[0].topology(), mesh.primitives()[0].indices()), expected);
         assert_eq!((mesh.triangles() > 0, mesh.bounds().is_some()), (mode >= 4, mode >= 4));

@@ -114,7 +114,11 @@ impl Files {
             }
             Some(outer) => {
                 let (pack, inner) = (Pack::open(outer)?, path.strip_prefix(outer)?);
-                let is_meant = |file: &AssetPath| Path::new(file.as_str()).starts_with(inner);
+                let (depth, inner) = (inner.iter().count(), asset_path(path, outer).ok());
+                let is_meant = |file: &AssetPath| {
+                    let start = Vec::from_iter(file.as_str().split('/').take(depth)).join("/");
+                    depth == 0 || AssetPath::new(&start).ok() == inner
+                };
                 let paths = pack.paths().into_iter().filter(is_meant);
                 Self { is_pack: true, ..Self::by_extension(paths, pack.into()) }
             }

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::AssetGraph;
 use crate::AssetPath;
 use crate::engine::AssetId;
-use crate::path::is_hidden;
+use crate::path::{composed, is_hidden};
 
 /// What went into an asset, beside its own file and the dependencies that it keeps.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -17,7 +17,7 @@ pub(crate) enum ReloadInput {
     Listing(String),
 }
 
-/// Files and folders. The root is the empty string.
+/// Files and folders, with their names composed. The root is the empty string.
 struct Changes<'a> {
     paths: HashSet<&'a str>,
     their_folders: HashSet<&'a str>,
@@ -25,14 +25,14 @@ struct Changes<'a> {
 
 impl Changes<'_> {
     fn cover(&self, path: &str) -> bool {
-        upwards(path).any(|place| self.paths.contains(place))
+        upwards(&composed(path)).any(|place| self.paths.contains(place))
     }
 
     fn affect(&self, input: &ReloadInput) -> bool {
         match input {
             ReloadInput::File(path) => self.cover(path.as_str()),
             ReloadInput::Listing(folder) => {
-                self.cover(folder) || self.their_folders.contains(folder.as_str())
+                self.cover(folder) || self.their_folders.contains(&*composed(folder))
             }
         }
     }
@@ -53,7 +53,8 @@ impl AssetGraph {
 
     /// Whatever was made of these files or folders, and all that depends on it. This walks all assets.
     pub fn affected_by(&self, paths: &[AssetPath]) -> BTreeSet<AssetId> {
-        let paths = || paths.iter().map(AssetPath::as_str);
+        let paths: Vec<_> = paths.iter().map(|path| composed(path.as_str())).collect();
+        let paths = || paths.iter().map(|path| &**path);
         let their_folders = paths().filter(|path| !is_hidden(path)).flat_map(upwards).collect();
         let changes = Changes { paths: paths().collect(), their_folders };
 

@@ -1,15 +1,18 @@
 //! Basis Universal inside KTX2.
 
-use basisu::{DecodeFlags, TargetFormat, Transcoder};
+use basisu::{DecodeFlags, Error, TargetFormat, Transcoder};
 
+use super::corrections::Corrections;
 use super::decode::Decoder;
 use super::{Draft, Layout, PixelFormat};
+use crate::formats::{TRUNCATED, unsupported};
 use crate::{BoxError, Job};
 
 pub(super) struct Basis<'a> {
     pub file: &'a [u8],
     pub layout: Layout,
     pub faces: u32,
+    pub corrections: Corrections,
 }
 
 impl Decoder for Basis<'_> {
@@ -17,12 +20,15 @@ impl Decoder for Basis<'_> {
         self.layout
     }
 
+    fn corrections(&self) -> Corrections {
+        self.corrections
+    }
+
     fn feature(&self) -> Option<&'static str> {
         Some("basis")
     }
 
     fn fill(self: Box<Self>, image: &mut Draft, job: &Job) -> Result<(), BoxError> {
-        let explain = |error| format!("damaged Basis texture: {error:?}");
         let transcoder = Transcoder::new(self.file).map_err(explain)?;
         let target = if image.format() == PixelFormat::Bc7 {
             TargetFormat::Bc7Rgba
@@ -44,5 +50,15 @@ impl Decoder for Basis<'_> {
             )?;
         }
         Ok(())
+    }
+}
+
+fn explain(error: Error) -> BoxError {
+    match error {
+        Error::Truncated => TRUNCATED.into(),
+        Error::InvalidData | Error::InvalidImageOrLevel | Error::OutputTooSmall { .. } => {
+            "damaged Basis texture: its data makes no sense".into()
+        }
+        _ => unsupported("this kind of Basis texture", "a still picture in ETC1S or UASTC"),
     }
 }

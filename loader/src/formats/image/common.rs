@@ -1,19 +1,22 @@
 //! The formats that the `image` crate reads for us.
 
+use std::borrow::Cow;
 use std::io::Cursor;
 
+use image::error::UnsupportedErrorKind;
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
 
+use super::corrections::{Alpha, Corrections};
 use super::decode::{Decoder, upright_size};
 use super::encoding::to_half;
-use super::{Draft, Layout, PixelFormat};
-use crate::formats::TRUNCATED;
+use super::{Draft, Layout, PixelFormat, bmp, tga};
+use crate::formats::{TRUNCATED, unsupported};
 use crate::{BoxError, Job};
 
 /// A decoder of that crate can't move between threads, so the header is read twice.
 pub(super) struct Common<'a> {
-    file: &'a [u8],
+    file: Cow<'a, [u8]>,
     format: ImageFormat,
     layout: Layout,
     orientation: Orientation,
@@ -21,11 +24,14 @@ pub(super) struct Common<'a> {
 
 impl<'a> Common<'a> {
     pub fn open(file: &'a [u8], format: ImageFormat) -> Result<Self, BoxError> {
-        let mut decoder = decoder(file, format)?;
+        let file =
+            if format == ImageFormat::Tga { tga::with_right_alpha_bits(file) } else { file.into() };
+        let mut decoder = decoder(&file, format)?;
         let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
         let pixels =
             if format == ImageFormat::Hdr { PixelFormat::Rgba16Float } else { PixelFormat::Rgba8 };
         let layout = Layout::flat(upright_size(decoder.dimensions(), orientation), pixels);
+        drop(decoder);
         Ok(Self { file, format, layout, orientation })
     }
 }
@@ -50,8 +56,14 @@ impl Decoder for Common<'_> {
             <= self.file.len() as u64 * most_pixels_per_byte
     }
 
+    fn corrections(&self) -> Corrections {
+        let is_premultiplied = self.format == ImageFormat::Tga && tga::is_premultiplied(&self.file);
+        let alpha = if is_premultiplied { Alpha::Premultiplied } else { Alpha::Straight };
+        Corrections { alpha, ..Corrections::default() }
+    }
+
     fn fill(self: Box<Self>, image: &mut Draft, job: &Job) -> Result<(), BoxError> {
-        let mut decoder = decoder(self.file, self.format)?;
+        let mut decoder = decoder(&self.file, self.format)?;
         // A GIF's frame can be larger than the picture that its header states.
         let mut limits = image::Limits::no_limits();
         limits.max_alloc = Some(job.limits().decoded_bytes);
@@ -70,7 +82,20 @@ impl Decoder for Common<'_> {
             }
             other => out.copy_from_slice(&other.into_rgba8()),
         }
+        match self.format {
+            ImageFormat::Bmp => _ = bmp::read_alpha(&self.file, self.layout.width, out),
+            ImageFormat::Tga if !tga::states_alpha(&self.file) => make_opaque_if_invisible(out),
+            _ => {}
+        }
         Ok(())
+    }
+}
+
+/// Programs that know nothing of alpha leave zeros in its place.
+pub(super) fn make_opaque_if_invisible(rgba: &mut [u8]) {
+    let pixels = rgba.as_chunks_mut::<4>().0;
+    if pixels.iter().all(|pixel| pixel[3] == 0) {
+        pixels.iter_mut().for_each(|pixel| pixel[3] = 255);
     }
 }
 
@@ -81,17 +106,22 @@ fn decoder(file: &[u8], format: ImageFormat) -> Result<impl ImageDecoder, BoxErr
 }
 
 fn explain(error: ImageError, format: ImageFormat) -> BoxError {
+    let name = format.extensions_str()[0].to_uppercase();
     match error {
         // Reading from memory fails only at its end.
         ImageError::IoError(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => {
             TRUNCATED.into()
         }
-        ImageError::Unsupported(error) => error.into(),
+        ImageError::Unsupported(error) => match error.kind() {
+            UnsupportedErrorKind::GenericFeature(feature) => {
+                unsupported(format!("this kind of {name} ({feature})"), "PNG")
+            }
+            _ => unsupported(format!("this {name}'s kind of pixel"), "PNG"),
+        },
         error => {
             let cause =
                 std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
-            format!("damaged or truncated {}: {cause}", format.extensions_str()[0].to_uppercase())
-                .into()
+            format!("damaged or truncated {name}: {cause}").into()
         }
     }
 }

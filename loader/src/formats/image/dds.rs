@@ -1,18 +1,21 @@
-use ddsfile::{Caps2, DxgiFormat, FourCC, Header, Header10, MiscFlag, PixelFormatFlags};
+use ddsfile::{AlphaMode, Caps2, DxgiFormat, FourCC, Header, Header10, MiscFlag, PixelFormatFlags};
 
 use super::PixelFormat::{Bc1, Bc2, Bc3, Bc4, Bc5, Bc6h, Bc7, Rgba8, Rgba16Float};
+use super::corrections::{Alpha, Corrections};
 use super::decode::Decoder;
 use super::encoding::Encoding::{self, Float, Half, Masked, Plain, Signed, Unorm16};
 use super::{Draft, Layout};
-use crate::formats::TRUNCATED;
+use crate::formats::{TRUNCATED, unsupported};
 use crate::{BoxError, Job};
 
 /// Where the mask of a grey picture lies. The `ddsfile` crate leaves that one out.
 const GREY_MASK_AT: usize = 92;
+const BETTER: &str = "BC7 or 8-bit RGBA";
 
 pub(super) struct Dds<'a> {
     layout: Layout,
     encoding: Encoding,
+    alpha: Alpha,
     data: &'a [u8],
 }
 
@@ -28,7 +31,7 @@ impl<'a> Dds<'a> {
         let extension =
             is_extended.then(|| Header10::read(&mut data)).transpose().map_err(explain)?;
         if header.depth.is_some_and(|depth| depth > 1) {
-            return Err("it is a volume texture, which is not supported".into());
+            return Err(unsupported("a volume texture", "an array"));
         }
         let is_cube = header.caps2.contains(Caps2::CUBEMAP)
             || extension
@@ -38,6 +41,7 @@ impl<'a> Dds<'a> {
             Some(more) => of_dxgi(more.dxgi_format)?,
             None => of_legacy(&header.spf, file)?,
         };
+        let alpha = alpha_of(&header, extension.as_ref());
         let layers = extension.map_or(1, |more| more.array_size.max(1));
         let layout = Layout {
             layers: layers.saturating_mul(if is_cube { 6 } else { 1 }),
@@ -45,7 +49,7 @@ impl<'a> Dds<'a> {
             is_cube,
             ..Layout::flat((header.width, header.height), encoding.nearest_format())
         };
-        Ok(Self { layout, encoding, data })
+        Ok(Self { layout, encoding, alpha, data })
     }
 }
 
@@ -61,6 +65,10 @@ impl Decoder for Dds<'_> {
         layer * self.layout.layers as usize <= self.data.len()
     }
 
+    fn corrections(&self) -> Corrections {
+        Corrections { alpha: self.alpha, ..Corrections::default() }
+    }
+
     fn fill(self: Box<Self>, image: &mut Draft, job: &Job) -> Result<(), BoxError> {
         let (mut rest, format) = (self.data, image.format());
         for (layer, level) in self.layout.parts() {
@@ -70,6 +78,23 @@ impl Decoder for Dds<'_> {
             job.report(1.0 - rest.len() as f32 / self.data.len() as f32)?;
         }
         Ok(())
+    }
+}
+
+fn alpha_of(header: &Header, extension: Option<&Header10>) -> Alpha {
+    use DxgiFormat::*;
+    match extension.map(|more| (more.alpha_mode, more.dxgi_format)) {
+        Some((AlphaMode::Opaque, _)) => Alpha::Unused,
+        Some((
+            AlphaMode::PreMultiplied,
+            BC1_UNorm_sRGB | BC2_UNorm_sRGB | BC3_UNorm_sRGB | BC7_UNorm_sRGB | R8G8B8A8_UNorm_sRGB
+            | B8G8R8A8_UNorm_sRGB,
+        )) => Alpha::PremultipliedSrgb,
+        Some((AlphaMode::PreMultiplied, _)) => Alpha::Premultiplied,
+        _ if matches!(header.spf.fourcc, Some(FourCC(FourCC::DXT2 | FourCC::DXT4))) => {
+            Alpha::Premultiplied
+        }
+        _ => Alpha::Straight,
     }
 }
 
@@ -91,8 +116,13 @@ fn of_dxgi(format: DxgiFormat) -> Result<Encoding, BoxError> {
         B8G8R8X8_Typeless | B8G8R8X8_UNorm | B8G8R8X8_UNorm_sRGB => {
             Masked(4, [0xFF_0000, 0xFF00, 0xFF, 0])
         }
-        R10G10B10A2_UNorm => Masked(4, [0x3FF, 0x3FF << 10, 0x3FF << 20, 3 << 30]),
+        R10G10B10A2_UNorm => Encoding::RGB10A2,
         B5G6R5_UNorm => Encoding::RGB565,
+        B5G5R5A1_UNorm => Encoding::ARGB1555,
+        B4G4R4A4_UNorm => Encoding::ARGB4444,
+        R11G11B10_Float => Encoding::PackedFloat,
+        R9G9B9E5_SharedExp => Encoding::SharedExponent,
+        A8_UNorm => Encoding::A8,
         R8_UNorm => Encoding::R8,
         R8G8_UNorm => Encoding::RG8,
         R16_UNorm => Unorm16(1),
@@ -105,7 +135,7 @@ fn of_dxgi(format: DxgiFormat) -> Result<Encoding, BoxError> {
         R32G32_Float => Float(2),
         R32G32B32_Float => Float(3),
         R32G32B32A32_Float => Float(4),
-        other => return Err(format!("its pixel format, {other:?}, is not supported").into()),
+        other => return Err(unsupported(format!("its pixel format, {other:?},"), BETTER)),
     })
 }
 
@@ -127,22 +157,27 @@ fn of_legacy(format: &ddsfile::PixelFormat, file: &[u8]) -> Result<Encoding, Box
         (_, FourCC::G32R32F) => Float(2),
         (_, FourCC::A32B32G32R32F) => Float(4),
         (name, _) => {
-            return Err(
-                format!("its pixel format, {}, is not supported", name.escape_ascii()).into()
-            );
+            return Err(unsupported(format!("its pixel format, {},", name.escape_ascii()), BETTER));
         }
     })
 }
 
 fn of_masks(format: &ddsfile::PixelFormat, file: &[u8]) -> Result<Encoding, BoxError> {
+    // A picture of alpha alone states no bit count that the crate passes on.
+    let Some(bits @ (8 | 16 | 24 | 32)) = format.rgb_bit_count.or(format.a_bit_mask.map(|_| 8))
+    else {
+        return Err(unsupported("its pixel format", BETTER));
+    };
     let mut masks = [format.r_bit_mask, format.g_bit_mask, format.b_bit_mask, format.a_bit_mask]
         .map(|mask| mask.unwrap_or(0));
     if format.flags.contains(PixelFormatFlags::LUMINANCE) {
-        masks[..3].fill(u32::from_le_bytes(*file[GREY_MASK_AT..].first_chunk().ok_or(TRUNCATED)?));
+        let grey = u32::from_le_bytes(*file[GREY_MASK_AT..].first_chunk().ok_or(TRUNCATED)?);
+        // Pillow writes masks that lie outside the pixel. Its grey comes first, and its alpha last.
+        let is_outside = |mask: u32| mask > 0 && mask.trailing_zeros() >= bits;
+        masks[..3].fill(if is_outside(grey) { 0xFF } else { grey });
+        if is_outside(masks[3]) {
+            masks[3] = if bits == 16 { 0xFF00 } else { 0 };
+        }
     }
-    // A picture of alpha alone states no bit count that the crate passes on.
-    match format.rgb_bit_count.or(format.a_bit_mask.map(|_| 8)) {
-        Some(bits @ (8 | 16 | 24 | 32)) => Ok(Masked(bits as usize / 8, masks)),
-        _ => Err("its pixel format is not supported".into()),
-    }
+    Ok(Masked(bits as usize / 8, masks))
 }

@@ -5,7 +5,8 @@ use std::time::Duration;
 use image::ImageFormat;
 use image::metadata::Orientation;
 
-use super::{Draft, Image, ImageOptions, Layout, common, dds, jpeg, ktx2, png};
+use super::corrections::{self, Alpha, Corrections};
+use super::{Draft, Image, ImageOptions, Layout, PixelFormat, common, dds, jpeg, ktx2, png};
 use crate::cache::{Decode, cost_of_hit, fetch};
 use crate::formats::TRUNCATED;
 use crate::{
@@ -20,6 +21,11 @@ pub(super) trait Decoder: Send {
     /// False where the file is too short for its layout, so that nothing is allocated for it.
     fn could_be_whole(&self) -> bool {
         true
+    }
+
+    /// What has to be done to the pixels that it [fills in](Self::fill).
+    fn corrections(&self) -> Corrections {
+        Corrections::default()
     }
 
     /// The cargo feature that it is behind.
@@ -48,6 +54,7 @@ pub(crate) enum Container {
 struct Opened<'a> {
     decoder: Box<dyn Decoder + 'a>,
     layout: Layout,
+    options: ImageOptions,
     /// The expected time to decode the file, and then to make mips.
     nanos: [f64; 2],
 }
@@ -103,6 +110,8 @@ impl<'a> Opened<'a> {
             Some(Container::Common(format)) => Box::new(common::Common::open(file, format)?),
             None => return Err(FileKind::Image.unknown_format()),
         };
+        let may_keep_blocks = decoder.corrections().keeps_blocks() && !options.opacity;
+        let options = options.blocks(options.blocks && may_keep_blocks);
         let layout = decoder.layout().loaded_with(options);
         layout.check(limits)?;
         if !decoder.could_be_whole() {
@@ -113,15 +122,27 @@ impl<'a> Opened<'a> {
             .into());
         }
         let nanos = nanos(Container::of(file), file.len() as u64, decoder.layout().byte_count());
-        Ok(Self { decoder, layout, nanos })
+        Ok(Self { decoder, layout, options, nanos })
     }
 
     fn decode(mut self, job: &Job) -> Result<Image, BoxError> {
-        let makes_mips = self.layout.levels > self.decoder.layout().levels;
+        let (stored, corrections) = (self.decoder.layout(), self.decoder.corrections());
+        let makes_mips = self.layout.levels > stored.levels;
         let [decoding, mips] = self.nanos;
         let share = if makes_mips { (decoding / (decoding + mips)) as f32 } else { 1.0 };
         let mut image = self.decoder.draft(self.layout, job);
         self.decoder.fill(&mut image, &job.part(0.0..share))?;
+        // Few files of BC1 without alpha use its black, so only those lose their compression.
+        if (image.format(), corrections.alpha) == (PixelFormat::Bc1, Alpha::Unused)
+            && corrections::has_transparent_bc1(&image.bytes)
+        {
+            Layout { format: PixelFormat::Rgba8, ..self.layout }.check(&job.limits())?;
+            image = image.finish().expanded_draft();
+        }
+        corrections.apply(&mut image, stored);
+        if self.options.opacity {
+            corrections::opacity_to_alpha(&mut image, stored);
+        }
         if makes_mips {
             image.fill_mips(&job.part(share..1.0))?;
         }

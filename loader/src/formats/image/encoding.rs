@@ -15,6 +15,10 @@ pub(super) enum Encoding {
     Unorm16(usize),
     Half(usize),
     Float(usize),
+    /// Unsigned floats of 11, 11 and 10 bits.
+    PackedFloat,
+    /// Three values of 9 bits, and the exponent that they share.
+    SharedExponent,
 }
 
 impl Encoding {
@@ -22,13 +26,19 @@ impl Encoding {
     pub const RG8: Self = Self::Masked(2, [0xFF, 0xFF00, 0, 0]);
     pub const BGRA8: Self = Self::Masked(4, [0xFF_0000, 0xFF00, 0xFF, 0xFF00_0000]);
     pub const RGB565: Self = Self::Masked(2, [0xF800, 0x7E0, 0x1F, 0]);
+    pub const ARGB1555: Self = Self::Masked(2, [0x7C00, 0x3E0, 0x1F, 0x8000]);
+    pub const ARGB4444: Self = Self::Masked(2, [0xF00, 0xF0, 0xF, 0xF000]);
+    pub const RGB10A2: Self = Self::Masked(4, [0x3FF, 0x3FF << 10, 0x3FF << 20, 3 << 30]);
+    pub const A8: Self = Self::Masked(1, [0, 0, 0, 0xFF]);
 
     pub fn nearest_format(self) -> PixelFormat {
         match self {
             Self::Plain(format) => format,
             Self::Signed(format) => format.expanded(),
             Self::Masked(..) | Self::Unorm16(_) => Rgba8,
-            Self::Half(_) | Self::Float(_) => Rgba16Float,
+            Self::Half(_) | Self::Float(_) | Self::PackedFloat | Self::SharedExponent => {
+                Rgba16Float
+            }
         }
     }
 
@@ -40,6 +50,7 @@ impl Encoding {
             Self::Masked(bytes, _) => bytes,
             Self::Unorm16(channels) | Self::Half(channels) => 2 * channels,
             Self::Float(channels) => 4 * channels,
+            Self::PackedFloat | Self::SharedExponent => 4,
         };
         width as usize * height as usize * pixel_bytes
     }
@@ -74,7 +85,25 @@ impl Encoding {
                     to_half(f32::from_le_bytes(float))
                 });
             }
+            // These are halves without the sign and the last bits.
+            Self::PackedFloat => unpack(stored, out, |bits| {
+                [(bits & 0x7FF) << 4, (bits >> 11 & 0x7FF) << 4, bits >> 22 << 5]
+                    .map(|half| f16::from_bits(half as u16).into())
+            }),
+            Self::SharedExponent => unpack(stored, out, |bits| {
+                let scale = 2_f32.powi((bits >> 27) as i32 - 24);
+                [0, 9, 18].map(|shift| (bits >> shift & 0x1FF) as f32 * scale)
+            }),
         }
+    }
+}
+
+/// From one word for each pixel to opaque halves.
+fn unpack(stored: &[u8], out: &mut [u8], color: impl Fn(u32) -> [f32; 3]) {
+    let out = out.as_chunks_mut::<2>().0.as_chunks_mut::<4>().0;
+    for (word, out) in stored.as_chunks().0.iter().zip(out) {
+        let [r, g, b] = color(u32::from_le_bytes(*word));
+        *out = [r, g, b, 1.0].map(to_half);
     }
 }
 

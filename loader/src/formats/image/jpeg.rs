@@ -10,7 +10,7 @@ use zune_jpeg::{JpegDecoder, SampleRatios};
 
 use super::decode::{Decoder, upright_size};
 use super::{Draft, Layout, PixelFormat};
-use crate::formats::TRUNCATED;
+use crate::formats::{TRUNCATED, unsupported};
 use crate::{BoxError, Job};
 
 /// Each block of 64 pixels takes at least a bit.
@@ -31,14 +31,19 @@ pub(super) struct Jpeg<'a> {
 
 impl<'a> Jpeg<'a> {
     pub fn open(bytes: &'a [u8]) -> Result<Self, BoxError> {
-        // Unless it is strict, the decoder fills what a truncated file lacks with grey.
         let options = DecoderOptions::default()
-            .set_strict_mode(true)
+            .set_strict_mode(false)
             .set_max_width(usize::MAX)
             .set_max_height(usize::MAX)
             .jpeg_set_out_colorspace(ColorSpace::RGBA);
         let mut jpeg = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
-        jpeg.decode_headers().map_err(explain)?;
+        jpeg.decode_headers().map_err(|error| match rare_kind(bytes) {
+            Some(kind) => unsupported(format!("JPEG with {kind}"), "a baseline JPEG or a PNG"),
+            None => explain(error),
+        })?;
+        // Headers may have spare bytes between them. But from here on, a decoder that isn't strict
+        // would fill what a truncated file lacks with grey.
+        jpeg.set_options(jpeg.options().set_strict_mode(true));
         let (width, height) = jpeg.dimensions().ok_or("damaged JPEG: it states no size")?;
         let orientation = jpeg.exif().and_then(|exif| Orientation::from_exif_chunk(exif));
         let orientation = orientation.unwrap_or(Orientation::NoTransforms);
@@ -118,6 +123,31 @@ impl Decoder for Jpeg<'_> {
         upright.apply_orientation(self.orientation);
         out.copy_from_slice(upright.as_bytes());
         Ok(())
+    }
+}
+
+/// What the frame's header asks for that the decoder lacks.
+fn rare_kind(file: &[u8]) -> Option<&'static str> {
+    let mut rest = file.get(2..)?;
+    let (marker, header) = loop {
+        let start = rest.windows(2).position(|pair| matches!(pair, [0xFF, 1..=0xFE]))?;
+        let (&[_, marker, high, low], body) = rest[start..].split_first_chunk()?;
+        let length = u16::from_be_bytes([high, low]).checked_sub(2)?;
+        let segment;
+        (segment, rest) = body.split_at_checked(length.into())?;
+        if matches!(marker, 0xC0..=0xC3 | 0xC5..=0xC7 | 0xC9..=0xCB | 0xCD..=0xCF) {
+            break (marker, segment);
+        }
+    };
+    let mut samplings = header.iter().skip(7).step_by(3);
+    match marker {
+        0xC9.. => Some("arithmetic coding"),
+        0xC5.. => Some("hierarchical coding"),
+        0xC3 => Some("lossless coding"),
+        _ if header.first() == Some(&12) => Some("12 bits to a channel"),
+        _ => samplings
+            .any(|both| both >> 4 == 3 || both & 15 == 3)
+            .then_some("colour sampled in thirds"),
     }
 }
 

@@ -7,11 +7,14 @@ use ktx2::{
 };
 
 use super::PixelFormat::{Bc1, Bc2, Bc3, Bc4, Bc5, Bc6h, Bc7, Rgba8, Rgba16Float};
+use super::corrections::{Alpha, Corrections};
 use super::decode::Decoder;
 use super::encoding::Encoding::{self, Float, Half, Masked, Plain, Signed, Unorm16};
-use super::{Draft, Layout};
-use crate::formats::TRUNCATED;
+use super::{Draft, Layout, PixelFormat};
+use crate::formats::{TRUNCATED, unsupported};
 use crate::{BoxError, Job};
+
+const BETTER: &str = "BC7, Basis or 8-bit RGBA";
 
 struct Ktx2<'a> {
     reader: Reader<&'a [u8]>,
@@ -24,7 +27,7 @@ pub(super) fn open(file: &[u8]) -> Result<Box<dyn Decoder + '_>, BoxError> {
     let reader = Reader::new(file).map_err(explain)?;
     let header = reader.header();
     if header.pixel_depth > 1 {
-        return Err("it is a volume texture, which is not supported".into());
+        return Err(unsupported("a volume texture", "an array"));
     }
     let layout = |format| Layout {
         layers: header.layer_count.max(1).saturating_mul(header.face_count),
@@ -35,19 +38,41 @@ pub(super) fn open(file: &[u8]) -> Result<Box<dyn Decoder + '_>, BoxError> {
     };
     let Some(format) = header.format else {
         if !matches!(reader.color_model(), Some(ColorModel::ETC1S | ColorModel::UASTC)) {
-            return Err("it states no pixel format, and is neither ETC1S nor UASTC Basis".into());
+            return Err(unsupported(
+                "a KTX2 with neither a pixel format nor ETC1S or UASTC Basis",
+                BETTER,
+            ));
         }
         #[cfg(feature = "basis")]
         return Ok(Box::new(super::basis::Basis {
             file,
             layout: layout(Bc7),
             faces: header.face_count,
+            corrections: corrections(&reader, Bc7),
         }));
         #[cfg(not(feature = "basis"))]
         return Err(crate::formats::needs_feature("Basis Universal", "basis"));
     };
     let encoding = encoding_of(format)?;
     Ok(Box::new(Ktx2 { layout: layout(encoding.nearest_format()), reader, encoding }))
+}
+
+fn corrections(reader: &Reader<&[u8]>, format: PixelFormat) -> Corrections {
+    let value = |wanted| {
+        let found = reader.key_value_data().find(|(key, _)| *key == wanted);
+        found.map_or(&[][..], |(_, value)| value.strip_suffix(b"\0").unwrap_or(value))
+    };
+    let is_srgb = reader.transfer_function() == Some(TransferFunction::SRGB);
+    let alpha = match (reader.header().format, reader.is_alpha_premultiplied()) {
+        (Some(Format::BC1_RGB_UNORM_BLOCK | Format::BC1_RGB_SRGB_BLOCK), _) => Alpha::Unused,
+        (_, Some(true)) if is_srgb => Alpha::PremultipliedSrgb,
+        (_, Some(true)) => Alpha::Premultiplied,
+        _ => Alpha::Straight,
+    };
+    // Where x and y point. The usual is `rd`, for right and down.
+    let axes = value("KTXorientation");
+    let flip = [axes.first() == Some(&b'l'), axes.get(1) == Some(&b'u')];
+    Corrections { flip, alpha, swizzle: None }.with_swizzle(value("KTXswizzle"), format)
 }
 
 /// The `ktx2` crate overflows at an offset, a length or a block size that is too large.
@@ -95,7 +120,8 @@ impl Ktx2<'_> {
                 Cow::Owned(bytes)
             }
             Some(other) => {
-                return Err(format!("its supercompression, {other:?}, is not supported").into());
+                let what = format!("its supercompression, {},", name(other, other.value()));
+                return Err(unsupported(what, "a KTX2 with zstd or none"));
             }
         };
         if bytes.len() < length {
@@ -120,6 +146,10 @@ impl Decoder for Ktx2<'_> {
             length
                 <= if is_packed { level.uncompressed_byte_length } else { level.data.len() as u64 }
         })
+    }
+
+    fn corrections(&self) -> Corrections {
+        corrections(&self.reader, self.layout.format)
     }
 
     fn fill(self: Box<Self>, image: &mut Draft, job: &Job) -> Result<(), BoxError> {
@@ -157,6 +187,17 @@ fn encoding_of(format: Format) -> Result<Encoding, BoxError> {
         Format::R8G8_UNORM | Format::R8G8_SRGB => Encoding::RG8,
         Format::R8_UNORM | Format::R8_SRGB => Encoding::R8,
         Format::R5G6B5_UNORM_PACK16 => Encoding::RGB565,
+        Format::B5G6R5_UNORM_PACK16 => Masked(2, [0x1F, 0x7E0, 0xF800, 0]),
+        Format::A1R5G5B5_UNORM_PACK16 => Encoding::ARGB1555,
+        Format::R5G5B5A1_UNORM_PACK16 => Masked(2, [0xF800, 0x7C0, 0x3E, 1]),
+        Format::B5G5R5A1_UNORM_PACK16 => Masked(2, [0x3E, 0x7C0, 0xF800, 1]),
+        Format::A4R4G4B4_UNORM_PACK16 => Encoding::ARGB4444,
+        Format::R4G4B4A4_UNORM_PACK16 => Masked(2, [0xF000, 0xF00, 0xF0, 0xF]),
+        Format::B4G4R4A4_UNORM_PACK16 => Masked(2, [0xF0, 0xF00, 0xF000, 0xF]),
+        Format::A2B10G10R10_UNORM_PACK32 => Encoding::RGB10A2,
+        Format::B10G11R11_UFLOAT_PACK32 => Encoding::PackedFloat,
+        Format::E5B9G9R9_UFLOAT_PACK32 => Encoding::SharedExponent,
+        Format::A8_UNORM => Encoding::A8,
         Format::R16_UNORM => Unorm16(1),
         Format::R16G16_UNORM => Unorm16(2),
         Format::R16G16B16_UNORM => Unorm16(3),
@@ -169,6 +210,14 @@ fn encoding_of(format: Format) -> Result<Encoding, BoxError> {
         Format::R32G32_SFLOAT => Float(2),
         Format::R32G32B32_SFLOAT => Float(3),
         Format::R32G32B32A32_SFLOAT => Float(4),
-        other => return Err(format!("its pixel format, {other:?}, is not supported").into()),
+        other => {
+            let what = format!("its pixel format, {},", name(other, other.value()));
+            return Err(unsupported(what, BETTER));
+        }
     })
+}
+
+/// The specification's name for a value, or else its number.
+fn name(value: impl std::fmt::Debug, number: u32) -> String {
+    Some(format!("{value:?}")).filter(|name| !name.contains('(')).unwrap_or(number.to_string())
 }

@@ -17,18 +17,23 @@ struct Tables {
 }
 
 static TABLES: LazyLock<Tables> = LazyLock::new(|| {
-    let decode = |c: f32| if c <= 0.04045 { c / 12.92 } else { ((c + 0.055) / 1.055).powf(2.4) };
-    let encode =
-        |c: f32| if c <= 0.003_130_8 { c * 12.92 } else { 1.055 * c.powf(1.0 / 2.4) - 0.055 };
     let max = LINEAR_MAX as f32;
     let to_linear: [u32; 256] =
-        std::array::from_fn(|i| (decode(i as f32 / 255.0) * max).round() as u32);
+        std::array::from_fn(|i| (from_srgb(i as f32 / 255.0) * max).round() as u32);
     Tables {
         to_linear,
         to_word: [0, 16, 32].map(|shift| to_linear.map(|value| u64::from(value) << shift)),
-        to_srgb: Box::new(std::array::from_fn(|i| (encode(i as f32 / max) * 255.0).round() as u8)),
+        to_srgb: Box::new(std::array::from_fn(|i| (to_srgb(i as f32 / max) * 255.0).round() as u8)),
     }
 });
+
+pub(super) fn from_srgb(c: f32) -> f32 {
+    if c <= 0.04045 { c / 12.92 } else { ((c + 0.055) / 1.055).powf(2.4) }
+}
+
+pub(super) fn to_srgb(c: f32) -> f32 {
+    if c <= 0.003_130_8 { c * 12.92 } else { 1.055 * c.powf(1.0 / 2.4) - 0.055 }
+}
 
 /// Makes `out`, the next level after `level`. The format has no blocks.
 pub(super) fn halve(layout: &Layout, level: u32, pixels: &[u8], out: &mut [u8]) {

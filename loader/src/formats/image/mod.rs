@@ -1,6 +1,8 @@
 #[cfg(feature = "basis")]
 mod basis;
+mod bmp;
 mod common;
+mod corrections;
 mod dds;
 mod decode;
 mod draft;
@@ -11,6 +13,7 @@ mod layout;
 mod mips;
 mod options;
 mod png;
+mod tga;
 
 use std::fmt;
 
@@ -170,6 +173,10 @@ impl Image {
     /// A copy without blocks: 8-bit RGBA, or 16-bit floats for high dynamic range.
     #[must_use]
     pub fn expanded(&self) -> Self {
+        self.expanded_draft().finish()
+    }
+
+    fn expanded_draft(&self) -> Draft {
         let format = self.format().expanded();
         let mut image = Draft::new(Layout { format, ..self.layout });
         for ImageLevel { layer, level, width, pixels, .. } in self.levels() {
@@ -180,7 +187,7 @@ impl Image {
                 image.level_mut(layer, level),
             );
         }
-        image.finish()
+        image
     }
 
     /// A copy of half the width and height, rounded down to no less than 1. Blocks are expanded,

@@ -5,6 +5,7 @@ pub struct ImageOptions {
     pub(super) linear: bool,
     pub(super) mips: bool,
     pub(super) blocks: bool,
+    pub(super) opacity: bool,
 }
 
 /// How an [`Image`](crate::Image)'s pixels are stored.
@@ -34,7 +35,7 @@ pub enum PixelFormat {
 impl ImageOptions {
     /// The default options.
     pub const fn new() -> Self {
-        Self { linear: false, mips: false, blocks: false }
+        Self { linear: false, mips: false, blocks: false, opacity: false }
     }
 
     /// Whether the values are sRGB colours. Normal maps and other data are not. Neither is a file
@@ -56,6 +57,11 @@ impl ImageOptions {
     #[must_use]
     pub const fn blocks(self, blocks: bool) -> Self {
         Self { blocks, ..self }
+    }
+
+    /// Whether it is a map of opacity. One without transparency then gets its brightness as alpha.
+    pub(crate) const fn opacity(self, opacity: bool) -> Self {
+        Self { opacity, ..self }
     }
 
     /// Whether mip levels are asked for.

@@ -1,6 +1,7 @@
 //! All of a model that comes from its own files, with its pictures named and not yet loaded. This is
 //! what the cache keeps.
 
+use super::picture::Picture;
 use super::{Mesh, gltf, obj};
 use crate::cache::{Decode, InputStamp, stored_fields, stored_variants};
 use crate::{
@@ -47,13 +48,6 @@ pub(super) struct Mapping {
     pub strength: f32,
 }
 
-pub(super) struct Picture {
-    /// A path relative to the model, or else the name of what is `inside`.
-    pub name: String,
-    pub inside: Option<Bytes>,
-    pub srgb: bool,
-}
-
 impl Blueprint {
     /// A picture that fails gives way to its placeholder.
     pub async fn build<T>(self, cx: &LoadContext) -> Result<Mesh<T>, BoxError>
@@ -62,7 +56,10 @@ impl Blueprint {
     {
         let Self { nodes, primitives, surfaces, pictures, skins, animations, .. } = self;
         // Every picture is asked for before any is awaited, so that they load side by side.
-        let handles: Vec<Handle<T>> = pictures.into_iter().map(|one| one.request(cx)).collect();
+        let mut handles: Vec<Handle<T>> = Vec::new();
+        for picture in pictures {
+            handles.push(picture.request(cx).await);
+        }
         cx.announce(0);
         let mut materials = Vec::new();
         for mut surface in surfaces {
@@ -104,20 +101,6 @@ impl Decode for Blueprint {
 
     fn stamps(&self) -> Option<&[InputStamp]> {
         self.stamps.as_deref()
-    }
-}
-
-impl Picture {
-    pub fn options(srgb: bool) -> ImageOptions {
-        ImageOptions::new().srgb(srgb).mips(true)
-    }
-
-    fn request<T: Load<Options = ImageOptions>>(self, cx: &LoadContext) -> Handle<T> {
-        let options = Self::options(self.srgb);
-        match self.inside {
-            Some(bytes) => cx.load_part(&self.name, bytes, options),
-            None => cx.load_with(self.name, options),
-        }
     }
 }
 
@@ -176,7 +159,6 @@ stored_fields!(Surface {
     maps
 });
 stored_fields!(Mapping { role, slot, picture, uv_set, uv_transform, wrap, pixelated, strength });
-stored_fields!(Picture { name, inside, srgb });
 stored_fields!(Node { name, parent, local, world, primitives, skin, morph_weights });
 stored_fields!(Primitive {
     positions,
@@ -184,12 +166,13 @@ stored_fields!(Primitive {
     tangents,
     colors,
     uv_sets,
-    joints,
-    weights,
+    joint_sets,
+    weight_sets,
     morph_targets,
     topology,
     indices,
     material,
+    has_flat_normals,
 });
 stored_fields!(MorphTarget { positions, normals, tangents });
 stored_fields!(Skin { name, joints, inverse_binds });

@@ -52,16 +52,9 @@ pub enum TextureRole {
     /// Ambient occlusion in red.
     Occlusion,
     /// Anything else, such as a clear coat's. [`TextureUse::slot`] says what.
+    ///
+    /// The alpha of the one in `map_d` takes the place of the base colour picture's.
     Other,
-}
-
-impl TextureRole {
-    /// Whether a picture in this role and slot holds sRGB colours.
-    pub(super) fn is_color(self, slot: &str) -> bool {
-        matches!(self, Self::BaseColor | Self::Emissive)
-            || slot.ends_with("ColorTexture")
-            || matches!(slot, "diffuseTexture" | "map_ka")
-    }
 }
 
 /// What lies beyond a texture's edge.

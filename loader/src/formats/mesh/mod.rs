@@ -1,17 +1,22 @@
 mod blueprint;
+mod bounds;
+mod flat_normals;
 mod gltf;
 mod material;
 mod obj;
+mod picture;
 mod primitive;
+mod rest_pose;
 mod rig;
 
 use std::ops::Range;
 
-use glam::{Mat4, Vec3};
+use glam::Mat4;
 
 use blueprint::{Blueprint, Surface};
 pub use material::{AlphaMode, Material, TextureRole, TextureUse, Wrap};
 pub use primitive::{Primitive, Topology};
+use rest_pose::Rigged;
 pub use rig::{Animation, Channel, Interpolation, Keyframes, MorphTarget, Skin};
 
 use super::cost_per_byte;
@@ -19,6 +24,9 @@ use crate::cache::{cost_of_hit, fetch};
 use crate::{BoxError, Cost, FileInfo, Image, ImageOptions, Load, LoadContext, Services};
 
 /// A model in memory: the default scene of a glTF or GLB file, or an OBJ file with its materials.
+///
+/// Its vertices are the file's own, for a renderer that skins and morphs. One that doesn't should take it
+/// [`into_rest_pose`](Self::into_rest_pose).
 ///
 /// Its pictures load as dependencies of type `T`, with mips, so models share them. An engine can
 /// name its own GPU texture type there. A picture that fails gives way to its placeholder.
@@ -85,7 +93,7 @@ impl<T> Mesh<T> {
             positions: positions.into(),
             ..Primitive::empty()
         };
-        primitive.generate_normals();
+        primitive.set_flat_normals(primitive.flat_normals());
         let material = Surface { base_color: [1.0, 0.0, 0.6, 1.0], ..Surface::plain() };
         Self {
             nodes: vec![Node::at_origin(String::new(), 0..1)],
@@ -96,7 +104,7 @@ impl<T> Mesh<T> {
         }
     }
 
-    /// The nodes, parents first.
+    /// The nodes, parents first. Each instance of `EXT_mesh_gpu_instancing` is a child of its node.
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
     }
@@ -123,20 +131,30 @@ impl<T> Mesh<T> {
 
     /// The triangles drawn, over all nodes.
     pub fn triangles(&self) -> u64 {
-        self.instances().map(|(_, primitive)| primitive.triangles().len() as u64).sum()
+        let drawn = self.nodes.iter().flat_map(|node| &self.primitives[node.primitives.clone()]);
+        drawn.map(|primitive| primitive.triangles().len() as u64).sum()
     }
 
-    /// The lowest and highest corner of the box around all nodes' triangles, or `None` with none.
-    /// This visits every vertex.
+    /// The lowest and highest corner of the box around all nodes' triangles
+    /// [at rest](Self::into_rest_pose), or `None` with none. This visits every vertex.
     pub fn bounds(&self) -> Option<[[f32; 3]; 2]> {
-        let solid =
-            self.instances().filter(|(_, primitive)| primitive.topology == Topology::Triangles);
-        let points = solid.flat_map(|(node, primitive)| {
-            let world = Mat4::from_cols_array_2d(&node.world);
-            primitive.positions.iter().map(move |point| world.transform_point3(Vec3::from(*point)))
-        });
-        let corners = points.map(|point| [point; 2]);
-        Some(corners.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])?.map(Into::into))
+        let at_rest = self.rigged().at_rest();
+        let (nodes, primitives) =
+            at_rest.as_ref().map_or((&self.nodes, &self.primitives), |(a, b)| (a, b));
+        Some(bounds::of_triangles(nodes, primitives)?.map(Into::into))
+    }
+
+    /// Applies its skins and its nodes' morph weights to the vertices, so that drawing each node's
+    /// primitives at [`Node::world`] shows the model as its artist left it.
+    ///
+    /// The primitives lose their joints and morph targets. They keep their places, and one that
+    /// nodes pose differently is copied to the end. This visits every vertex.
+    #[must_use]
+    pub fn into_rest_pose(self) -> Self {
+        match self.rigged().at_rest() {
+            Some((nodes, primitives)) => Self { nodes, primitives, ..self },
+            None => self,
+        }
     }
 
     /// Frees the vertices, and keeps the nodes and materials. For a model that is on the GPU.
@@ -144,10 +162,8 @@ impl<T> Mesh<T> {
         (self.nodes, self.materials)
     }
 
-    fn instances(&self) -> impl Iterator<Item = (&Node, &Primitive)> {
-        self.nodes.iter().flat_map(|node| {
-            self.primitives[node.primitives.clone()].iter().map(move |primitive| (node, primitive))
-        })
+    fn rigged(&self) -> Rigged<'_> {
+        Rigged { nodes: &self.nodes, primitives: &self.primitives, skins: &self.skins }
     }
 }
 

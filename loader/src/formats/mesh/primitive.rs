@@ -1,7 +1,5 @@
 use std::fmt;
 
-use glam::Vec3;
-
 use super::MorphTarget;
 use crate::cache::Array;
 
@@ -24,21 +22,24 @@ pub struct Primitive {
     pub(super) tangents: Array<[f32; 4]>,
     pub(super) colors: Array<[f32; 4]>,
     pub(super) uv_sets: Vec<Array<[f32; 2]>>,
-    pub(super) joints: Array<[u16; 4]>,
-    pub(super) weights: Array<[f32; 4]>,
+    pub(super) joint_sets: Vec<Array<[u16; 4]>>,
+    pub(super) weight_sets: Vec<Array<[f32; 4]>>,
     pub(super) morph_targets: Vec<MorphTarget>,
     pub(super) topology: Topology,
     pub(super) indices: Array<u32>,
     pub(super) material: usize,
+    /// Whether the normals were made from the triangles, and so follow them into any pose.
+    pub(super) has_flat_normals: bool,
 }
 
 impl Primitive {
-    /// In the space of the node that draws it.
+    /// In the space of the node that draws it, or in the bind pose if that has a skin.
     pub fn positions(&self) -> &[[f32; 3]] {
         &self.positions
     }
 
-    /// Always present. Where the file has none, those of the faces around a vertex are averaged.
+    /// Always present. Where the file has none, faces are flat unless they share an OBJ smoothing
+    /// group. A vertex on a crease is then there once for each side.
     pub fn normals(&self) -> &[[f32; 3]] {
         &self.normals
     }
@@ -60,12 +61,12 @@ impl Primitive {
 
     /// The first four joints that move a vertex, as places in its node's [skin](crate::Skin::joints).
     pub fn joints(&self) -> &[[u16; 4]] {
-        &self.joints
+        self.joint_sets.first().map_or(&[], |joints| joints)
     }
 
     /// How much each of those joints counts.
     pub fn weights(&self) -> &[[f32; 4]] {
-        &self.weights
+        self.weight_sets.first().map_or(&[], |weights| weights)
     }
 
     /// The shapes that it can blend towards.
@@ -100,23 +101,34 @@ impl Primitive {
             tangents: Array::default(),
             colors: Array::default(),
             uv_sets: Vec::new(),
-            joints: Array::default(),
-            weights: Array::default(),
+            joint_sets: Vec::new(),
+            weight_sets: Vec::new(),
             morph_targets: Vec::new(),
             topology: Topology::Triangles,
             indices: Array::default(),
             material: 0,
+            has_flat_normals: false,
         }
     }
 
-    pub(super) fn generate_normals(&mut self) {
-        let mut sums = vec![Vec3::ZERO; self.positions.len()];
-        for corners in self.triangles() {
-            let [a, b, c] = corners.map(|index| Vec3::from(self.positions[index as usize]));
-            let weighted_by_area = (b - a).cross(c - a);
-            corners.iter().for_each(|index| sums[*index as usize] += weighted_by_area);
+    pub(super) fn has_rig(&self) -> bool {
+        !self.joint_sets.is_empty() || !self.morph_targets.is_empty()
+    }
+
+    /// It shares this one's vertices.
+    pub(super) fn without_rig(&self) -> Self {
+        Self {
+            positions: self.positions.clone(),
+            normals: self.normals.clone(),
+            tangents: self.tangents.clone(),
+            colors: self.colors.clone(),
+            uv_sets: self.uv_sets.clone(),
+            joint_sets: Vec::new(),
+            weight_sets: Vec::new(),
+            morph_targets: Vec::new(),
+            indices: self.indices.clone(),
+            ..*self
         }
-        self.normals = sums.into_iter().map(|sum| sum.normalize_or(Vec3::Y).into()).collect();
     }
 
     pub(super) fn byte_count(&self) -> usize {
@@ -124,8 +136,8 @@ impl Primitive {
             + size_of_val(self.normals())
             + size_of_val(self.tangents())
             + size_of_val(self.colors())
-            + size_of_val(self.joints())
-            + size_of_val(self.weights())
+            + bytes_in(&self.joint_sets)
+            + bytes_in(&self.weight_sets)
             + self
                 .morph_targets
                 .iter()
@@ -133,8 +145,12 @@ impl Primitive {
                 .sum::<usize>()
                 * size_of::<[f32; 3]>()
             + size_of_val(self.indices())
-            + self.uv_sets.iter().map(|set| size_of_val(&set[..])).sum::<usize>()
+            + bytes_in(&self.uv_sets)
     }
+}
+
+fn bytes_in<T: bytemuck::Pod>(sets: &[Array<T>]) -> usize {
+    sets.iter().map(|set| size_of_val(&set[..])).sum()
 }
 
 impl fmt::Debug for Primitive {

@@ -1,10 +1,15 @@
 mod aiff;
-mod codec;
+mod decoder;
 mod decoding;
 mod interleave;
+mod mpeg;
+mod ogg;
 #[cfg(feature = "opus")]
 mod opus;
+mod padding;
+mod spliced;
 mod stream;
+mod track;
 mod wav;
 
 use std::fmt;
@@ -13,8 +18,10 @@ use std::time::Duration;
 
 use decoding::Decoding;
 pub use stream::SoundStream;
+use symphonia::core::errors::Error;
+pub(super) use wav::is_wav;
 
-use super::cost_per_byte;
+use super::{TRUNCATED, cost_per_byte};
 use crate::cache::{Array, Decode, cost_of_hit, fetch, stored_fields};
 use crate::{BoxError, Bytes, Cost, FileInfo, Job, Load, LoadContext, Services, Swap};
 
@@ -87,7 +94,7 @@ impl fmt::Debug for Pcm {
     }
 }
 
-/// A sound that is decoded whole, from WAV, AIFF, Ogg Vorbis, Opus, MP3, AAC or FLAC. For a long
+/// A sound that is decoded whole, from WAV, AIFF, Ogg Vorbis, Opus, MP3, AAC, ALAC or FLAC. For a long
 /// track, see [`Music`].
 ///
 /// Its placeholder is silence of no length.
@@ -110,7 +117,7 @@ impl Load for Sound {
 
     fn cost(file: &FileInfo, _: &()) -> Cost {
         let nanos_per_byte = match file.path {
-            path if path.has_extension(&["wav", "aif", "aiff", "aifc"]) => 2.0,
+            path if path.has_extension(&["wav", "rf64", "aif", "aiff", "aifc"]) => 2.0,
             path if path.has_extension(&["flac"]) => 15.0,
             _ => 60.0,
         };
@@ -179,4 +186,22 @@ fn check_frame(channels: u16, bits_per_sample: u16) -> Result<(), BoxError> {
     let nonsense =
         || format!("damaged sound: it states {channels} channels of {bits_per_sample} bits").into();
     channels.checked_mul(bits_per_sample.max(8)).map(drop).ok_or_else(nonsense)
+}
+
+fn unsupported(what: impl fmt::Display) -> BoxError {
+    super::unsupported(what, "Ogg Vorbis, FLAC or a plain WAV")
+}
+
+fn explain(error: Error) -> BoxError {
+    match error {
+        // Reading from memory fails only at its end.
+        Error::IoError(_) => TRUNCATED.into(),
+        Error::DecodeError(what) => format!("damaged sound: {what}").into(),
+        // These say that a part which every file has was not found.
+        Error::Unsupported(what) if what.contains("missing") || what.contains("no suitable") => {
+            format!("truncated or damaged: {what}").into()
+        }
+        Error::Unsupported(what) => unsupported(format!("this kind of sound ({what})")),
+        error => error.into(),
+    }
 }

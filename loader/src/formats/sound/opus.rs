@@ -3,6 +3,7 @@
 use ruopus::MultistreamDecoder;
 use symphonia::core::packet::Packet;
 
+use super::decoder::Spec;
 use crate::BoxError;
 
 /// For 3 to 8 channels, where each channel of the WAV order lies in the Vorbis order.
@@ -58,8 +59,8 @@ impl Opus {
         })
     }
 
-    pub fn channels(&self) -> usize {
-        self.decoder.channels()
+    pub fn spec(&self) -> Spec {
+        Spec { sample_rate: 48_000, channels: self.decoder.channels() }
     }
 
     pub fn decode(&mut self, packet: &Packet, samples: &mut Vec<i16>) -> Result<(), BoxError> {
@@ -67,14 +68,11 @@ impl Opus {
             .decoder
             .decode_packet(&packet.data)
             .map_err(|error| format!("damaged sound: {error}"))?;
-        let channels = self.channels();
-        let end = (decoded.len() / channels).saturating_sub(packet.trim_end.get() as usize);
-        let start = self.frames_to_skip.min(end);
+        let channels = self.decoder.channels();
+        let start = self.frames_to_skip.min(decoded.len() / channels);
         self.frames_to_skip -= start;
         samples.extend(
-            decoded[start * channels..end * channels]
-                .iter()
-                .map(|value| (value * self.scale).round() as i16),
+            decoded[start * channels..].iter().map(|value| (value * self.scale).round() as i16),
         );
         Ok(())
     }

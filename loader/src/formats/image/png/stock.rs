@@ -83,6 +83,20 @@ fn widen_grey(pixels: &mut [u8]) {
 fn explain(error: DecodingError) -> BoxError {
     match error {
         DecodingError::IoError(error) if error.kind() == UnexpectedEof => TRUNCATED.into(),
-        error => format!("damaged PNG: {error}").into(),
+        error => format!("damaged PNG: {}", plain_words(&error.to_string())).into(),
     }
+}
+
+/// The crate's messages have the debug output of a chunk's type, and of the inflater's error.
+fn plain_words(message: &str) -> String {
+    let chunk = || {
+        let (before, rest) = message.split_once("ChunkType { type: ")?;
+        let (name, after) = (rest.split_once(", critical")?.0, rest.rsplit_once(" }")?.1);
+        Some([before, name, after].concat())
+    };
+    let inflating = || {
+        Some("its compressed data is corrupt".into())
+            .filter(|_| message.starts_with("Corrupt deflate"))
+    };
+    chunk().or_else(inflating).unwrap_or_else(|| message.into())
 }

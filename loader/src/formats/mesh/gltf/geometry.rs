@@ -6,6 +6,8 @@ use gltf::json::{Accessor, Index, Root};
 
 use super::accessor::Reader;
 use super::item;
+use crate::cache::Array;
+use crate::formats::mesh::rest_pose::Rigged;
 use crate::{BoxError, Job, Limits, MorphTarget, Primitive, Topology};
 
 /// Progress is reported each time about this many vertices have been read.
@@ -39,6 +41,17 @@ pub(super) fn check_size(
     limits.check_decoded(bytes).map(|()| bytes)
 }
 
+/// Nodes that pose a mesh differently each get a copy, so the file's size doesn't bound the rest pose.
+pub(super) fn check_rest_pose(model: Rigged, limits: &Limits) -> Result<(), BoxError> {
+    let (mut vertices, mut bytes) = (0, 0);
+    for primitive in model.deformed() {
+        vertices += primitive.positions.len() as u64;
+        bytes += (primitive.without_rig().byte_count() + size_of::<Primitive>()) as u64;
+        limits.check_decoded(bytes)?;
+    }
+    limits.check_vertices(vertices)
+}
+
 pub(super) fn read(
     reader: &Reader,
     primitives: &[(&mesh::Primitive, usize)],
@@ -70,8 +83,7 @@ impl Source<'_> {
         }
         let count = positions.len();
         let (topology, indices) = self.indices(count)?;
-        let uv_sets = (0..).map_while(|set| self.attribute(Semantic::TexCoords(set)).transpose());
-        let joints = for_each_vertex(count, self.attribute::<4>(Semantic::Joints(0))?)?;
+        let joint_sets = self.sets::<4>(count, Semantic::Joints)?.into_iter();
         let morph_target = |target: &mesh::MorphTarget| {
             let deltas = |index: Option<Index<Accessor>>| {
                 for_each_vertex(count, index.map(|index| self.reader.floats(index)).transpose()?)
@@ -87,11 +99,11 @@ impl Source<'_> {
             normals: for_each_vertex(count, self.attribute(Semantic::Normals)?)?.into(),
             tangents: for_each_vertex(count, self.attribute(Semantic::Tangents)?)?.into(),
             colors: for_each_vertex(count, self.attribute(Semantic::Colors(0))?)?.into(),
-            uv_sets: uv_sets
-                .map(|set| for_each_vertex(count, Some(set?)).map(Into::into))
-                .collect::<Result<_, _>>()?,
-            joints: joints.into_iter().map(|joints| joints.map(|joint| joint as u16)).collect(),
-            weights: for_each_vertex(count, self.attribute(Semantic::Weights(0))?)?.into(),
+            uv_sets: self.sets(count, Semantic::TexCoords)?,
+            joint_sets: joint_sets
+                .map(|set| set.iter().map(|joints| joints.map(|joint| joint as u16)).collect())
+                .collect(),
+            weight_sets: self.sets(count, Semantic::Weights)?,
             morph_targets: self
                 .primitive
                 .targets
@@ -102,12 +114,29 @@ impl Source<'_> {
             topology,
             indices: indices.into(),
             material: 0,
+            has_flat_normals: false,
         };
         if primitive.normals.is_empty() {
-            self.reader.spend(count as u64, size_of::<[f32; 3]>())?;
-            primitive.generate_normals();
+            let flat = primitive.flat_normals();
+            let attribute_bytes = primitive.byte_count() - size_of_val(primitive.indices());
+            self.reader.spend((count + flat.copies()) as u64, size_of::<[f32; 3]>())?;
+            self.reader.spend(flat.copies() as u64, attribute_bytes / count.max(1))?;
+            primitive.set_flat_normals(flat);
         }
         Ok(primitive)
+    }
+
+    /// Those of an attribute that is numbered, such as `TEXCOORD_0` and `TEXCOORD_1`.
+    fn sets<const N: usize>(
+        &self,
+        vertices: usize,
+        semantic: fn(u32) -> Semantic,
+    ) -> Result<Vec<Array<[f32; N]>>, BoxError>
+    where
+        [f32; N]: bytemuck::Pod,
+    {
+        let sets = (0..).map_while(|set| self.attribute(semantic(set)).transpose());
+        sets.map(|set| for_each_vertex(vertices, Some(set?)).map(Into::into)).collect()
     }
 
     fn attribute<const N: usize>(

@@ -7,7 +7,6 @@ use memchr::memmem;
 use super::files::path_of;
 use super::{materials, parse_json, scene};
 use crate::engine::Work;
-use crate::formats::mesh::blueprint::Picture;
 use crate::{AssetPath, Bytes, FileInfo, Handle, ImageOptions, Load, LoadContext, io};
 
 /// Enough for the JSON of most GLB files.
@@ -32,11 +31,12 @@ pub(crate) async fn look_ahead<T: Load<Options = ImageOptions>>(
         let root = parse_json(&json).ok()?;
         let scene = scene::Scene::new(&root, &cx.limits()).ok()?;
         let (mut handles, mut inside) = (Vec::new(), Work::default());
-        for (image, srgb) in materials::pictures_in_use(&root, &scene.materials) {
-            let options = Picture::options(srgb);
+        for (image, content) in materials::pictures_in_use(&root, &scene.materials) {
+            let options = content.options();
             let size = match (&image.uri, image.buffer_view) {
                 (Some(uri), _) if DataUrl::process(uri).is_err() => {
-                    handles.push(cx.load_with(path_of(uri), options));
+                    let path = Some(path_of(uri)).filter(|path| cx.path().sibling(path).is_ok());
+                    handles.extend(path.map(|path| cx.load_with(path, options)));
                     continue;
                 }
                 (Some(data), _) => data.len() as u64 * 3 / 4,

@@ -12,7 +12,8 @@ use serde_json::Value;
 use super::files::{Buffers, Location};
 use super::scene::MaterialId;
 use super::{index_in, item};
-use crate::formats::mesh::blueprint::{Mapping, Picture, Surface};
+use crate::formats::mesh::blueprint::{Mapping, Surface};
+use crate::formats::mesh::picture::{Content, Picture};
 use crate::{AlphaMode, BoxError, LoadContext, TextureRole, Wrap};
 
 /// Each gives a texture another source, which is better than its plain one.
@@ -42,10 +43,10 @@ pub(super) async fn read(
         for reference in source.into_iter().flat_map(references) {
             let texture = item(&root.textures, reference.texture, "texture")?;
             let Some(index) = picture_of(texture) else { continue };
-            let srgb = reference.role.is_color(&reference.slot);
-            let picture = *places.entry((index.value(), srgb)).or_insert(pictures.len());
+            let content = Content::of(reference.role, &reference.slot);
+            let picture = *places.entry((index.value(), content)).or_insert(pictures.len());
             if picture == pictures.len() {
-                pictures.push(locate(cx, root, buffers, index, srgb).await?);
+                pictures.push(locate(cx, root, buffers, index, content).await?);
             }
             let sampler =
                 texture.sampler.map(|index| item(&root.samplers, index, "sampler")).transpose()?;
@@ -64,18 +65,18 @@ pub(super) async fn read(
     Ok((surfaces, pictures))
 }
 
-/// The pictures of those materials, each with whether it is sRGB. Mistakes are left for `read` to word.
+/// The pictures of those materials, and what they are for. Mistakes are left for `read` to word.
 pub(super) fn pictures_in_use<'a>(
     root: &'a Root,
     ids: &[MaterialId],
-) -> Vec<(&'a json::Image, bool)> {
+) -> Vec<(&'a json::Image, Content)> {
     let materials = ids.iter().filter_map(|id| root.materials.get(id.as_ref()?.value()));
     let used = materials.flat_map(references).filter_map(|reference| {
         let index = picture_of(root.textures.get(reference.texture.value())?)?;
-        Some((index.value(), reference.role.is_color(&reference.slot)))
+        Some((index.value(), Content::of(reference.role, &reference.slot)))
     });
     let used = BTreeSet::from_iter(used).into_iter();
-    used.filter_map(|(index, srgb)| Some((root.images.get(index)?, srgb))).collect()
+    used.filter_map(|(index, content)| Some((root.images.get(index)?, content))).collect()
 }
 
 fn picture_of(texture: &json::Texture) -> Option<Index<json::Image>> {
@@ -94,7 +95,7 @@ async fn locate(
     root: &Root,
     buffers: &Buffers,
     index: Index<json::Image>,
-    srgb: bool,
+    content: Content,
 ) -> Result<Picture, BoxError> {
     let image = item(&root.images, index, "image")?;
     let location = match (&image.uri, image.buffer_view) {
@@ -103,21 +104,24 @@ async fn locate(
         (None, None) => return Err(format!("damaged glTF: image {index} has no data").into()),
     };
     Ok(match location {
-        Location::File(name) => Picture { name, inside: None, srgb },
+        Location::File(name) => Picture::in_file("", &name, content),
         Location::Inside(bytes) => {
             // The extension only serves to estimate the cost.
             let extension = if bytes.starts_with(&[0xFF, 0xD8]) { ".jpg" } else { "" };
-            Picture { name: format!("image{index}{extension}"), inside: Some(bytes), srgb }
+            Picture::inside(format!("image{index}{extension}"), bytes, content)
         }
     })
 }
 
 fn without_maps(source: &json::Material) -> Surface {
     let pbr = &source.pbr_metallic_roughness;
-    Surface {
+    let extension = |name: &str| source.extensions.as_ref()?.others.get(name);
+    let emissive_strength = extension("KHR_materials_emissive_strength")
+        .and_then(|extension| number(&extension["emissiveStrength"]));
+    let mut surface = Surface {
         name: source.name.clone().unwrap_or_default(),
         base_color: pbr.base_color_factor.0,
-        emissive: source.emissive_factor.0,
+        emissive: source.emissive_factor.0.map(|value| value * emissive_strength.unwrap_or(1.0)),
         metallic: pbr.metallic_factor.0,
         roughness: pbr.roughness_factor.0,
         alpha: match source.alpha_mode {
@@ -130,7 +134,17 @@ fn without_maps(source: &json::Material) -> Surface {
         double_sided: source.double_sided,
         unlit: source.extensions.as_ref().is_some_and(|extensions| extensions.unlit.is_some()),
         maps: Vec::new(),
+    };
+    // This older model counts unless the file gives a picture for loaders that lack it.
+    if let Some(older) = extension("KHR_materials_pbrSpecularGlossiness")
+        && pbr.base_color_texture.is_none()
+    {
+        surface.base_color =
+            [0, 1, 2, 3].map(|i| number(&older["diffuseFactor"][i]).unwrap_or(1.0));
+        surface.roughness = 1.0 - number(&older["glossinessFactor"]).unwrap_or(1.0);
+        surface.metallic = 0.0;
     }
+    surface
 }
 
 /// The crate has a type for each slot and none for extensions, but as JSON they all look alike.
@@ -157,7 +171,6 @@ fn reference(slot: &str, info: &Value) -> Option<Reference> {
         "occlusionTexture" => TextureRole::Occlusion,
         _ => TextureRole::Other,
     };
-    let number = |value: &Value| value.as_f64().map(|number| number as f32);
     let pair = |value: &Value| Some(Vec2::new(number(&value[0])?, number(&value[1])?));
     let transform = &info["extensions"]["KHR_texture_transform"];
     Some(Reference {
@@ -172,6 +185,10 @@ fn reference(slot: &str, info: &Value) -> Option<Reference> {
         ),
         strength: number(&info["scale"]).or(number(&info["strength"])).unwrap_or(1.0),
     })
+}
+
+fn number(value: &Value) -> Option<f32> {
+    value.as_f64().map(|number| number as f32)
 }
 
 fn wrap(mode: Checked<WrappingMode>) -> Wrap {

@@ -5,6 +5,8 @@ mod accessor;
 mod draco;
 mod files;
 mod geometry;
+mod instances;
+mod json;
 mod look_ahead;
 mod materials;
 #[cfg(feature = "meshopt")]
@@ -17,6 +19,7 @@ use gltf::json::{Index, Root};
 pub(super) use look_ahead::look_ahead;
 
 use super::blueprint::Blueprint;
+use super::rest_pose::Rigged;
 use crate::formats::TRUNCATED;
 use crate::{BoxError, Bytes, LoadContext, trace};
 
@@ -42,7 +45,14 @@ pub(super) async fn load(cx: &LoadContext, file: Bytes) -> Result<Blueprint, Box
         let reader = accessor::Reader::new(&root, &buffers, limits);
         let primitives = geometry::read(&reader, &scene.primitives, job)?;
         let (skins, animations) = (rig::skins(&reader, &scene)?, rig::animations(&reader, &scene)?);
-        let (nodes, stamps) = (scene.nodes, Some(stamps));
+        let (mut nodes, stamps) = (scene.nodes, Some(stamps));
+        for (node, extension) in scene.instanced {
+            instances::expand(&reader, &mut nodes, node, extension)?;
+        }
+        geometry::check_rest_pose(
+            Rigged { nodes: &nodes, primitives: &primitives, skins: &skins },
+            &limits,
+        )?;
         Ok(Blueprint { nodes, primitives, surfaces, pictures, skins, animations, stamps })
     })
     .await
@@ -55,12 +65,7 @@ fn parse(file: &Bytes) -> Result<(Root, Option<Bytes>), BoxError> {
 }
 
 fn parse_json(json: &Bytes) -> Result<Root, BoxError> {
-    let root = Root::from_str(&json.text()).map_err(|error| {
-        if error.is_eof() { TRUNCATED.into() } else { format!("damaged glTF: {error}") }
-    })?;
-    if !root.asset.version.starts_with("2.") {
-        return Err(format!("it is glTF {}, and only 2 is supported", root.asset.version).into());
-    }
+    let root = json::parse(json)?;
     root.extensions_required.iter().try_for_each(|name| check_extension(name))?;
     Ok(root)
 }
@@ -83,11 +88,18 @@ fn check_extension(name: &str) -> Result<(), BoxError> {
         _ if feature_for(name) == Some("meshopt") => {
             Err(crate::formats::needs_feature(name, "meshopt"))
         }
-        "KHR_mesh_quantization" | "KHR_texture_transform" | "KHR_lights_punctual" => Ok(()),
+        "KHR_mesh_quantization"
+        | "KHR_texture_transform"
+        | "KHR_lights_punctual"
+        | "KHR_animation_pointer"
+        | instances::EXTENSION => Ok(()),
         _ if feature_for(name).is_some() || materials::PICTURE_EXTENSIONS.contains(&name) => Ok(()),
         // These change only how a surface is lit, and their pictures are kept.
         _ if name.starts_with("KHR_materials_") => Ok(()),
-        _ => Err(format!("it requires the extension {name}, which is not supported").into()),
+        _ => Err(format!(
+            "it requires the extension {name}, which is not supported; export it without that"
+        )
+        .into()),
     }
 }
 
@@ -102,7 +114,7 @@ fn split_glb(file: &Bytes) -> Result<(Bytes, Option<Bytes>), BoxError> {
         Ok::<_, BoxError>(file.slice(at + 8..end).ok_or(TRUNCATED)?)
     };
     if word(4)? != 2 {
-        return Err(format!("it is GLB version {}, and only 2 is supported", word(4)?).into());
+        return Err(json::other_version(&word(4)?.to_string()));
     }
     let json = chunk(12)?;
     let after_json = 20 + json.len();

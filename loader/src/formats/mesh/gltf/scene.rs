@@ -7,8 +7,9 @@ use glam::{Mat4, Quat, Vec3};
 use gltf::json::mesh::{Primitive, Semantic};
 use gltf::json::validation::Checked::Valid;
 use gltf::json::{self, Index, Root};
+use serde_json::Value;
 
-use super::item;
+use super::{instances, item};
 use crate::{BoxError, Limits, Node};
 
 /// A material of the file, or the default one.
@@ -21,6 +22,8 @@ pub(super) struct Scene<'a> {
     pub primitives: Vec<(&'a Primitive, usize)>,
     pub materials: Vec<MaterialId>,
     pub skins: Vec<&'a json::Skin>,
+    /// The places of the nodes that have instances, with the extension that lists them.
+    pub instanced: Vec<(usize, &'a Value)>,
     /// For each node of the file, its place in `nodes`.
     places: Vec<Option<usize>>,
     meshes_seen: HashMap<usize, Range<usize>>,
@@ -39,6 +42,7 @@ impl<'a> Scene<'a> {
             primitives,
             materials,
             skins,
+            instanced: Vec::new(),
             places,
             meshes_seen,
             materials_seen,
@@ -101,6 +105,9 @@ impl<'a> Scene<'a> {
                 let weights =
                     node.weights.as_ref().or(self.root.meshes[mesh.value()].weights.as_ref());
                 added.morph_weights = weights.cloned().unwrap_or_default();
+                let instancing =
+                    node.extensions.iter().filter_map(|all| all.others.get(instances::EXTENSION));
+                self.instanced.extend(instancing.map(|extension| (place, extension)));
             }
             self.nodes.push(added);
         }

@@ -2,27 +2,29 @@
 
 use std::collections::HashMap;
 
+use super::map::{Map, finite};
 use super::statements;
-use crate::formats::mesh::blueprint::{Mapping, Picture, Surface};
+use crate::formats::mesh::blueprint::{Mapping, Surface};
+use crate::formats::mesh::picture::{Content, Picture};
 use crate::{AlphaMode, TextureRole, Wrap};
 
 #[derive(Default)]
 pub(super) struct Definition {
+    /// That of its MTL file, relative to the model.
+    folder: String,
     diffuse: Option<[f32; 3]>,
     emissive: Option<[f32; 3]>,
     opacity: Option<f32>,
     shininess: Option<f32>,
-    maps: Vec<Map>,
+    roughness: Option<f32>,
+    metallic: Option<f32>,
+    slots: Vec<Slot>,
 }
 
-struct Map {
+struct Slot {
     role: TextureRole,
     keyword: String,
-    /// Relative to the model.
-    path: String,
-    scale: [f32; 2],
-    offset: [f32; 2],
-    is_clamped: bool,
+    map: Map,
 }
 
 /// `library` is the file's path, relative to the model.
@@ -31,8 +33,10 @@ pub(super) fn parse(library: &str, text: &str) -> HashMap<String, Definition> {
     let mut all: Vec<(String, Definition)> = Vec::new();
     let _ = statements(text, |_, keyword, rest| {
         match (keyword.to_lowercase().as_str(), all.last_mut()) {
-            ("newmtl", _) => all.push((rest.into(), Definition::default())),
-            (keyword, Some((_, definition))) => definition.take(keyword, rest, folder),
+            ("newmtl", _) => {
+                all.push((rest.into(), Definition { folder: folder.into(), ..Default::default() }))
+            }
+            (keyword, Some((_, definition))) => definition.take(keyword, rest),
             (_, None) => {}
         }
         Ok(())
@@ -43,110 +47,83 @@ pub(super) fn parse(library: &str, text: &str) -> HashMap<String, Definition> {
 impl Definition {
     /// Adds its own to `pictures`.
     pub fn surface(&self, pictures: &mut Vec<Picture>) -> Surface {
-        let has = |role| self.maps.iter().any(|map| map.role == role);
         // In the programs that write these, a map replaces its colour instead of multiplying it.
         let color = |role, stated: Option<[f32; 3]>, default| {
-            if has(role) { [1.0; 3] } else { stated.unwrap_or(default) }
+            if self.map_for(role).is_some() { [1.0; 3] } else { stated.unwrap_or(default) }
         };
         let ([r, g, b], opacity) =
             (color(TextureRole::BaseColor, self.diffuse, [0.8; 3]), self.opacity.unwrap_or(1.0));
-        let cut_out =
-            self.maps.iter().any(|map| map.keyword == "map_d").then_some(AlphaMode::Mask(0.5));
+        let alpha = match self.slots.iter().any(|slot| slot.keyword == "map_d") {
+            _ if opacity < 1.0 => AlphaMode::Blend,
+            true => AlphaMode::Mask(0.5),
+            false => AlphaMode::Opaque,
+        };
+        let by_shininess = |exponent: f32| 1.0 - (exponent / 1000.0).clamp(0.0, 1.0).sqrt();
         Surface {
             base_color: [r, g, b, opacity],
             emissive: color(TextureRole::Emissive, self.emissive, [0.0; 3]),
-            metallic: 0.0,
-            roughness: self
-                .shininess
-                .map_or(1.0, |exponent| 1.0 - (exponent / 1000.0).clamp(0.0, 1.0).sqrt()),
-            alpha: if opacity < 1.0 {
-                AlphaMode::Blend
-            } else {
-                cut_out.unwrap_or(AlphaMode::Opaque)
-            },
-            maps: self.maps.iter().map(|map| map.mapping(pictures)).collect(),
+            metallic: self.metallic.unwrap_or(0.0),
+            roughness: self.roughness.or(self.shininess.map(by_shininess)).unwrap_or(1.0),
+            alpha,
+            // MTL can't say this, and leaves and panes are single sheets.
+            double_sided: alpha != AlphaMode::Opaque,
+            maps: self.slots.iter().map(|slot| self.mapping(slot, pictures)).collect(),
             ..Surface::plain()
         }
     }
 
-    fn take(&mut self, keyword: &str, rest: &str, folder: &str) {
+    fn map_for(&self, role: TextureRole) -> Option<&Map> {
+        self.slots.iter().find(|slot| slot.role == role).map(|slot| &slot.map)
+    }
+
+    fn mapping(&self, Slot { role, keyword, map }: &Slot, pictures: &mut Vec<Picture>) -> Mapping {
+        let is_base =
+            self.map_for(TextureRole::BaseColor).is_some_and(|base| base.name == map.name);
+        let content = match keyword.as_str() {
+            // Naming the colour's picture again says that its alpha counts, even if it has none.
+            "map_d" if is_base => Content::Color,
+            "map_d" => Content::Opacity,
+            _ => Content::of(*role, keyword),
+        };
+        pictures.push(Picture::in_file(&self.folder, &map.name, content));
+        let ([across, down], [right, up]) = (map.scale, map.offset);
+        Mapping {
+            role: *role,
+            slot: keyword.clone(),
+            picture: pictures.len() - 1,
+            uv_set: 0,
+            uv_transform: [[across, 0.0], [0.0, down], [right, 1.0 - down - up]],
+            wrap: [if map.is_clamped { Wrap::Clamp } else { Wrap::Repeat }; 2],
+            pixelated: false,
+            strength: if *role == TextureRole::Normal { map.bump_scale } else { 1.0 },
+        }
+    }
+
+    fn take(&mut self, keyword: &str, rest: &str) {
         let numbers: Vec<f32> = rest.split_whitespace().map_while(finite).collect();
         let color = numbers.first_chunk().copied().or(numbers.first().map(|grey| [*grey; 3]));
+        let fraction = numbers.first().map(|number| number.clamp(0.0, 1.0));
         let role = match keyword {
             "kd" => return self.diffuse = color,
             "ke" => return self.emissive = color,
-            "d" => return self.opacity = numbers.first().copied(),
+            "d" => return self.opacity = fraction,
+            // It is the opposite of `d`, but some programs write `Tr 1` for opaque.
+            "tr" => {
+                return self.opacity =
+                    self.opacity.or(fraction.filter(|tr| *tr < 1.0).map(|tr| 1.0 - tr));
+            }
             "ns" => return self.shininess = numbers.first().copied(),
+            "pr" => return self.roughness = fraction,
+            "pm" => return self.metallic = fraction,
             "map_kd" => TextureRole::BaseColor,
             "map_ke" => TextureRole::Emissive,
             "map_bump" | "bump" | "norm" => TextureRole::Normal,
             _ if keyword.starts_with("map_") => TextureRole::Other,
             _ => return,
         };
-        let map = Map::parse(role, keyword, rest, folder);
-        self.maps.retain(|other| {
+        self.slots.retain(|other| {
             other.keyword != keyword && (other.role != role || role == TextureRole::Other)
         });
-        self.maps.extend(map);
+        self.slots.extend(Map::parse(rest).map(|map| Slot { role, keyword: keyword.into(), map }));
     }
-}
-
-impl Map {
-    fn mapping(&self, pictures: &mut Vec<Picture>) -> Mapping {
-        let srgb = self.role.is_color(&self.keyword);
-        pictures.push(Picture { name: self.path.clone(), inside: None, srgb });
-        let ([across, down], [right, up]) = (self.scale, self.offset);
-        Mapping {
-            role: self.role,
-            slot: self.keyword.clone(),
-            picture: pictures.len() - 1,
-            uv_set: 0,
-            uv_transform: [[across, 0.0], [0.0, down], [right, 1.0 - down - up]],
-            wrap: [if self.is_clamped { Wrap::Clamp } else { Wrap::Repeat }; 2],
-            pixelated: false,
-            strength: 1.0,
-        }
-    }
-
-    /// Options come first, and the rest of the line is the name.
-    fn parse(role: TextureRole, keyword: &str, mut rest: &str, folder: &str) -> Option<Self> {
-        let (mut scale, mut offset, mut is_clamped) = ([1.0; 2], [0.0; 2], false);
-        while let Some((option, after)) = next_word(rest).filter(|(word, _)| word.starts_with('-'))
-        {
-            let (first, mut after) = next_word(after)?;
-            let mut numbers: Vec<_> = finite(first).into_iter().collect();
-            while matches!(option, "-s" | "-o" | "-t" | "-mm")
-                && let Some((number, later)) =
-                    next_word(after).and_then(|(word, later)| Some((finite(word)?, later)))
-            {
-                numbers.push(number);
-                after = later;
-            }
-            match option {
-                "-s" => scale.iter_mut().zip(numbers).for_each(|(value, number)| *value = number),
-                "-o" => offset.iter_mut().zip(numbers).for_each(|(value, number)| *value = number),
-                "-clamp" => is_clamped = first == "on",
-                _ => {}
-            }
-            rest = after;
-        }
-        let name = Some(rest.trim_matches('"')).filter(|name| !name.is_empty())?;
-        Some(Self {
-            role,
-            keyword: keyword.into(),
-            path: format!("{folder}{name}"),
-            scale,
-            offset,
-            is_clamped,
-        })
-    }
-}
-
-/// `None` for the last word, which has to be part of the name.
-fn next_word(text: &str) -> Option<(&str, &str)> {
-    text.split_once(char::is_whitespace).map(|(word, rest)| (word, rest.trim_start()))
-}
-
-fn finite(word: &str) -> Option<f32> {
-    word.parse().ok().filter(|number: &f32| number.is_finite())
 }

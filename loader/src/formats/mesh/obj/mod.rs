@@ -4,11 +4,15 @@
 //! faces have them, allocates without a limit, and reports no line numbers.
 
 mod geometry;
+mod map;
 mod materials;
+mod polygon;
+mod vertices;
 
 use std::collections::HashMap;
 
 use super::blueprint::{Blueprint, Surface};
+use super::picture::file_name;
 use crate::cache::Companion;
 use crate::{BoxError, Bytes, LoadContext};
 
@@ -19,6 +23,8 @@ pub(super) async fn load(cx: &LoadContext, file: Bytes) -> Result<Blueprint, Box
 
     let (mut definitions, mut stamps) = (HashMap::new(), Vec::new());
     for name in parsed.libraries.iter().flat_map(|line| library_names(line)).collect::<Vec<_>>() {
+        // A path on the artist's machine is never followed.
+        let name = if cx.path().sibling(name).is_ok() { name } else { file_name(name) };
         let library = cx.load::<Companion>(name).await;
         stamps.push(library.as_ref().ok().map(|library| library.stamp(name)));
         match library {
