@@ -172,12 +172,15 @@ fn of_masks(format: &ddsfile::PixelFormat, file: &[u8]) -> Result<Encoding, BoxE
         .map(|mask| mask.unwrap_or(0));
     if format.flags.contains(PixelFormatFlags::LUMINANCE) {
         let grey = u32::from_le_bytes(*file[GREY_MASK_AT..].first_chunk().ok_or(TRUNCATED)?);
-        // Pillow writes masks that lie outside the pixel. Its grey comes first, and its alpha last.
-        let is_outside = |mask: u32| mask > 0 && mask.trailing_zeros() >= bits;
-        masks[..3].fill(if is_outside(grey) { 0xFF } else { grey });
-        if is_outside(masks[3]) {
-            masks[3] = if bits == 16 { 0xFF00 } else { 0 };
+        // Pillow writes masks that lie outside the pixel, and its older versions a colour's bit count.
+        if bits > 16 || [grey, masks[3]].iter().any(|mask| mask >> bits != 0) {
+            let has_alpha = masks[3] != 0 && bits > 8;
+            return Ok(Masked(
+                1 + usize::from(has_alpha),
+                [0xFF, 0xFF, 0xFF, if has_alpha { 0xFF00 } else { 0 }],
+            ));
         }
+        masks[..3].fill(grey);
     }
     Ok(Masked(bits as usize / 8, masks))
 }

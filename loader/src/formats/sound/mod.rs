@@ -1,6 +1,7 @@
 mod aiff;
 mod decoder;
 mod decoding;
+mod flac;
 mod interleave;
 mod mpeg;
 mod ogg;

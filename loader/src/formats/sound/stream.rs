@@ -5,7 +5,7 @@ use symphonia::core::io::MediaSourceStream;
 
 use super::spliced::Spliced;
 use super::track::Track;
-use super::{aiff, explain, mpeg, ogg, wav};
+use super::{aiff, explain, flac, mpeg, ogg, wav};
 use crate::{BoxError, Bytes, FileKind, Limits, LoadContext, trace};
 
 /// A header's length is believed up to this many samples for each byte of the file.
@@ -25,6 +25,7 @@ pub struct SoundStream {
     /// Found out when an Ogg first falls short of its timestamps.
     has_every_page: Option<bool>,
     errors_in_a_row: u32,
+    has_begun: bool,
     has_ended: bool,
 }
 
@@ -50,6 +51,7 @@ impl SoundStream {
             file: bytes,
             has_every_page: None,
             errors_in_a_row: 0,
+            has_begun: false,
             has_ended: false,
         })
     }
@@ -110,6 +112,11 @@ impl SoundStream {
         loop {
             match self.format.next_packet() {
                 Ok(Some(packet)) if packet.track_id == self.track.id => {
+                    if !std::mem::replace(&mut self.has_begun, true)
+                        && flac::begins_with(&self.file, &packet.data)
+                    {
+                        self.track.start_at(packet.pts.get().unsigned_abs());
+                    }
                     return self.track.decode(packet, samples).map(|()| true);
                 }
                 Ok(Some(_)) => {}

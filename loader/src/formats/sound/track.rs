@@ -2,7 +2,7 @@
 
 use symphonia::core::codecs::audio::AudioCodecParameters;
 use symphonia::core::codecs::audio::well_known::{
-    CODEC_ID_AAC, CODEC_ID_MP1, CODEC_ID_MP2, CODEC_ID_MP3, CODEC_ID_OPUS,
+    CODEC_ID_AAC, CODEC_ID_MP1, CODEC_ID_MP2, CODEC_ID_MP3, CODEC_ID_OPUS, CODEC_ID_VORBIS,
 };
 use symphonia::core::formats::{FormatReader, TrackType};
 use symphonia::core::packet::Packet;
@@ -14,8 +14,11 @@ use super::padding::Padding;
 use super::unsupported;
 use crate::BoxError;
 
-/// In frames. An MP3's tag can't state more, and an Ogg's padding lies within one page.
+/// In frames. An MP3's tag can't state more.
 const MOST_MP3_PADDING: usize = 8192;
+/// Encoders pad only the last packet. A short clip that was cut out of a longer file has more marked.
+const MOST_VORBIS_PADDING: usize = 1024;
+/// What one Ogg page can hold.
 const MOST_PADDING: usize = 255 * 5760;
 /// So many frames in a row of one other format are no accident.
 const MOST_FALSE_FRAMES: u32 = 6;
@@ -61,7 +64,11 @@ impl Track {
         let skipped = track.delay.filter(|_| parameters.codec == CODEC_ID_OPUS).unwrap_or(0);
         let end = track.num_frames.map(|frames| frames.saturating_sub(skipped.into()));
         let start = track.start_ts.get().max(0).unsigned_abs();
-        let most_padding = if is_mpeg { MOST_MP3_PADDING } else { MOST_PADDING };
+        let most_padding = match parameters.codec {
+            CODEC_ID_MP3 => MOST_MP3_PADDING,
+            CODEC_ID_VORBIS => MOST_VORBIS_PADDING,
+            _ => MOST_PADDING,
+        };
         Ok(Self {
             id: track.id,
             spec,
@@ -83,6 +90,11 @@ impl Track {
     /// The frames that its timestamps have yet to be made good with.
     pub fn frames_owed(&self) -> u64 {
         self.frames_owed
+    }
+
+    /// Says that the track begins at this frame of a longer one.
+    pub fn start_at(&mut self, frame: u64) {
+        self.frames_owed = self.frames_owed.saturating_sub(frame);
     }
 
     /// The cargo feature that it is behind.

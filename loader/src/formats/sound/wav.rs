@@ -107,6 +107,10 @@ fn standard_format(codec: u16, stated: &[u8]) -> Result<Vec<u8>, BoxError> {
     Ok(match codec {
         PCM | FLOAT => common,
         A_LAW | MU_LAW => [&common[..], &[0, 0]].concat(),
+        ADPCM | IMA_ADPCM if field(stated, 0)? == EXTENSIBLE => {
+            let own = stated.get(40..stated.len() / 2 * 2).unwrap_or_default();
+            [&common[..14], &stated[14..16], &(own.len() as u16).to_le_bytes(), own].concat()
+        }
         ADPCM | IMA_ADPCM => stated[..stated.len() / 2 * 2].to_vec(),
         _ => return Err(unsupported(format!("WAV with codec {codec:#06x}"))),
     })

@@ -83,7 +83,7 @@ impl Exhibit {
 fn draw_model(canvas: &mut Canvas, model: &Model, stage: Rect, time: f32) {
     let [min, max] = model.bounds();
     let radius = (min.distance(max) / 2.0).max(f32::MIN_POSITIVE);
-    let distance = 3.5 * (stage.size.y / stage.size.x).max(1.0);
+    let distance = 3.9 * (stage.size.y / stage.size.x).max(1.0);
     let eye = vec3(0.0, 0.42, 0.91) * distance;
     canvas.set_camera(Camera::new(eye, Vec3::ZERO).field_of_view(30_f32.to_radians()));
     let to_unit_ball =
