@@ -137,6 +137,21 @@ fn music_is_kept_as_its_file() {
 }
 
 #[test]
+fn music_plays_on_and_loops_past_damage() {
+    let mut file = include_bytes!("../../loader/tests/fixtures/tone.mp3").to_vec();
+    // The third of its frames, which have 192 bytes, makes no sense, and the last is missing.
+    let first = file.windows(2).position(|sync| sync == [0xFF, 0xFB]).unwrap();
+    file[first + 3 * 192 + 4..][..17].fill(0xFF);
+    file.truncate(file.len() - 192);
+    let mut game = Harness::new(Game::new(Memory::new().with("a.mp3", file))).unwrap();
+    let music = fetch::<Music>(&mut game, "a.mp3", ());
+    game.audio().play_music_with(&music, Play::new().looping());
+    for tenth in 0..10 {
+        assert!(game.listen(0.1).iter().any(|sample| sample[0] > 0.3), "tenth {tenth}");
+    }
+}
+
+#[test]
 fn a_new_track_cross_fades() {
     let mut rig = rig();
     let [quarter, half] =

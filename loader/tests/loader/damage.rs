@@ -32,6 +32,24 @@ fn pictures() -> Samples {
         ("BC6H DDS", dx10(flat(8), 96, &[0x55; 64])),
         ("masked DDS", dds(flat(2), [0x41, 0, 16, 0xF00, 0xF0, 0xF, 0xF000], &[7; 8])),
         ("KTX2", ktx2(flat(2), 43, [1, 1, 2], true, &[vec![7; 16], vec![8; 4]])),
+        ("32-bit BMP", bmp(2, &[[1, 2, 3, 4]; 2])),
+        ("24-bit TGA", tga(false, 8, &[1, 2, 3])),
+        ("grey DDS", dds(flat(2), [0x2_0001, 0, 16, 0xFF, 0, 0, 0xFF << 24], &[7; 8])),
+        ("premultiplied DDS", dds(flat(4), four_cc(b"DXT4"), &[0x55; 16])),
+        ("packed float DDS", dx10(flat(2), 26, &[0x55; 16])),
+        ("BC1 KTX2", ktx2(flat(4), 131, [1, 1, 2], false, &[vec![0xFF; 8]])),
+        (
+            "flipped KTX2",
+            with_key(
+                ktx2(flat(2), 123, [1, 1, 1], false, &[(1..17).collect()]),
+                "KTXorientation",
+                "lu",
+            ),
+        ),
+        (
+            "swizzled KTX2",
+            with_key(ktx2(flat(2), 9, [1, 1, 2], false, &[vec![7; 4]]), "KTXswizzle", "rrr1"),
+        ),
         #[cfg(feature = "basis")]
         ("Basis", uastc([1, 2, 3, 4])),
     ];
@@ -40,7 +58,14 @@ fn pictures() -> Samples {
 }
 
 fn sounds() -> Samples {
-    let built = [("WAV", wav(8000, 2, &[5; 40])), ("AIFF", aiff(&[5; 40])), ("M4A", M4A.into())];
+    let built = [
+        ("WAV", wav(8000, 2, &[5; 40])),
+        ("AIFF", aiff(&[5; 40])),
+        ("M4A", M4A.into()),
+        ("RF64", rf64(&[5; 40])),
+        ("ADPCM", ADPCM.into()),
+        ("MP3 in WAV", wav_of(0x55, 1, 0, &[], UNTAGGED_MP3)),
+    ];
     TONES
         .iter()
         .map(|(name, file)| (*name, file.to_vec()))
@@ -55,6 +80,7 @@ fn binary_models() -> Samples {
     let all = [
         ("GLB", glb(&sparse)),
         ("rigged GLB", rigged()),
+        ("instanced GLB", instanced().glb()),
         #[cfg(feature = "draco")]
         ("Draco", draco_square()),
         #[cfg(feature = "meshopt")]
@@ -114,7 +140,12 @@ fn assert_damage_is_survived<T: Load>(samples: Samples, use_it: impl Fn(&T)) {
                 Err(error) if error.kind() == ErrorKind::Panicked => {
                     _ = panics.insert((name.clone(), error.to_string()), seed)
                 }
-                Err(_) => {}
+                Err(error) => {
+                    let cause = error.cause().to_string();
+                    let is_debug =
+                        [" { ", "Some(", "Unknown(", "Error("].iter().any(|it| cause.contains(it));
+                    assert!(!is_debug, "{name}, seed {seed}: {cause}");
+                }
             }
         }
     }
@@ -157,8 +188,20 @@ fn damaged_pictures_never_panic() {
 
 #[test]
 fn damaged_sounds_never_panic() {
-    assert_damage_is_survived(sounds(), |sound: &Sound| {
+    // These state no length, so a part of one does pass for the whole.
+    let others = [
+        ("MP2", MP2.into()),
+        ("joined MP3", [UNTAGGED_MP3, STEREO_MP3].concat()),
+        ("cut FLAC", include_bytes!("../fixtures/cut.flac").into()),
+    ];
+    let samples = [sounds(), others.map(|(name, file)| (name.into(), file)).into()].concat();
+    assert_damage_is_survived(samples.clone(), |sound: &Sound| {
         assert!(sound.pcm().duration().as_secs() <= 7200)
+    });
+    // Music plays on after errors, and still has to end.
+    assert_damage_is_survived(samples, |music: &Music| {
+        let mut stream = SoundStream::open(music.bytes().unwrap()).unwrap();
+        assert!((0..100_000).any(|_| matches!(stream.read_into(&mut Vec::new()), Ok(false))));
     });
 }
 
@@ -171,8 +214,10 @@ fn damaged_fonts_never_panic() {
 #[test]
 fn damaged_models_never_panic() {
     let mut samples = binary_models();
-    samples.push(("OBJ".into(), OBJ.into()));
+    samples.extend([("OBJ".into(), OBJ.into()), ("concave OBJ".into(), CONCAVE_OBJ.into())]);
     assert_damage_is_survived(samples, |mesh: &Mesh| {
+        // This works out the rest pose.
+        mesh.bounds();
         for primitive in mesh.primitives() {
             assert!(
                 primitive
@@ -187,7 +232,9 @@ fn damaged_models_never_panic() {
 
 #[test]
 fn a_flipped_bit_in_a_checksummed_sound_is_never_a_gap() {
-    for (name, file) in TONES.iter().filter(|(name, _)| !name.ends_with("mp3")) {
+    for (name, file) in
+        TONES.iter().filter(|(name, _)| !name.ends_with("mp3") && !name.ends_with("m4a"))
+    {
         let whole = load::<Sound>(file, &[]).unwrap().pcm();
         for at in (200..file.len()).step_by(97) {
             let mut damaged = file.to_vec();

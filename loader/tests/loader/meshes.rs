@@ -204,3 +204,58 @@ fn names_as_exporters_write_them_are_found_and_none_leaves_the_root() {
         );
     }
 }
+
+#[test]
+fn a_file_with_what_the_format_allows_or_a_loader_can_do_without_is_the_same_model() {
+    let channel = json!({"sampler": 0, "target": {"path": "pointer"}});
+    let cases = [
+        ("scenes", json!([{"nodes": [0]}, {"name": "spare"}])),
+        (
+            "animations",
+            json!([{"channels": [channel], "samplers": [{"input": 0, "output": 0}]}, {}]),
+        ),
+        ("extensionsRequired", json!(["KHR_animation_pointer"])),
+        ("cameras", json!([{"type": "perspective", "perspective": {}}])),
+        ("nodes", json!([{"mesh": 0.0, "scale": [1.0, 1.0, 1.0]}])),
+        ("skins", json!(null)),
+        ("asset", json!({"version": "2"})),
+    ];
+    let clean = load_bytes::<Mesh>("a.glb", &glb(&square())).unwrap();
+    for (key, value) in cases {
+        let mut model = square();
+        model[key] = value;
+        let mesh = load_bytes::<Mesh>(key, &glb(&model)).unwrap();
+        assert_eq!((mesh.nodes(), mesh.primitives()), (clean.nodes(), clean.primitives()), "{key}");
+        assert!(mesh.animations().iter().all(|animation| animation.channels.is_empty()));
+    }
+    let mut model = square();
+    model["accessors"][1].as_object_mut().unwrap().remove("count");
+    assert_refused::<Mesh>("a.glb", &glb(&model), "accessors[1]: missing field `count`");
+}
+
+#[test]
+fn gltf_1_is_called_old_and_not_damaged() {
+    let binary = [&b"glTF\x01\0\0\0"[..], &[0; 12]].concat();
+    let stated = br#"{"asset": {"version": "1.0"}, "accessors": {}}"#;
+    for file in [&binary[..], stated, br#"{"meshes": {}}"#] {
+        assert_refused::<Mesh>("a", file, "it is glTF 1");
+        assert_refused::<Mesh>("a", file, "export it again as glTF 2");
+    }
+}
+
+#[test]
+fn missing_normals_are_flat_and_the_files_vertices_keep_their_places() {
+    let mut model = Builder::square();
+    let folded = [[0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, -1.0]];
+    model.attribute("POSITION", &folded);
+    model.attribute("TEXCOORD_0", &folded.map(|[x, y, _]| [x, y]));
+    model.attribute("TANGENT", &[[1.0; 4]; 4]);
+    let mesh = load_bytes::<Mesh>("a.glb", &model.glb()).unwrap();
+    let primitive = &mesh.primitives()[0];
+    assert_eq!((&primitive.positions()[..4], primitive.positions().len()), (&folded[..], 6));
+    assert_eq!(primitive.tangents().len(), 0);
+    assert_flat(primitive);
+    for (position, uv) in primitive.positions().iter().zip(primitive.uvs(0)) {
+        assert_eq!(&position[..2], uv);
+    }
+}

@@ -96,7 +96,7 @@ fn an_aiff_gives_its_samples_exactly() {
 
 #[test]
 fn where_a_format_states_no_exact_length_nothing_is_cut_off() {
-    for file in [M4A, include_bytes!("../fixtures/untagged.mp3")] {
+    for file in [M4A, UNTAGGED_MP3, MP2] {
         let pcm = load_bytes::<Sound>("a", file).unwrap().pcm();
         let energy: f32 =
             pcm.samples().iter().map(|sample| (f32::from(*sample) / 32768.0).powi(2)).sum();

@@ -174,3 +174,26 @@ impl Latch {
         self.0.1.notify_all();
     }
 }
+
+/// Every corner has its triangle's normal.
+#[track_caller]
+pub fn assert_flat(primitive: &Primitive) {
+    for corners in primitive.triangles() {
+        let [a, b, c] = corners.map(|at| glam::Vec3::from(primitive.positions()[at as usize]));
+        for normal in corners.map(|at| primitive.normals()[at as usize]) {
+            let own = (b - a).cross(c - a).normalize();
+            assert!(own.abs_diff_eq(normal.into(), 1e-4), "{normal:?} is not {own}");
+        }
+    }
+}
+
+/// The error says what the file is and what to do, and doesn't blame it.
+#[track_caller]
+pub fn assert_unsupported<T: Load>(bytes: &[u8], kind: &str) {
+    let Err(error) = load_bytes::<T>("a", bytes) else { panic!("{kind} loaded") };
+    let cause = error.cause().to_string();
+    assert!(
+        cause.contains(kind) && cause.contains("convert") && !cause.contains("damaged"),
+        "{cause}"
+    );
+}

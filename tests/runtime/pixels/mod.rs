@@ -4,6 +4,7 @@
 mod drawing;
 mod formats;
 mod loading;
+mod materials;
 mod reload;
 mod transitions;
 

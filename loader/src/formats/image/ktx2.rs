@@ -116,7 +116,8 @@ impl Ktx2<'_> {
                 let unpacked = ruzstd::decoding::StreamingDecoder::new(stored)
                     .map_err(BoxError::from)
                     .and_then(|decoder| Ok(decoder.take(length as u64).read_to_end(&mut bytes)?));
-                unpacked.map_err(|error| format!("damaged KTX2: {error}"))?;
+                // Many of the messages of `ruzstd` are debug output.
+                unpacked.map_err(|_| "damaged KTX2: its compressed data is corrupt")?;
                 Cow::Owned(bytes)
             }
             Some(other) => {

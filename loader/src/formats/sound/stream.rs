@@ -22,7 +22,7 @@ pub struct SoundStream {
     format: Box<dyn FormatReader>,
     track: Track,
     file: Bytes,
-    /// Found out when an Ogg first falls short of its timestamps.
+    /// Found out when an Ogg's timestamps first leave that in doubt.
     has_every_page: Option<bool>,
     errors_in_a_row: u32,
     has_begun: bool,
@@ -133,17 +133,23 @@ impl SoundStream {
         }
     }
 
-    /// The readers skip damaged pages and frames in silence, so only the count shows them. An Ogg's
-    /// timestamps may also have started late or jumped, and then its pages decide.
+    /// The readers skip damaged pages and frames in silence, so only the count shows them.
     fn check_complete(&mut self) -> Result<(), BoxError> {
-        let missing = self.track.frames_owed();
-        if missing == 0
-            || self.is_ogg()
-                && *self.has_every_page.get_or_insert_with(|| ogg::has_every_page(&self.file))
-        {
-            return Ok(());
+        match (self.track.frames_owed(), self.track.stated_frames) {
+            (0, Some(_)) => Ok(()),
+            // An Ogg's timestamps may have started late or jumped, and damage near its end hides the last.
+            _ if self.is_ogg() => {
+                let is_whole =
+                    self.has_every_page.get_or_insert_with(|| ogg::has_every_page(&self.file));
+                is_whole.then_some(()).ok_or_else(|| {
+                    "truncated or damaged: a page is missing or has a wrong checksum".into()
+                })
+            }
+            (0, None) => Ok(()),
+            (missing, _) => {
+                Err(format!("truncated or damaged: {missing} frames are missing").into())
+            }
         }
-        Err(format!("truncated or damaged: {missing} frames are missing").into())
     }
 
     /// Ogg files that are joined end to end play as one.

@@ -53,6 +53,54 @@ pub fn add_view(model: &mut Value, buffer: &mut Vec<u8>, bytes: &[u8]) -> usize 
     views.len() - 1
 }
 
+/// A glTF file that accessors of floats can be added to.
+pub struct Builder {
+    pub json: Value,
+    buffer: Vec<u8>,
+}
+
+impl Builder {
+    pub fn square() -> Self {
+        Self { json: square(), buffer: square_buffer() }
+    }
+
+    pub fn floats<const N: usize>(&mut self, values: &[[f32; N]]) -> usize {
+        let bytes = bytemuck::cast_slice(values.as_flattened());
+        let view = add_view(&mut self.json, &mut self.buffer, bytes);
+        let shape = if N == 16 { "MAT4".into() } else { format!("VEC{N}") };
+        let accessors = self.json["accessors"].as_array_mut().unwrap();
+        accessors.push(json!({"bufferView": view, "componentType": 5126, "count": values.len(), "type": shape}));
+        accessors.len() - 1
+    }
+
+    pub fn primitive(&mut self) -> &mut Value {
+        &mut self.json["meshes"][0]["primitives"][0]
+    }
+
+    pub fn attribute<const N: usize>(&mut self, name: &str, values: &[[f32; N]]) {
+        self.primitive()["attributes"][name] = self.floats(values).into();
+    }
+
+    pub fn glb(&self) -> Vec<u8> {
+        glb_with(&self.json, &self.buffer)
+    }
+}
+
+/// Three squares, as the instances of one node.
+pub fn instanced() -> Builder {
+    let mut model = Builder::square();
+    let half = std::f32::consts::FRAC_1_SQRT_2;
+    let attributes = json!({
+        "TRANSLATION": model.floats(&[[0.0; 3], [3.0, 0.0, 0.0], [0.0, 0.0, 5.0]]),
+        "ROTATION": model.floats(&[[0.0, 0.0, 0.0, 1.0], [0.0, 0.0, -half, half], [0.0, 0.0, 0.0, 1.0]]),
+        "SCALE": model.floats(&[[1.0; 3], [4.0, 1.0, 1.0], [1.0; 3]]),
+    });
+    model.json["nodes"][0]["extensions"] =
+        json!({"EXT_mesh_gpu_instancing": {"attributes": attributes}});
+    model.json["extensionsRequired"] = json!(["EXT_mesh_gpu_instancing"]);
+    model
+}
+
 /// The square with a skin whose second joint is in no scene, a morph target and an animation.
 pub fn rigged() -> Vec<u8> {
     let (mut model, mut buffer) = (square(), square_buffer());
@@ -130,3 +178,6 @@ pub const OBJ: &str = "mtllib a.mtl\nv 0 0 0\nv 1 0 0 1 0 0\nv 0 1 0\nv 1 1 0\nv
     o roof\nusemtl tile\nf 1/1/1 2/2/1 -1//1 3\n";
 pub const MTL: &str =
     "newmtl tile\nKd 1 0 0\nd 0.5\nNs 250\nmap_Kd -s 2 2 1 -clamp on a.png\nbump -bm 1 a.png\n";
+/// A U of area 7, with no normals.
+pub const CONCAVE_OBJ: &str = "v 3 3 0\nv 2 3 0\nv 2 1 0\nv 1 1 0\nv 1 3 0\nv 0 3 0\nv 0 0 0\nv 3 0 0\n\
+    s 1\nf 1 2 3 4 5 6 7 8\n";

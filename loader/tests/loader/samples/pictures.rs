@@ -94,3 +94,26 @@ pub fn uastc(rgba: [u8; 4]) -> Vec<u8> {
     let block = 0x17 | u128::from(u32::from_le_bytes(rgba)) << 5;
     ktx2(flat(4), 0, [166, 1, 2], false, &[block.to_le_bytes().into()])
 }
+
+/// Adds a key and its value, which take the place of any before.
+pub fn with_key(mut ktx2: Vec<u8>, key: &str, value: &str) -> Vec<u8> {
+    let pair = format!("{key}\0{value}\0");
+    let section =
+        [&words(&[pair.len() as u32]), pair.as_bytes(), &[0; 3][..3 - (pair.len() + 3) % 4]]
+            .concat();
+    let place = words(&[ktx2.len() as u32, section.len() as u32]);
+    ktx2[56..64].copy_from_slice(&place);
+    [ktx2, section, vec![0]].concat()
+}
+
+/// Of 32 bits and one column, with the plain header that says nothing of alpha.
+pub fn bmp(height: i32, bgra: &[[u8; 4]]) -> Vec<u8> {
+    let header = [0, 0, 54, 40, 1, height as u32, 32 << 16 | 1, 0, 0, 0, 0, 0, 0];
+    [b"BM", &words(&header)[..], bgra.as_flattened()].concat()
+}
+
+/// Of one pixel.
+pub fn tga(is_grey: bool, alpha_bits: u8, pixel: &[u8]) -> Vec<u8> {
+    let shape = [1, 0, 1, 0, 8 * pixel.len() as u8, alpha_bits];
+    [&[0, 0, 2 + u8::from(is_grey)][..], &[0; 9], &shape, pixel].concat()
+}

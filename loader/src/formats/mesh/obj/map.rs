@@ -79,7 +79,8 @@ fn start_of_late_options(text: &str) -> usize {
 /// The option at the start of `text`, its values and the rest. An unknown one has one value.
 fn split_option(text: &str) -> Option<(&str, Vec<&str>, &str)> {
     let (option, rest) = split_word(text);
-    let (first, mut rest) = split_word(Some(rest).filter(|_| option.starts_with('-'))?);
+    let is_option = option.starts_with('-') && !option.contains('.');
+    let (first, mut rest) = split_word(is_option.then_some(rest)?);
     let most = OPTIONS.iter().find(|(name, _)| *name == option).map_or(1, |(_, most)| *most);
     let mut values = vec![first];
     while values.len() < most && finite(split_word(rest).0).is_some() {
