@@ -5,7 +5,10 @@ use glam::{Mat4, Vec3, Vec4};
 use greenroom_loader::{AlphaMode, Material, TextureRole};
 
 use super::pipelines::Surface;
-use crate::gpu::Texture;
+use crate::gpu::{Texture, opacity_map};
+
+/// The alpha from which a map of opacity counts as solid.
+const SOLID: f32 = 0.95;
 
 /// `solid.wgsl` explains the fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -28,12 +31,33 @@ impl Instance {
         ],
     };
 
-    /// Also gives the pipeline that draws it.
-    pub fn new(transform: Mat4, tint: Vec4, material: &Material<Texture>) -> (Self, Surface) {
-        let cutoff = if let AlphaMode::Mask(cutoff) = material.alpha { cutoff } else { f32::MIN };
+    /// One for each time that the part is drawn, with the pipeline for that.
+    pub fn passes(
+        transform: Mat4,
+        tint: Vec4,
+        material: &Material<Texture>,
+    ) -> impl Iterator<Item = (Self, Surface)> {
+        // An MTL doesn't say whether its map of opacity is of leaves or of glass. What is solid in it is
+        // drawn first, to hide what lies behind, and the rest blends.
+        let modes = match material.alpha {
+            AlphaMode::Mask(_) if opacity_map(material).is_some() => {
+                [(tint.w >= 1.0).then_some(AlphaMode::Mask(SOLID)), Some(AlphaMode::Blend)]
+            }
+            mode => [Some(mode), None],
+        };
+        modes.into_iter().flatten().map(move |mode| Self::new(transform, tint, material, mode))
+    }
+
+    fn new(
+        transform: Mat4,
+        tint: Vec4,
+        material: &Material<Texture>,
+        mode: AlphaMode,
+    ) -> (Self, Surface) {
+        let cutoff = if let AlphaMode::Mask(cutoff) = mode { cutoff } else { f32::MIN };
         let facing = if material.double_sided { 0.0 } else { transform.determinant().signum() };
         let is_plain = facing > 0.0 && material.texture(TextureRole::Emissive).is_none();
-        let surface = match material.alpha {
+        let surface = match mode {
             _ if tint.w < 1.0 => Surface::Blend,
             AlphaMode::Blend => Surface::Blend,
             AlphaMode::Opaque if is_plain => Surface::Opaque,
@@ -44,7 +68,7 @@ impl Instance {
             color: (Vec4::from(material.base_color) * tint.with_w(1.0)).into(),
             emissive: Vec3::from(material.emissive).extend(cutoff).into(),
             surface: [material.metallic, material.roughness, material.unlit.into(), facing],
-            alpha: [tint.w, (material.alpha == AlphaMode::Blend).into()],
+            alpha: [tint.w, (mode == AlphaMode::Blend).into()],
         };
         (instance, surface)
     }

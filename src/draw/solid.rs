@@ -216,12 +216,14 @@ impl SolidList {
                 for index in node.primitives.clone() {
                     let part = &model.parts[index];
                     let material = &model.materials[part.material];
-                    let (instance, surface) = Instance::new(transform, tint, material);
                     let from_eye =
                         transform.transform_point3(part.center) - self.views[view].camera.eye;
-                    let distance = if surface == Surface::Blend { from_eye.length() } else { 0.0 };
                     let subject = Subject::Part(model, index);
-                    draws.push(Draw { view, surface, distance, subject, instance });
+                    for (instance, surface) in Instance::passes(transform, tint, material) {
+                        let distance =
+                            if surface == Surface::Blend { from_eye.length() } else { 0.0 };
+                        draws.push(Draw { view, surface, distance, subject, instance });
+                    }
                 }
             }
         }

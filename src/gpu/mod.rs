@@ -26,7 +26,7 @@ pub use sky::Sky;
 use staging::Staging;
 pub use texture::Texture;
 pub(crate) use texture::TextureData;
-pub(crate) use vertices::{ExtraUvs, drawn_pictures};
+pub(crate) use vertices::{ExtraUvs, drawn_pictures, opacity_map};
 
 /// A wgpu device and queue, with the staging buffers that feed them. Clones share everything.
 ///

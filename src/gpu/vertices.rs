@@ -33,8 +33,11 @@ struct UvMapping(usize, Affine2);
 /// The pictures that the built-in drawing takes colour, emission and opacity from.
 pub(crate) fn drawn_pictures(material: &Material<Texture>) -> [Option<&TextureUse<Texture>>; 3] {
     let base = material.texture(TextureRole::BaseColor);
-    let opacity = material.textures.iter().find(|texture| texture.slot == "map_d");
-    [base, material.texture(TextureRole::Emissive), opacity.or(base)]
+    [base, material.texture(TextureRole::Emissive), opacity_map(material).or(base)]
+}
+
+pub(crate) fn opacity_map(material: &Material<Texture>) -> Option<&TextureUse<Texture>> {
+    material.textures.iter().find(|texture| texture.slot == "map_d")
 }
 
 impl UvMapping {

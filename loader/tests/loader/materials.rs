@@ -70,7 +70,7 @@ fn map_d_has_its_opacity_in_alpha() {
 
 #[test]
 fn options_may_come_before_or_after_any_name() {
-    for name in ["a.png", "old - wall 2.png", "my -s 2.png", "-a.png"] {
+    for name in ["a.png", "old - wall 2.png", "my -s 2.png", "-a.png", "bare"] {
         let path = format!("m/{name}");
         let lines = [
             format!("bump -bm 0.5 -s 2 3 {name}"),

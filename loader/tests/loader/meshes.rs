@@ -210,6 +210,7 @@ fn a_file_with_what_the_format_allows_or_a_loader_can_do_without_is_the_same_mod
     let channel = json!({"sampler": 0, "target": {"path": "pointer"}});
     let cases = [
         ("scenes", json!([{"nodes": [0]}, {"name": "spare"}])),
+        ("scenes", json!([{"name": "spare"}, {"nodes": [0]}])),
         (
             "animations",
             json!([{"channels": [channel], "samplers": [{"input": 0, "output": 0}]}, {}]),

@@ -111,7 +111,7 @@ fn a_mistake_is_named_with_its_line() {
 #[test]
 fn what_exporters_write_for_no_value_is_no_value() {
     let endings = [
-        "vt nan -nan(ind)\nvt inf 1.#QNAN0\nf 1/1 2/2 3/1",
+        "vt nan -NAN(IND)\nvt inf 1.#QNAN0\nf 1/1 2/2 3/1",
         "vt 0 0\nvn 0 0 1\nf 1/0/0 2/1/1 3/0/1",
         "f 1/1/1 2/2/2 3/3/3",
         "vn 0 0 0\nv nan nan nan\nf 1//1 2//1 3//1",
@@ -122,6 +122,12 @@ fn what_exporters_write_for_no_value_is_no_value() {
         assert_eq!(primitive.normals(), [[0.0, 0.0, 1.0]; 3], "{ending}");
         assert!(primitive.uvs(0).as_flattened().iter().all(|value| value.is_finite()));
     }
+}
+
+#[test]
+fn texture_coordinates_may_follow_their_faces() {
+    let mesh = load(&[("a.obj", &TRIANGLE.replace("f 1 2 3", "f 1/2 2/1 3/1\nvt 0 1\nvt 1 0"))]).0;
+    assert_eq!(mesh.primitives()[0].uvs(0), [[1.0; 2], [0.0; 2], [0.0; 2]]);
 }
 
 /// Of each triangle, along its normal.
@@ -171,8 +177,10 @@ fn a_concave_face_is_filled_exactly_in_any_plane_from_any_corner() {
 fn only_a_concave_face_has_a_limit_on_its_corners() {
     let saw = Vec::from_iter((0..20_000).map(|i| vec3(i as f32, (i % 2 * i) as f32 + 1.0, 0.0)));
     assert_refused::<Mesh>("a", one_face(&saw).as_bytes(), "20000 corners is over the limit");
-    let line = Vec::from_iter((0..20_000).map(|i| vec3(i as f32, (i == 0).into(), 0.0)));
-    assert_eq!(load_bytes::<Mesh>("a", one_face(&line).as_bytes()).unwrap().triangles(), 19_998);
+    let on_circle =
+        |i| Quat::from_rotation_z(i as f32 / 20_000.0 * std::f32::consts::TAU) * Vec3::X;
+    let disc = Vec::from_iter((0..20_000).map(|i| (on_circle(i) * 1e6).round() / 1e6));
+    assert_eq!(load_bytes::<Mesh>("a", one_face(&disc).as_bytes()).unwrap().triangles(), 19_998);
 }
 
 #[test]

@@ -48,11 +48,13 @@ fn a_tgas_pixel_size_decides_whether_it_has_alpha() {
 
 #[test]
 fn grey_dds_from_any_version_of_pillow_is_grey() {
-    let cases: [([u32; 7], &[u8], u8); 4] = [
+    let cases: [([u32; 7], &[u8], u8); 5] = [
         ([0x2_0000, 0, 8, 0xFF << 24, 0xFF << 24, 0xFF << 24, 0], &[7], 255),
         ([0x2_0001, 0, 16, 0xFF, 0xFF, 0xFF, 0xFF << 24], &[7, 9], 9),
         ([0x2_0000, 0, 24, 0xFF_0000, 0xFF00, 0xFF, 0], &[7], 255),
         ([0x2_0001, 0, 32, 0xFF_0000, 0xFF00, 0xFF, 0xFF << 24], &[7, 9], 9),
+        // This one is as its header says.
+        ([0x2_0001, 0, 32, 0xFFFF, 0, 0, 0xFFFF << 16], &[7, 7, 9, 9], 9),
     ];
     for (format, data, alpha) in cases {
         assert_eq!(pixels(&dds(flat(1), format, data)), [7, 7, 7, alpha], "{format:x?}");
@@ -136,6 +138,10 @@ fn premultiplied_alpha_becomes_straight() {
         (with_alpha_mode(dx10(flat(1), 28, &[51, 17, 0, 51]), 2), [255, 85, 0, 51]),
         (dds(flat(1), four_cc(b"DXT4"), &dxt4), [245, 0, 0, 51]),
         (premultiplied(37, LINEAR, [51, 17, 0, 51]), [255, 85, 0, 51]),
+        (
+            dds(flat(1), [0x8041, 0, 32, 0xFF, 0xFF00, 0xFF_0000, 0xFF << 24], &[51, 17, 0, 51]),
+            [255, 85, 0, 51],
+        ),
         (premultiplied(37, LINEAR, [9, 9, 9, 0]), [9, 9, 9, 0]),
         ([tga(false, 8, &[0, 17, 51, 51]), extension].concat(), [255, 85, 0, 51]),
         // In linear light, 124 is 0.2016, 89 is 0.0999, and 187 is nearest to five times that.
@@ -163,7 +169,8 @@ fn spare_bytes_between_a_jpegs_segments_change_nothing() {
 }
 
 #[test]
-fn a_rare_jpeg_is_named_and_not_called_damaged() {
+fn a_rare_picture_is_named_and_not_called_damaged() {
+    assert_unsupported::<Image>(&dx10(flat(1), 191, &[0; 2]), "pixel format");
     let frame = jpeg().windows(2).position(|marker| marker == [0xFF, 0xC0]).unwrap();
     for (offset, value, kind) in [(1, 0xC9, "arithmetic"), (4, 12, "12 bits"), (11, 0x31, "thirds")]
     {

@@ -123,7 +123,16 @@ fn a_small_file_cannot_pass_the_limits_by_instances_or_poses() {
     let mut poses = skinned(Mat4::IDENTITY);
     poses.json["nodes"] = vec![json!({"mesh": 0, "skin": 0}); 30].into();
     poses.json["scenes"] = json!([]);
-    for (model, limit) in [(crowd, "decoded_bytes"), (poses, "vertices")] {
+    let mut parts = instanced();
+    parts.json["meshes"][0]["primitives"] = vec![parts.primitive().clone(); 20].into();
+    for accessor in &mut parts.json["accessors"].as_array_mut().unwrap()[2..] {
+        (accessor["bufferView"], accessor["count"]) = (json!(null), json!(1000));
+    }
+    let mut creases = skinned(Mat4::IDENTITY);
+    creases.json["accessors"][1] =
+        json!({"componentType": 5121, "count": 60_000, "type": "SCALAR"});
+    let bytes = "decoded_bytes";
+    for (model, limit) in [(crowd, bytes), (parts, bytes), (creases, bytes), (poses, "vertices")] {
         let loader = Loader::builder(Memory::new().with("a", model.glb()))
             .limits(|limits| (limits.decoded_bytes, limits.vertices) = (1 << 20, 100));
         let error = loader.build().load::<Mesh>("a").wait().unwrap_err();

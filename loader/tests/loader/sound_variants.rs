@@ -148,7 +148,12 @@ fn a_rare_sound_is_named_and_not_called_damaged() {
     );
     assert_unsupported::<Sound>(include_bytes!("../fixtures/ima4.aiff"), "ima4");
     assert_unsupported::<Sound>(&wav_of(0x31, 1, 0, &[], &[0; 65]), "codec 0x0031");
-    assert_unsupported::<Sound>(&[UNTAGGED_MP3, MP2].concat(), "changes part-way");
+    assert_unsupported::<Sound>(&wav_of(1, 64, 8, &[], &[0; 64]), "count of channels");
+    let mut slots = wav_of(1, 1, 24, &[], &[0; 12]);
+    slots[32] = 4;
+    assert_unsupported::<Sound>(&slots, "slots of 32");
+    // Three frames of another kind are sound, and not a tag.
+    assert_unsupported::<Sound>(&[UNTAGGED_MP3, &MP2[..3 * 192]].concat(), "changes part-way");
 }
 
 #[test]

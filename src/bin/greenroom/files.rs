@@ -1,5 +1,6 @@
 //! From a path on the command line to a source and the assets in it.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -217,7 +218,14 @@ pub fn visible_files(
     let visible =
         walk.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
     let files = visible.filter(|entry| !entry.as_ref().is_ok_and(|e| !e.file_type().is_file()));
-    files.map(move |entry| asset_path(entry?.path(), root))
+    let mut seen = HashSet::new();
+    files.map(move |entry| match asset_path(entry?.path(), root)? {
+        path if path.as_str().is_ascii() || seen.insert(path.clone()) => Ok(path),
+        path => {
+            Err(format!("{path}: two files have this name, in different Unicode compositions")
+                .into())
+        }
+    })
 }
 
 fn head(path: &Path) -> Result<Vec<u8>, BoxError> {

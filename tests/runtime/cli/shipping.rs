@@ -233,3 +233,19 @@ fn check_looks_at_links_and_at_a_packs_other_files() {
     }
     assert_problems(&folder, "textures", &[["asset ", "circle"]]);
 }
+
+// macOS can't have both.
+#[cfg(not(target_os = "macos"))]
+#[test]
+fn a_place_in_a_pack_may_be_composed_either_way_but_no_two_files_may_share_a_name() {
+    let folder = level();
+    let picture = png(1, 1, |_, _| [9; 4]);
+    write(&folder, "cafe\u{301}.png", &picture);
+    assert_eq!(run(&folder, "pack . game.zip").0, 0);
+    assert_problems(&folder, "game.zip/caf\u{e9}.png", &[]);
+
+    write(&folder, "caf\u{e9}.png", &picture);
+    assert_problems(&folder, ".", &[["asset", "different Unicode compositions"]]);
+    let (status, _, errors) = run(&folder, "pack . game.zip");
+    assert!(status == 1 && errors.contains("different Unicode compositions"), "{errors}");
+}

@@ -103,17 +103,19 @@ fn emission_has_its_own_coordinates_transform_and_wrapping() {
 }
 
 #[test]
-fn map_d_cuts_an_obj_out() {
+fn map_d_cuts_an_obj_out_or_makes_it_partly_clear() {
     let obj = "mtllib a.mtl\nusemtl m\nv -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0 0\nvt 1 0\nf 1/1 2/2 3/2 4/1";
     let cases = [
         ("map_Kd red-green.png\nmap_d black-white.png", [BLACK, GREEN]),
         ("map_Kd red-green.png\nmap_d -o 0.5 clear-white.png", [RED, BLACK]),
         ("map_Kd clear-white.png\nmap_d clear-white.png", [BLACK, WHITE]),
         ("Kd 0 0 1\nmap_d black-white.png", [BLACK, BLUE]),
+        ("Kd 1 1 1\nmap_d faint-strong.png", [[168; 3], [229; 3]]),
     ];
     for (lines, expected) in cases {
         let files = files().with("a", obj).with("a.mtl", format!("newmtl m\n{lines}"));
-        assert_eq!(halves(files, Mat4::IDENTITY, 1.0), expected, "{lines}");
+        let seen = halves(files, Mat4::IDENTITY, 1.0);
+        seen.into_iter().zip(expected).for_each(|(seen, expected)| assert_near(seen, expected, 1));
     }
 }
 

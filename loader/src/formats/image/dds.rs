@@ -8,7 +8,8 @@ use super::{Draft, Layout};
 use crate::formats::{TRUNCATED, unsupported};
 use crate::{BoxError, Job};
 
-/// Where the mask of a grey picture lies. The `ddsfile` crate leaves that one out.
+/// The `ddsfile` crate leaves out these two.
+const PREMULTIPLIED_FLAG_AT: usize = 81;
 const GREY_MASK_AT: usize = 92;
 const BETTER: &str = "BC7 or 8-bit RGBA";
 
@@ -23,6 +24,9 @@ impl<'a> Dds<'a> {
     pub fn open(file: &'a [u8]) -> Result<Self, BoxError> {
         let explain = |error| match error {
             ddsfile::Error::Io(_) => TRUNCATED.to_owned(),
+            ddsfile::Error::InvalidField(field) if field == "dxgi_format" => {
+                unsupported("its pixel format", BETTER).to_string()
+            }
             error => format!("damaged DDS: {error}"),
         };
         let mut data = &file[4..];
@@ -41,7 +45,7 @@ impl<'a> Dds<'a> {
             Some(more) => of_dxgi(more.dxgi_format)?,
             None => of_legacy(&header.spf, file)?,
         };
-        let alpha = alpha_of(&header, extension.as_ref());
+        let alpha = alpha_of(file, &header, extension.as_ref());
         let layers = extension.map_or(1, |more| more.array_size.max(1));
         let layout = Layout {
             layers: layers.saturating_mul(if is_cube { 6 } else { 1 }),
@@ -81,7 +85,7 @@ impl Decoder for Dds<'_> {
     }
 }
 
-fn alpha_of(header: &Header, extension: Option<&Header10>) -> Alpha {
+fn alpha_of(file: &[u8], header: &Header, extension: Option<&Header10>) -> Alpha {
     use DxgiFormat::*;
     match extension.map(|more| (more.alpha_mode, more.dxgi_format)) {
         Some((AlphaMode::Opaque, _)) => Alpha::Unused,
@@ -94,6 +98,7 @@ fn alpha_of(header: &Header, extension: Option<&Header10>) -> Alpha {
         _ if matches!(header.spf.fourcc, Some(FourCC(FourCC::DXT2 | FourCC::DXT4))) => {
             Alpha::Premultiplied
         }
+        None if file[PREMULTIPLIED_FLAG_AT] & 0x80 != 0 => Alpha::Premultiplied,
         _ => Alpha::Straight,
     }
 }
@@ -172,8 +177,9 @@ fn of_masks(format: &ddsfile::PixelFormat, file: &[u8]) -> Result<Encoding, BoxE
         .map(|mask| mask.unwrap_or(0));
     if format.flags.contains(PixelFormatFlags::LUMINANCE) {
         let grey = u32::from_le_bytes(*file[GREY_MASK_AT..].first_chunk().ok_or(TRUNCATED)?);
-        // Pillow writes masks that lie outside the pixel, and its older versions a colour's bit count.
-        if bits > 16 || [grey, masks[3]].iter().any(|mask| mask >> bits != 0) {
+        // Pillow writes masks that lie outside the pixel, and its older versions those of a colour.
+        let is_outside = |mask: &u32| u64::from(*mask) >> bits != 0;
+        if grey == 0xFF_0000 || [grey, masks[3]].iter().any(is_outside) {
             let has_alpha = masks[3] != 0 && bits > 8;
             return Ok(Masked(
                 1 + usize::from(has_alpha),

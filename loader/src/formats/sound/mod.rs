@@ -197,6 +197,7 @@ fn explain(error: Error) -> BoxError {
     match error {
         // Reading from memory fails only at its end.
         Error::IoError(_) => TRUNCATED.into(),
+        Error::DecodeError("riff: invalid channel count") => unsupported("its count of channels"),
         Error::DecodeError(what) => format!("damaged sound: {what}").into(),
         // These say that a part which every file has was not found.
         Error::Unsupported(what) if what.contains("missing") || what.contains("no suitable") => {

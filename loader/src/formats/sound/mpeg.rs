@@ -29,12 +29,18 @@ pub(super) fn without_tag_checksum(file: &Bytes) -> Option<Spliced> {
 pub(super) struct FrameHeader {
     /// The bits of its version, layer and sample rate.
     pub format: [u8; 2],
+    /// The other bits that an encoder keeps the same from frame to frame.
+    pub settings: [u8; 2],
     pub is_mono: bool,
 }
 
 impl FrameHeader {
     pub fn of(frame: &[u8]) -> Option<Self> {
         let &[_, kind, rates, mode] = frame.first_chunk()?;
-        Some(Self { format: [kind & 0x1E, rates & 0x0C], is_mono: mode >> 6 == 3 })
+        Some(Self {
+            format: [kind & 0x1E, rates & 0x0C],
+            settings: [kind & 1, mode & 0x8F],
+            is_mono: mode >> 6 == 3,
+        })
     }
 }

@@ -20,8 +20,8 @@ const MOST_MP3_PADDING: usize = 8192;
 const MOST_VORBIS_PADDING: usize = 1024;
 /// What one Ogg page can hold.
 const MOST_PADDING: usize = 255 * 5760;
-/// So many frames in a row of one other format are no accident.
-const MOST_FALSE_FRAMES: u32 = 6;
+/// More frames than this in a row with one header are no accident.
+const MOST_FALSE_FRAMES: u32 = 2;
 
 pub(super) struct Track {
     pub id: u32,
@@ -42,8 +42,8 @@ pub(super) struct Track {
 #[derive(Default)]
 struct MpegFrames {
     latest: Option<FrameHeader>,
-    /// The format of the last frames, if it is not the track's, and how many have had it.
-    foreign: Option<([u8; 2], u32)>,
+    /// The header of the last frames, if their format is not the track's, and how many have had it.
+    foreign: Option<(FrameHeader, u32)>,
 }
 
 impl Track {
@@ -133,9 +133,9 @@ impl Track {
         };
         let latest = frames.latest.get_or_insert(header);
         if header.format != latest.format {
-            let run = frames.foreign.filter(|(format, _)| *format == header.format);
+            let run = frames.foreign.filter(|(before, _)| *before == header);
             let count = run.map_or(1, |(_, count)| count + 1);
-            frames.foreign = Some((header.format, count));
+            frames.foreign = Some((header, count));
             return if count > MOST_FALSE_FRAMES {
                 Err(unsupported(RATE_CHANGES))
             } else {

@@ -103,6 +103,13 @@ fn field(format: &[u8], at: usize) -> Result<u16, BoxError> {
 fn standard_format(codec: u16, stated: &[u8]) -> Result<Vec<u8>, BoxError> {
     let whole_bytes = field(stated, 14)?.saturating_add(7) & !7;
     check_frame(field(stated, 2)?, whole_bytes)?;
+    // Programs disagree on where in such a slot the sample lies.
+    if codec == PCM
+        && whole_bytes == 24
+        && u32::from(field(stated, 12)?) == 4 * u32::from(field(stated, 2)?)
+    {
+        return Err(unsupported("WAV with samples of 24 bits in slots of 32"));
+    }
     let common = [&codec.to_le_bytes(), &stated[2..14], &whole_bytes.to_le_bytes()].concat();
     Ok(match codec {
         PCM | FLOAT => common,

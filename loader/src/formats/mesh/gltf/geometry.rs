@@ -46,7 +46,12 @@ pub(super) fn check_rest_pose(model: Rigged, limits: &Limits) -> Result<(), BoxE
     let (mut vertices, mut bytes) = (0, 0);
     for primitive in model.deformed() {
         vertices += primitive.positions.len() as u64;
-        bytes += (primitive.without_rig().byte_count() + size_of::<Primitive>()) as u64;
+        let own = primitive.without_rig().byte_count() as u64;
+        // A pose can crease a surface with flat normals, so that every corner needs a vertex.
+        let corners = if primitive.has_flat_normals { primitive.indices.len() } else { 0 };
+        let attributes = own - size_of_val(primitive.indices()) as u64;
+        bytes += own + corners as u64 * (attributes / primitive.positions.len().max(1) as u64);
+        bytes += size_of::<Primitive>() as u64;
         limits.check_decoded(bytes)?;
     }
     limits.check_vertices(vertices)

@@ -29,7 +29,9 @@ pub(super) fn expand(
     let (primitives, skin) =
         (std::mem::take(&mut nodes[parent].primitives), nodes[parent].skin.take());
     let morph_weights = nodes[parent].morph_weights.clone();
-    reader.spend(count as u64, size_of::<Node>() + size_of_val(&morph_weights[..]))?;
+    // Whatever draws them needs a transform for each primitive of each.
+    let transforms = primitives.len() * size_of::<Mat4>();
+    reader.spend(count as u64, size_of::<Node>() + size_of_val(&morph_weights[..]) + transforms)?;
 
     let above = Mat4::from_cols_array_2d(&nodes[parent].world);
     nodes.extend((0..count).map(|i| {

@@ -50,6 +50,7 @@ impl<'a> Scene<'a> {
         };
         let default = root.scene.map(|index| item(&root.scenes, index, "scene")).transpose()?;
         let tops = default
+            .or(root.scenes.iter().find(|scene| !scene.nodes.is_empty()))
             .or(root.scenes.first())
             .map_or_else(|| parentless(root), |scene| scene.nodes.clone());
         scene.add_trees(&tops, true, limits)?;

@@ -63,17 +63,19 @@ impl Map {
     }
 }
 
-/// Late options follow the name's extension, and their values have none.
+/// What looks like an option is part of the name if an extension comes after it.
 fn start_of_late_options(text: &str) -> usize {
-    let dashes = text.match_indices('-').map(|(at, _)| at);
-    let is_option = |at: &usize| {
-        let (before, after) = text.split_at(*at);
-        let word_before = before.split_whitespace().next_back().unwrap_or_default();
-        before.ends_with(char::is_whitespace)
-            && word_before.contains('.')
-            && OPTIONS.iter().any(|(name, _)| *name == split_word(after).0)
-    };
-    dashes.into_iter().find(is_option).unwrap_or(text.len())
+    let (mut start, mut rest) = (text.len(), split_word(text).1);
+    while !rest.is_empty() {
+        let (word, later) = split_word(rest);
+        if word.contains('.') && finite(word).is_none() {
+            start = text.len();
+        } else if OPTIONS.iter().any(|(name, _)| *name == word) {
+            start = start.min(text.len() - rest.len());
+        }
+        rest = later;
+    }
+    start
 }
 
 /// The option at the start of `text`, its values and the rest. An unknown one has one value.

@@ -8,6 +8,9 @@ use crate::BoxError;
 /// An outline that crosses itself takes time by the cube of its corners, and can't be cancelled.
 const MOST_CONCAVE_CORNERS: usize = 10_000;
 
+/// The share of a convex face that the rounding of its coordinates can turn over.
+const ROUNDING: f64 = 1e-6;
+
 /// The face in hand. Its lists are used again for the next.
 #[derive(Default)]
 pub(super) struct Polygon {
@@ -40,8 +43,11 @@ impl Polygon {
     pub fn triangulate(&mut self) -> Result<&[u32], BoxError> {
         let count = self.points.len();
         self.triangles.clear();
-        // A fan covers the face exactly unless one of its triangles is turned over.
-        if self.fan_areas().all(|area| area.dot(self.normal) >= 0.0) {
+        // A fan covers the face unless some of its triangles are turned over.
+        let areas = self.fan_areas().map(|area| area.dot(self.normal));
+        let (whole, over) =
+            areas.fold((0.0, 0.0), |(whole, over), area| (whole + area, over - area.min(0.0)));
+        if over <= whole * ROUNDING {
             self.triangles.extend((2..count as u32).flat_map(|last| [0, last - 1, last]));
             return Ok(&self.triangles);
         }

@@ -9,6 +9,7 @@ use crate::{BoxError, Primitive};
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Corner {
     pub position: usize,
+    /// It may refer to a later line, or to none.
     pub uv: Option<usize>,
     pub normal: Normal,
 }
@@ -77,12 +78,14 @@ impl Vertices {
             return Err(format!("the position of vertex {} is not a number", position + 1).into());
         }
         // Exporters write 0 for none, and keep the indices when told to leave out the values.
-        let mut optional = |known| {
-            let part = parts.next().filter(|part| known > 0 && !["", "0"].contains(part));
-            part.map(|part| resolve(part, known)).transpose()
+        let mut optional = |known| match parts.next() {
+            None | Some("" | "0") => Ok(None),
+            Some(part) if known == 0 => Ok(resolve(part, usize::MAX).ok()),
+            Some(part) => resolve(part, known).map(Some),
         };
         let uv = optional(self.uvs.len())?;
-        let normal = optional(self.normals.len())?.filter(|at| self.normals[*at] != Vec3::ZERO);
+        let is_usable = |at: &usize| self.normals.get(*at).is_some_and(|it| *it != Vec3::ZERO);
+        let normal = optional(self.normals.len())?.filter(is_usable);
         Ok(Corner { position, uv, normal: normal.map_or(unstated, Normal::Stated) })
     }
 
@@ -98,9 +101,9 @@ impl Vertices {
             normals: corners.iter().map(|it| normal(it).normalize_or(Vec3::Y).into()).collect(),
             ..Primitive::empty()
         };
-        if corners.iter().any(|corner| corner.uv.is_some()) {
-            let uv = |corner: &Corner| corner.uv.map_or([0.0; 2], |index| self.uvs[index]);
-            primitive.uv_sets.push(corners.iter().map(uv).collect());
+        let uvs = || corners.iter().map(|corner| self.uvs.get(corner.uv?).copied());
+        if uvs().any(|uv| uv.is_some()) {
+            primitive.uv_sets.push(uvs().map(Option::unwrap_or_default).collect());
         }
         if !self.colors.is_empty() {
             let color = |corner: &Corner| *self.colors.get(corner.position).unwrap_or(&[1.0; 4]);
@@ -115,7 +118,8 @@ fn numbers<const N: usize>(text: &str, least: usize) -> Result<([f32; N], usize)
     let (mut values, mut count) = ([0.0; N], 0);
     for (value, word) in values.iter_mut().zip(text.split_whitespace()) {
         // Microsoft's C library prints NaN as `-nan(ind)` or `1.#QNAN0`.
-        let nan = || (word.contains("nan(") || word.contains("1.#")).then_some(f32::NAN);
+        let nan =
+            || (word.to_lowercase().contains("nan(") || word.contains("1.#")).then_some(f32::NAN);
         *value =
             word.parse().ok().or_else(nan).ok_or_else(|| format!("{word:?} is not a number"))?;
         count += 1;
