@@ -145,9 +145,7 @@ fn rare_kind(file: &[u8]) -> Option<&'static str> {
         0xC5.. => Some("hierarchical coding"),
         0xC3 => Some("lossless coding"),
         _ if header.first() == Some(&12) => Some("12 bits to a channel"),
-        _ => samplings
-            .any(|both| both >> 4 == 3 || both & 15 == 3)
-            .then_some("colour sampled in thirds"),
+        _ => samplings.any(|both| both >> 4 == 3).then_some("colour sampled in thirds"),
     }
 }
 

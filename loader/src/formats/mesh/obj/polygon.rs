@@ -5,7 +5,7 @@ use glam::DVec3;
 
 use crate::BoxError;
 
-/// An outline that crosses itself takes time by the cube of its corners, and can't be cancelled.
+/// An outline that crosses itself takes time by the square of its corners or worse, and can't be cancelled.
 const MOST_CONCAVE_CORNERS: usize = 10_000;
 
 /// The share of a convex face that the rounding of its coordinates can turn over.
