@@ -277,4 +277,6 @@ fn headers_that_overflow_their_readers_are_refused() {
     assert_refused::<Image>("a", &with(texture(), 120, 1), "block size");
     assert_refused::<Sound>("a", &with(wav(8000, 1, &[0]), 22, 2), "65535 channels");
     assert_refused::<Sound>("a", &with(aiff(&[0]), 20, 2), "65535 channels");
+    let timings = M4A.windows(4).position(|name| name == b"stts").unwrap();
+    assert_refused::<Sound>("a", &with(M4A.into(), timings + 20, 4), "table of timings");
 }

@@ -3,6 +3,7 @@ mod decoder;
 mod decoding;
 mod flac;
 mod interleave;
+mod mp4;
 mod mpeg;
 mod ogg;
 #[cfg(feature = "opus")]

@@ -5,7 +5,7 @@ use symphonia::core::io::MediaSourceStream;
 
 use super::spliced::Spliced;
 use super::track::Track;
-use super::{aiff, explain, flac, mpeg, ogg, wav};
+use super::{aiff, explain, flac, mp4, mpeg, ogg, wav};
 use crate::{BoxError, Bytes, FileKind, Limits, LoadContext, trace};
 
 /// A header's length is believed up to this many samples for each byte of the file.
@@ -34,6 +34,7 @@ impl SoundStream {
     pub fn open(bytes: Bytes) -> Result<Self, BoxError> {
         FileKind::Sound.rule_out_others(&bytes)?;
         aiff::check(&bytes)?;
+        mp4::check(&bytes)?;
         let mended = wav::repair(&bytes)?.or_else(|| mpeg::without_tag_checksum(&bytes));
         let source = mended.unwrap_or_else(|| Spliced::new(Vec::new(), bytes.clone()));
         let source = MediaSourceStream::new(Box::new(source), Default::default());
