@@ -114,16 +114,9 @@ impl Pipelines {
         let size = wgpu::BufferSize::new(size_of::<ViewUniform>() as u64);
         let view =
             wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: views, offset: 0, size });
-        let samplers = samplings.map(|it| wgpu::BindingResource::Sampler(&self.samplers[&it].0));
-        let entries = (0..).zip([view].into_iter().chain(samplers));
-        let entries = &Vec::from_iter(
-            entries.map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }),
-        );
-        device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout: &self.view_layout,
-            entries,
-        })
+        let [base, emissive, opacity] =
+            samplings.map(|it| wgpu::BindingResource::Sampler(&self.samplers[&it].0));
+        Layouts::bind(device, &self.view_layout, [view, base, emissive, opacity])
     }
 }
 
@@ -135,15 +128,7 @@ fn view_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
         has_dynamic_offset: true,
         min_binding_size: wgpu::BufferSize::new(size_of::<ViewUniform>() as u64),
     };
-    let sampler = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
-    let entry = |(binding, ty)| wgpu::BindGroupLayoutEntry {
-        binding,
-        visibility: wgpu::ShaderStages::VERTEX_FRAGMENT,
-        ty,
-        count: None,
-    };
-    let entries = &Vec::from_iter((0..).zip([view, sampler, sampler, sampler]).map(entry));
-    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries })
+    Layouts::of(device, [view, Layouts::SAMPLER, Layouts::SAMPLER, Layouts::SAMPLER])
 }
 
 fn layout(device: &wgpu::Device, groups: &[&wgpu::BindGroupLayout]) -> wgpu::PipelineLayout {
@@ -261,7 +246,7 @@ fn samplers(gpu: &Gpu) -> HashMap<Sampling, (wgpu::Sampler, wgpu::BindGroup)> {
             ..Default::default()
         });
         let resource = wgpu::BindingResource::Sampler(&sampler);
-        let binding = Layouts::bind_one(gpu.device(), &gpu.layouts().sampler, resource);
+        let binding = Layouts::bind(gpu.device(), &gpu.layouts().sampler, [resource]);
         (sampling, (sampler, binding))
     };
     let wraps = WRAPS.into_iter().flat_map(|across| WRAPS.map(|down| [across, down]));

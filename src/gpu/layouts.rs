@@ -7,30 +7,37 @@ pub(crate) struct Layouts {
 }
 
 impl Layouts {
+    pub const SAMPLER: wgpu::BindingType =
+        wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+
     pub fn new(device: &wgpu::Device) -> Self {
         let texture = wgpu::BindingType::Texture {
             sample_type: wgpu::TextureSampleType::Float { filterable: true },
             view_dimension: wgpu::TextureViewDimension::D2,
             multisampled: false,
         };
-        let sampler = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
-        Self { texture: Self::of_one(device, texture), sampler: Self::of_one(device, sampler) }
+        Self { texture: Self::of(device, [texture]), sampler: Self::of(device, [Self::SAMPLER]) }
     }
 
-    fn of_one(device: &wgpu::Device, ty: wgpu::BindingType) -> wgpu::BindGroupLayout {
+    /// Its bindings are numbered from 0.
+    pub fn of<const N: usize>(
+        device: &wgpu::Device,
+        types: [wgpu::BindingType; N],
+    ) -> wgpu::BindGroupLayout {
         let visibility = wgpu::ShaderStages::VERTEX_FRAGMENT;
-        device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
-            label: None,
-            entries: &[wgpu::BindGroupLayoutEntry { binding: 0, visibility, ty, count: None }],
-        })
+        let entry =
+            |(binding, ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
+        let entries = &Vec::from_iter((0..).zip(types).map(entry));
+        device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries })
     }
 
-    pub fn bind_one(
+    pub fn bind<const N: usize>(
         device: &wgpu::Device,
         layout: &wgpu::BindGroupLayout,
-        resource: wgpu::BindingResource,
+        resources: [wgpu::BindingResource; N],
     ) -> wgpu::BindGroup {
-        let entries = &[wgpu::BindGroupEntry { binding: 0, resource }];
+        let entry = |(binding, resource)| wgpu::BindGroupEntry { binding, resource };
+        let entries = &Vec::from_iter((0..).zip(resources).map(entry));
         device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries })
     }
 }

@@ -39,7 +39,7 @@ impl TextureData {
         };
         let view = device.raw.create_texture(descriptor).create_view(&first_layer);
         let resource = wgpu::BindingResource::TextureView(&view);
-        let binding = Layouts::bind_one(&device.raw, &layouts.texture, resource);
+        let binding = Layouts::bind(&device.raw, &layouts.texture, [resource]);
         let _release = device.releases.guard(|| (view.clone(), binding.clone()));
         Self { view, binding, _release }
     }

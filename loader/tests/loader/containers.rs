@@ -7,11 +7,6 @@ use crate::support::*;
 
 const RED: [u8; 4] = [255, 0, 0, 255];
 const BLUE: [u8; 4] = [0, 0, 255, 255];
-const SRGB: [u8; 3] = [1, 1, 2];
-
-fn decode(file: &[u8], options: ImageOptions) -> Image {
-    Image::decode(file, options, &Job::default()).unwrap()
-}
 
 #[test]
 fn blocks_are_kept_or_expanded_to_any_size() {

@@ -6,13 +6,8 @@ use image::ImageFormat::{Jpeg, Png};
 use crate::samples::*;
 use crate::support::*;
 
-const SRGB: [u8; 3] = [1, 1, 2];
 const LINEAR: [u8; 3] = [1, 1, 1];
 const BLOCKS: ImageOptions = ImageOptions::new().blocks(true);
-
-fn decode(file: &[u8], options: ImageOptions) -> Image {
-    Image::decode(file, options, &Job::default()).unwrap()
-}
 
 fn pixels(file: &[u8]) -> Vec<u8> {
     decode(file, ImageOptions::new()).pixels().into()

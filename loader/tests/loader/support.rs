@@ -197,3 +197,7 @@ pub fn assert_unsupported<T: Load>(bytes: &[u8], kind: &str) {
         "{cause}"
     );
 }
+
+pub fn decode(file: &[u8], options: ImageOptions) -> Image {
+    Image::decode(file, options, &Job::default()).unwrap()
+}

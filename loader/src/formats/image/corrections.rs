@@ -96,11 +96,15 @@ pub(super) fn has_transparent_bc1(blocks: &[u8]) -> bool {
 /// A map of opacity has that in its alpha, or else is opaque and has it as shades of grey.
 pub(super) fn opacity_to_alpha(image: &mut Draft, stored: Layout) {
     let format = image.format();
-    let mut is_opaque = true;
-    change_pixels(image.level_mut(0, 0), format, |pixel| {
-        is_opaque &= pixel[3] >= 1.0;
-        pixel
-    });
+    let top = image.level_mut(0, 0);
+    let is_opaque = if format == PixelFormat::Rgba16Float {
+        top.as_chunks::<8>()
+            .0
+            .iter()
+            .all(|&[.., low, high]| f16::from_le_bytes([low, high]) >= f16::ONE)
+    } else {
+        top.as_chunks::<4>().0.iter().all(|pixel| pixel[3] == 255)
+    };
     for (layer, level) in stored.parts().filter(|_| is_opaque) {
         let brightness = |[r, g, b, _]: [f32; 4]| [r, g, b, r.max(g).max(b).min(1.0)];
         change_pixels(image.level_mut(layer, level), format, brightness);

@@ -63,12 +63,14 @@ impl Primitive {
         (self.tangents, self.has_flat_normals) = (Array::default(), true);
         for target in &mut self.morph_targets {
             (target.normals, target.tangents) = (Vec::new(), Vec::new());
-            target.positions = with_copies(&target.positions, &originals);
         }
         if originals.is_empty() {
             return;
         }
         self.positions = with_copies(&self.positions, &originals);
+        for target in &mut self.morph_targets {
+            target.positions = with_copies(&target.positions, &originals);
+        }
         self.colors = with_copies(&self.colors, &originals);
         self.uv_sets.iter_mut().for_each(|set| *set = with_copies(set, &originals));
         self.joint_sets.iter_mut().for_each(|set| *set = with_copies(set, &originals));

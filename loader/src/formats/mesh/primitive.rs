@@ -131,6 +131,11 @@ impl Primitive {
         }
     }
 
+    /// What one more vertex would take.
+    pub(super) fn bytes_per_vertex(&self) -> usize {
+        (self.byte_count() - size_of_val(self.indices())) / self.positions.len().max(1)
+    }
+
     pub(super) fn byte_count(&self) -> usize {
         size_of_val(self.positions())
             + size_of_val(self.normals())

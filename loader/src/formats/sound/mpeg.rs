@@ -10,8 +10,12 @@ const FIRST_FRAME: usize = 2048;
 const CHECKSUM_IN_TAG: usize = 34;
 
 /// ffmpeg gives LAME's tag a wrong checksum when it copies a mono or low-rate file, and symphonia then
-/// keeps the padding. A checksum of 0 is not checked. This is `None` for a file with no such tag.
-pub(super) fn without_tag_checksum(file: &Bytes) -> Option<Spliced> {
+/// keeps the padding. A checksum of 0 is not checked. A file with no such tag stays as it is.
+pub(super) fn without_tag_checksum(file: &Bytes) -> Spliced {
+    with_checksum_zeroed(file).unwrap_or_else(|| Spliced::new(Vec::new(), file.clone()))
+}
+
+fn with_checksum_zeroed(file: &Bytes) -> Option<Spliced> {
     let mut start = 0;
     while let [b'I', b'D', b'3', _, _, _, a, b, c, d, ..] = *file.get(start..)? {
         start += 10 + [a, b, c, d].iter().fold(0, |size, byte| size << 7 | usize::from(byte & 127));

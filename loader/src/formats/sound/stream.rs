@@ -3,7 +3,6 @@ use symphonia::core::formats::FormatReader;
 use symphonia::core::formats::probe::Hint;
 use symphonia::core::io::MediaSourceStream;
 
-use super::spliced::Spliced;
 use super::track::Track;
 use super::{aiff, explain, flac, mp4, mpeg, ogg, wav};
 use crate::{BoxError, Bytes, FileKind, Limits, LoadContext, trace};
@@ -35,8 +34,7 @@ impl SoundStream {
         FileKind::Sound.rule_out_others(&bytes)?;
         aiff::check(&bytes)?;
         mp4::check(&bytes)?;
-        let mended = wav::repair(&bytes)?.or_else(|| mpeg::without_tag_checksum(&bytes));
-        let source = mended.unwrap_or_else(|| Spliced::new(Vec::new(), bytes.clone()));
+        let source = wav::repair(&bytes)?.unwrap_or_else(|| mpeg::without_tag_checksum(&bytes));
         let source = MediaSourceStream::new(Box::new(source), Default::default());
         let format = symphonia::default::get_probe()
             .probe(&Hint::new(), source, Default::default(), Default::default())

@@ -35,8 +35,7 @@ pub(super) fn repair(file: &Bytes) -> Result<Option<Spliced>, BoxError> {
         codec => codec,
     };
     if matches!(codec, MPEG | MP3) {
-        let mended = mpeg::without_tag_checksum(&samples);
-        return Ok(mended.or_else(|| Some(Spliced::new(Vec::new(), samples))));
+        return Ok(Some(mpeg::without_tag_checksum(&samples)));
     }
     let format = standard_format(codec, &stated)?;
     let size = |bytes: usize| {

@@ -3,6 +3,9 @@
 pub const RED_BC1: [u8; 8] = [0, 0xF8, 0, 0xF8, 0, 0, 0, 0];
 pub const BLUE_BC1: [u8; 8] = [0x1F, 0, 0x1F, 0, 0, 0, 0, 0];
 
+/// A KTX2 descriptor's colour model, primaries and transfer function.
+pub const SRGB: [u8; 3] = [1, 1, 2];
+
 pub struct Shape {
     pub side: u32,
     pub levels: u32,

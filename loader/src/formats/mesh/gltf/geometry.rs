@@ -46,12 +46,11 @@ pub(super) fn check_rest_pose(model: Rigged, limits: &Limits) -> Result<(), BoxE
     let (mut vertices, mut bytes) = (0, 0);
     for primitive in model.deformed() {
         vertices += primitive.positions.len() as u64;
-        let own = primitive.without_rig().byte_count() as u64;
+        let copy = primitive.without_rig();
         // A pose can crease a surface with flat normals, so that every corner needs a vertex.
         let corners = if primitive.has_flat_normals { primitive.indices.len() } else { 0 };
-        let attributes = own - size_of_val(primitive.indices()) as u64;
-        bytes += own + corners as u64 * (attributes / primitive.positions.len().max(1) as u64);
-        bytes += size_of::<Primitive>() as u64;
+        bytes += (size_of::<Primitive>() + copy.byte_count()) as u64;
+        bytes += corners as u64 * copy.bytes_per_vertex() as u64;
         limits.check_decoded(bytes)?;
     }
     limits.check_vertices(vertices)
@@ -123,9 +122,8 @@ impl Source<'_> {
         };
         if primitive.normals.is_empty() {
             let flat = primitive.flat_normals();
-            let attribute_bytes = primitive.byte_count() - size_of_val(primitive.indices());
             self.reader.spend((count + flat.copies()) as u64, size_of::<[f32; 3]>())?;
-            self.reader.spend(flat.copies() as u64, attribute_bytes / count.max(1))?;
+            self.reader.spend(flat.copies() as u64, primitive.bytes_per_vertex())?;
             primitive.set_flat_normals(flat);
         }
         Ok(primitive)

@@ -1,11 +1,12 @@
 //! `EXT_mesh_gpu_instancing`. Each instance becomes a child of its node, so that code which walks the
 //! nodes draws them all.
 
-use glam::{Mat4, Quat, Vec3, Vec4};
+use glam::Mat4;
 use serde_json::Value;
 
 use super::accessor::Reader;
 use super::index_in;
+use super::scene::transform;
 use crate::{BoxError, Node};
 
 pub(super) const EXTENSION: &str = "EXT_mesh_gpu_instancing";
@@ -35,11 +36,10 @@ pub(super) fn expand(
 
     let above = Mat4::from_cols_array_2d(&nodes[parent].world);
     nodes.extend((0..count).map(|i| {
-        let rotation = rotations.get(i).and_then(|turn| Vec4::from(*turn).try_normalize());
-        let local = Mat4::from_scale_rotation_translation(
-            scales.get(i).map_or(Vec3::ONE, |scale| Vec3::from(*scale)),
-            rotation.map_or(Quat::IDENTITY, Quat::from_vec4),
-            translations.get(i).map_or(Vec3::ZERO, |place| Vec3::from(*place)),
+        let local = transform(
+            translations.get(i).copied(),
+            rotations.get(i).copied(),
+            scales.get(i).copied(),
         );
         Node {
             parent: Some(parent),

@@ -153,12 +153,20 @@ fn parentless(root: &Root) -> Vec<Index<json::Node>> {
 }
 
 fn local_transform(node: &json::Node) -> Mat4 {
-    node.matrix.as_ref().map(Mat4::from_cols_array).unwrap_or_else(|| {
-        let rotation = node.rotation.and_then(|turn| glam::Vec4::from(turn.0).try_normalize());
-        Mat4::from_scale_rotation_translation(
-            node.scale.map_or(Vec3::ONE, Vec3::from),
-            rotation.map_or(Quat::IDENTITY, Quat::from_vec4),
-            node.translation.map_or(Vec3::ZERO, Vec3::from),
-        )
-    })
+    let by_parts = || transform(node.translation, node.rotation.map(|turn| turn.0), node.scale);
+    node.matrix.as_ref().map_or_else(by_parts, Mat4::from_cols_array)
+}
+
+/// Of a node or an instance, either of which may leave out any part.
+pub(super) fn transform(
+    translation: Option<[f32; 3]>,
+    rotation: Option<[f32; 4]>,
+    scale: Option<[f32; 3]>,
+) -> Mat4 {
+    let rotation = rotation.and_then(|turn| glam::Vec4::from(turn).try_normalize());
+    Mat4::from_scale_rotation_translation(
+        scale.map_or(Vec3::ONE, Vec3::from),
+        rotation.map_or(Quat::IDENTITY, Quat::from_vec4),
+        translation.map_or(Vec3::ZERO, Vec3::from),
+    )
 }
