@@ -78,7 +78,8 @@ pub use app::App;
 pub use audio::{Audio, AudioOutput, Play, Voice};
 pub use color::Color;
 pub use draw::{
-    Anchor, Camera, Canvas, CustomPass, Light, ModelMark, ShapeMark, SpriteMark, TextStyle,
+    Anchor, Camera, Canvas, CustomPass, CustomPass3d, Light, ModelMark, ShapeMark, SpriteMark,
+    TextStyle,
 };
 #[cfg(feature = "gamepad")]
 pub use gamepads::Gamepads;

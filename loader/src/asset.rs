@@ -82,6 +82,13 @@ pub trait Load: Send + Sync + Sized + 'static {
         let _ = newer;
         false
     }
+
+    /// A second value with a clone of the same [`Swap`](crate::Swap), for a type that
+    /// [adopts](Self::adopt). Without it, a [switch](crate::Loader::switch) can't change a value in
+    /// place that another asset keeps as an [`Asset`](crate::Asset), and its holders have to refresh.
+    fn share(&self) -> Option<Self> {
+        None
+    }
 }
 
 /// What is known of a file before it is read. See [`Load::cost`].

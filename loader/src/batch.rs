@@ -2,7 +2,7 @@ use std::future::poll_fn;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use crate::engine::{BatchView, Engine, Extras, Requester};
+use crate::engine::{BatchId, BatchView, Engine, Extras, Requester};
 use crate::{AssetPath, Error, Handle, Load, PathError, Pending, Priority, Progress};
 
 /// Assets that load together, with one priority and one progress bar. Made by
@@ -22,6 +22,10 @@ pub struct Batch {
 impl Batch {
     pub(crate) fn new(engine: Arc<Engine>, priority: Priority) -> Self {
         Self { view: engine.open_batch(priority), engine }
+    }
+
+    pub(crate) fn id(&self) -> BatchId {
+        self.view.id
     }
 
     /// Says who is asking, for error messages. Without it they give the place in the code.

@@ -64,7 +64,10 @@ impl Load for Bytes {
     type Options = ();
 
     async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
-        Ok(cx.read().await?)
+        let bytes = cx.read().await?;
+        // They are in memory already, but a preload must not keep them past the budget.
+        cx.reserve(bytes.len() as u64).await;
+        Ok(bytes)
     }
 
     fn cost(_: &FileInfo, _: &()) -> Cost {

@@ -8,7 +8,8 @@ use futures::channel::oneshot;
 
 use crate::engine::{Extras, Flag, Permit, Requester, Step, Task, Work};
 use crate::{
-    AssetPath, BoxError, Bytes, Handle, Job, Limits, Load, PathError, Priority, Stage, io, trace,
+    AssetPath, BoxError, Bytes, Handle, Job, Limits, Load, PathError, Priority, Stage,
+    TextureQuality, io, trace,
 };
 
 /// All that [`Load::load`] can do. Code that uses nothing else runs the same with or without
@@ -40,6 +41,13 @@ impl LoadContext {
     /// The sizes past which an asset should be refused.
     pub fn limits(&self) -> Limits {
         self.task.engine.config().limits
+    }
+
+    /// The size at which a texture should be kept. An asset that asks is loaded again when a
+    /// [switch](crate::Loader::switch) changes it.
+    pub fn texture_quality(&self) -> TextureQuality {
+        self.task.entry.note_use_of_texture_quality();
+        self.task.variant.settings.texture_quality
     }
 
     /// Reads the asset's file. An error that may pass is retried for about a second.
@@ -124,6 +132,24 @@ impl LoadContext {
         let path = path.as_ref();
         let resolved = self.path().sibling(path).map_err(|error| (path, error));
         self.request(resolved, options, Extras::default())
+    }
+
+    /// Like [`load`](Self::load), by a path from the source's root. It may begin with a slash.
+    #[track_caller]
+    pub fn load_from_root<T: Load>(&self, path: impl AsRef<str>) -> Handle<T> {
+        self.load_from_root_with(path, T::Options::default())
+    }
+
+    /// Like [`load_from_root`](Self::load_from_root), with options.
+    #[track_caller]
+    pub fn load_from_root_with<T: Load>(
+        &self,
+        path: impl AsRef<str>,
+        options: T::Options,
+    ) -> Handle<T> {
+        let path = path.as_ref();
+        let resolved = AssetPath::new(path.strip_prefix(['/', '\\']).unwrap_or(path));
+        self.request(resolved.map_err(|error| (path, error)), options, Extras::default())
     }
 
     /// Makes a dependency of something inside this asset's file, such as a picture in a model, so

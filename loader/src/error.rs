@@ -42,6 +42,8 @@ pub enum ErrorKind {
     Panicked,
     /// The loader was dropped first.
     Closed,
+    /// A later [switch](crate::Loader::switch) has taken this one's place.
+    Superseded,
 }
 
 impl Error {

@@ -7,7 +7,8 @@ use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, Waker};
 
 use crate::engine::{
-    AssetId, Engine, Entry, Extras, Failure, Owner, Published, Requester, Value, request_for,
+    AssetId, Engine, Entry, Extras, Failure, Owner, Published, Requested, Requester, Value,
+    request_for,
 };
 use crate::{AssetPath, Error, ErrorKind, Load, PathError, Priority, Stage, trace};
 
@@ -56,12 +57,25 @@ struct Claim {
     was_deferred: bool,
     /// For a dependency that has been given a priority of its own: the claim that makes it a dependency.
     edge: Option<Arc<Claim>>,
+    /// See [`Requested::interim`].
+    interim: Option<Arc<Claim>>,
 }
 
 impl Claim {
+    fn new(engine: &Arc<Engine>, entry: Arc<Entry>, owner: Owner) -> Self {
+        let engine = engine.clone();
+        Self { engine, entry, owner, was_deferred: false, edge: None, interim: None }
+    }
+
+    /// Where its value is: with its successor, while a switch that asked for it is open.
+    fn source_of_value(&self) -> &Arc<Entry> {
+        let interim = self.interim.as_ref().map(|claim| &claim.entry);
+        interim.filter(|entry| !entry.is_removed()).unwrap_or(&self.entry)
+    }
+
     /// The asset that needs this one, if one asked.
     fn dependant(&self) -> Option<AssetId> {
-        match self.edge.as_deref().unwrap_or(self).owner {
+        match self.interim.as_deref().or(self.edge.as_deref()).unwrap_or(self).owner {
             Owner::Asset(parent) => Some(parent),
             Owner::Caller(_) | Owner::Batch(_) => None,
         }
@@ -87,11 +101,12 @@ impl<T: Load> Handle<T> {
             extras.refusal = Some(Failure::new(ErrorKind::BadPath, error));
             AssetPath::label(text)
         });
-        let (entry, has_arrived) =
+        let Requested { entry, owner, has_arrived, interim } =
             engine.request(request_for::<T>(path, options), requester, Location::caller(), extras);
-        trace::requested(&entry, requester);
-        let (engine, owner) = (engine.clone(), requester.owner());
-        let claim = Claim { engine, entry, owner, was_deferred: !has_arrived, edge: None };
+        let mut claim = Claim::new(engine, entry, owner);
+        claim.was_deferred = !has_arrived;
+        claim.interim = interim.map(|(entry, owner)| Arc::new(Claim::new(engine, entry, owner)));
+        trace::requested(claim.source_of_value(), requester);
         Self { claim: Arc::new(claim), _type: PhantomData }
     }
 
@@ -108,7 +123,7 @@ impl<T: Load> Handle<T> {
     /// The asset if it is ready, or else its type's [placeholder](Load::placeholder), which the
     /// real value replaces if it ever arrives.
     pub fn get_or_placeholder(&self) -> Option<Asset<T>> {
-        let Claim { engine, entry, .. } = &*self.claim;
+        let (engine, entry) = (&self.claim.engine, self.claim.source_of_value());
         let value = entry.published().value.or_else(|| {
             let placeholder: Value = Arc::new(T::placeholder(&engine.config().services)?);
             Some(entry.offer_placeholder(&placeholder))
@@ -131,11 +146,12 @@ impl<T: Load> Handle<T> {
     /// Gives this handle a priority of its own. The asset has the highest of all its claims, so a
     /// batch, a clone of this handle or the asset that asked for it can keep it higher.
     pub fn set_priority(&mut self, priority: Priority) {
-        let Claim { engine, entry, was_deferred, edge, .. } = &*self.claim;
+        let Claim { engine, entry, was_deferred, edge, interim, .. } = &*self.claim;
         let edge = self.claim.dependant().map(|_| edge.as_ref().unwrap_or(&self.claim).clone());
         let (engine, entry, owner) = (engine.clone(), entry.clone(), Owner::Caller(priority));
         engine.claim(entry.clone(), owner);
-        self.claim = Arc::new(Claim { engine, entry, owner, was_deferred: *was_deferred, edge });
+        let (was_deferred, interim) = (*was_deferred, interim.clone());
+        self.claim = Arc::new(Claim { engine, entry, owner, was_deferred, edge, interim });
     }
 
     /// A reference that doesn't keep the asset.
@@ -144,7 +160,8 @@ impl<T: Load> Handle<T> {
     }
 
     fn state(&self, waker: Option<&Waker>) -> LoadState<T> {
-        let Claim { engine, entry, was_deferred, .. } = &*self.claim;
+        let Claim { engine, was_deferred, .. } = &*self.claim;
+        let entry = self.claim.source_of_value();
         let dependant = waker.and(self.claim.dependant());
         // What is made now should be made of the new value.
         let awaits_reload = dependant.is_some() && entry.is_reloading();
@@ -203,13 +220,19 @@ impl<T: Load> Asset<T> {
 
     /// Whether the real value has yet to arrive.
     pub fn is_placeholder(&self) -> bool {
-        !self.claim.entry.is_ready()
+        !self.claim.source_of_value().is_ready()
+    }
+
+    /// Rises when a value arrives that was made because the asset's own file changed. It stays the
+    /// same where the asset was only loaded again for a dependency's sake.
+    pub fn file_generation(&self) -> u64 {
+        self.claim.entry.file_generation()
     }
 
     /// Takes a late or [reloaded](crate::Loader::reload) value, and returns whether there was one.
     /// Types that [adopt](Load::adopt) it need no refresh.
     pub fn refresh(&mut self) -> bool {
-        let latest = self.claim.entry.published().value;
+        let latest = self.claim.source_of_value().published().value;
         let latest = latest.and_then(|value| value.downcast().ok());
         let newer = latest.filter(|latest| !Arc::ptr_eq(latest, &self.value));
         newer.map(|newer| self.value = newer).is_some()

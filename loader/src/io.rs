@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::engine::{Flag, Permit, Task};
-use crate::{AssetPath, Bytes, ReadContext, Stage, Stat, trace};
+use crate::{AnySource, AssetPath, Bytes, ReadContext, Stage, Stat, trace};
 
 const RETRY_DELAYS_MS: [u64; 4] = [10, 40, 160, 640];
 
@@ -38,13 +38,13 @@ impl Drop for Call {
 }
 
 pub(crate) async fn stat(task: &Arc<Task>, path: &AssetPath) -> io::Result<Stat> {
-    let source = &task.engine.config().source;
+    let source = &task.variant.source;
     with_retries(task, || async { source.stat(path, &Call::query(task).await.cx).await }).await
 }
 
 /// Of the task's own file.
 pub(crate) async fn head(task: &Arc<Task>, length: usize) -> io::Result<Bytes> {
-    let (source, path) = (&task.engine.config().source, task.path());
+    let (source, path) = (&task.variant.source, task.path());
     with_retries(task, || async { source.head(path, length, &Call::query(task).await.cx).await })
         .await
 }
@@ -54,7 +54,15 @@ pub(crate) async fn list(
     folder: &str,
     depth: usize,
 ) -> io::Result<Vec<AssetPath>> {
-    let source = &task.engine.config().source;
+    list_in(&task.variant.source, task, folder, depth).await
+}
+
+pub(crate) async fn list_in(
+    source: &AnySource,
+    task: &Arc<Task>,
+    folder: &str,
+    depth: usize,
+) -> io::Result<Vec<AssetPath>> {
     with_retries(task, || async { source.list(folder, depth, &Call::query(task).await.cx).await })
         .await
 }
@@ -74,7 +82,7 @@ async fn read_once(task: &Arc<Task>, size: u64) -> io::Result<Bytes> {
     task.clear(Flag::Computed);
     let call = Call::begin(ReadContext::reported_for(task.clone()), Permit::Read, size).await;
     task.set_stage(Stage::Reading);
-    let mut read = pin!(task.engine.config().source.read(task.path(), &call.cx));
+    let mut read = pin!(task.variant.source.read(task.path(), &call.cx));
     let (mut has_waited, span) = (false, trace::read(task));
     let result = poll_fn(|waiter| {
         let polled = span.in_scope(|| read.as_mut().poll(waiter));

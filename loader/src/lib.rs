@@ -30,6 +30,8 @@
 //! | add an asset type | [`Load`] |
 //! | list a level in a file | [`Manifest`] |
 //! | read from a zip, a patch or somewhere else | [`Pack`], [`Stacked`], [`Source`] |
+//! | list a folder | [`FileList`] |
+//! | change the language, mods or texture quality | [`Loader::switch`] |
 //! | pick up saved files | `LoaderBuilder::hot_reload`, [`Loader::reload`] |
 //! | upload to a GPU under a time budget | [`LoadContext::on_main`], [`Loader::pump`] |
 //! | test code that loads | [`testing`] |
@@ -52,8 +54,10 @@ mod manifest;
 mod path;
 mod priority;
 mod progress;
+mod settings;
 mod source;
 mod swap;
+mod switch;
 pub mod testing;
 mod trace;
 #[cfg(feature = "hot-reload")]
@@ -78,11 +82,13 @@ pub use handle::{Asset, Handle, LoadState, WeakHandle};
 pub use job::Job;
 pub use limits::Limits;
 pub use loader::{Loader, LoaderBuilder, Stats};
-pub use manifest::{Manifest, ManifestEntry, ManifestListing, MemberType};
+pub use manifest::{FileList, Manifest, ManifestEntry, ManifestListing, MemberType};
 pub use path::{AssetPath, PathError};
 pub use priority::Priority;
 pub use progress::{Pending, Progress, Stage};
+pub use settings::{AssetSettings, SourceOverlay, TextureQuality};
 pub use source::{
     AnySource, Folder, Memory, Pack, ReadContext, Source, Stacked, Stat, Throttle, Throttled,
 };
 pub use swap::Swap;
+pub use switch::Switch;

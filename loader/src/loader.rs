@@ -9,8 +9,8 @@ use crate::engine::{Config, Engine, Extras, PumpHook, Requester};
 use crate::executor::{Clock, Executor, Runtimes, SteppedClock};
 use crate::manifest::MemberTypes;
 use crate::{
-    AnySource, AssetPath, Batch, Cache, Handle, Limits, Load, MemberType, Priority, Services,
-    ThreadPriority,
+    AnySource, AssetPath, AssetSettings, Batch, Cache, Handle, Limits, Load, MemberType, Priority,
+    Services, Switch, ThreadPriority,
 };
 
 /// Loads assets from one [source](crate::Source). Clones share everything, and any thread may use
@@ -32,6 +32,7 @@ struct Pool {
 #[must_use]
 pub struct LoaderBuilder {
     source: AnySource,
+    settings: AssetSettings,
     threads: usize,
     thread_priorities: [ThreadPriority; 2],
     clock: Clock,
@@ -71,6 +72,7 @@ impl Loader {
     pub fn builder(source: impl Into<AnySource>) -> LoaderBuilder {
         LoaderBuilder {
             source: source.into(),
+            settings: AssetSettings::default(),
             threads: thread::available_parallelism().map_or(1, usize::from),
             thread_priorities: [ThreadPriority::Normal, ThreadPriority::Low],
             clock: Clock::real(),
@@ -108,11 +110,34 @@ impl Loader {
     /// [refresh](crate::Asset::refresh). No batch or `wait` waits for that: [`Stats::reloading`] says
     /// when it is over, and a failure is logged.
     pub fn reload(&self, paths: impl IntoIterator<Item = impl AsRef<str>>) {
-        let normal = |path: &str| match AssetPath::new(path) {
-            Err(crate::PathError::Empty) => Some(AssetPath::label("")),
-            other => other.ok(),
-        };
-        self.0.engine.reload(paths.into_iter().filter_map(|path| normal(path.as_ref())).collect());
+        let paths = paths.into_iter().filter_map(|path| AssetPath::of_folder(path.as_ref()).ok());
+        self.0.engine.reload(paths.collect());
+    }
+
+    /// The overlays and texture quality in use.
+    pub fn settings(&self) -> AssetSettings {
+        self.0.engine.variant().settings.clone()
+    }
+
+    /// Starts to load what `change` makes different, beside what is in use. Applying the [`Switch`]
+    /// then changes everything at once, or nothing. It takes the place of one that is still loading.
+    ///
+    /// ```
+    /// use greenroom_loader::{Bytes, Loader, Memory, SourceOverlay};
+    ///
+    /// let files = Memory::new().with("sign.txt", "Exit").with("lang/de/sign.txt", "Ausgang");
+    /// let loader = Loader::new(files);
+    /// let mut sign = loader.load::<Bytes>("sign.txt").wait()?;
+    /// loader.switch(|to| to.overlays = vec![SourceOverlay::folder("lang/de")]).wait()?;
+    /// sign.refresh();
+    /// assert_eq!(sign.text(), "Ausgang");
+    /// # Ok::<(), greenroom_loader::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn switch(&self, change: impl FnOnce(&mut AssetSettings)) -> Switch {
+        let mut settings = self.settings();
+        change(&mut settings);
+        Switch::new(&self.0.engine, settings)
     }
 
     /// Starts an empty batch.
@@ -180,6 +205,12 @@ impl LoaderBuilder {
     /// which are [`Priority::Background`] and below. The default is `Normal` and `Low`.
     pub fn thread_priority(mut self, loads: ThreadPriority, preloads: ThreadPriority) -> Self {
         self.thread_priorities = [loads, preloads];
+        self
+    }
+
+    /// Changes the overlays and texture quality that it starts with.
+    pub fn settings(mut self, change: impl FnOnce(&mut AssetSettings)) -> Self {
+        change(&mut self.settings);
         self
     }
 
@@ -251,6 +282,7 @@ impl LoaderBuilder {
         let (runtimes, executor) = (threads > 0).then(start).unzip();
         let engine = Engine::new(
             Config { source, services, limits, member_types },
+            self.settings,
             self.clock,
             executor.unwrap_or(Executor::Inline),
             self.after_pump,

@@ -61,6 +61,21 @@ impl AssetPath {
         extensions.iter().any(|extension| extension.eq_ignore_ascii_case(own))
     }
 
+    /// The rest of it, where it lies inside `folder`.
+    pub(crate) fn relative_to(&self, folder: &str) -> Option<Self> {
+        let rest = self.0.splitn(folder.split('/').count() + 1, '/').last()?;
+        let own_folder = self.0[..self.0.len() - rest.len()].strip_suffix('/')?;
+        (composed(own_folder) == composed(folder)).then(|| Self::label(rest))
+    }
+
+    /// Like `new`, where an empty path means the root.
+    pub(crate) fn of_folder(path: &str) -> Result<Self, PathError> {
+        match Self::new(path) {
+            Err(PathError::Empty) => Ok(Self::label("")),
+            other => other,
+        }
+    }
+
     /// A name for messages and keys, which is never handed to a source.
     pub(crate) fn label(text: &str) -> Self {
         Self(text.into())

@@ -80,6 +80,8 @@ pub struct Progress {
     /// Whether the next asset waits because it doesn't fit the
     /// [memory budget](crate::Loader::set_memory_budget).
     pub over_budget: bool,
+    /// The bytes that this asset waits to [reserve](crate::LoadContext::reserve), where it has said.
+    pub bytes_wanted: u64,
 }
 
 impl Progress {

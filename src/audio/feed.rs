@@ -2,19 +2,32 @@
 
 use std::f32::consts::FRAC_1_SQRT_2;
 use std::fmt;
+use std::ops::{ControlFlow, Range};
 use std::sync::mpsc::{Receiver, SyncSender, TryRecvError, sync_channel};
 use std::sync::{Arc, Once};
 
-use greenroom_loader::{AssetPath, BoxError, Bytes, Pcm, SoundStream};
+use greenroom_loader::{AssetPath, BoxError, Bytes, Pcm};
 use kira::Frame;
+
+use super::{Play, looping};
 
 const CHUNK_FRAMES: usize = 1024;
 /// About two thirds of a second is decoded ahead.
 const CHUNKS_AHEAD: usize = 32;
 
 pub(super) enum Feed {
-    Whole { pcm: Arc<Pcm>, next: usize, looping: bool },
-    Stream { chunks: Receiver<Chunk>, chunk: Box<Chunk>, next: usize, may_block: bool },
+    /// `next` and `repeated` count samples.
+    Whole {
+        pcm: Arc<Pcm>,
+        next: usize,
+        repeated: Option<Range<usize>>,
+    },
+    Stream {
+        chunks: Receiver<Chunk>,
+        chunk: Box<Chunk>,
+        next: usize,
+        may_block: bool,
+    },
 }
 
 /// Of fixed size, so that the audio thread never allocates or frees.
@@ -25,9 +38,18 @@ pub(super) struct Chunk {
 }
 
 impl Feed {
+    pub fn whole(pcm: Arc<Pcm>, play: Play) -> Self {
+        let length = pcm.samples().len();
+        let sample =
+            |frame: u64| frame.saturating_mul(pcm.channels() as u64).min(length as u64) as usize;
+        let points = play.loop_frames(pcm.sample_rate()).map(|it| sample(it.start)..sample(it.end));
+        let repeated = points.filter(|points| !points.is_empty()).unwrap_or(0..length);
+        Self::Whole { pcm, next: 0, repeated: play.looping.then_some(repeated) }
+    }
+
     /// Decodes `file` on a thread of its own, which ends with the feed. `may_block` makes the feed
     /// wait for that thread, for an offline mix that must be the same every time.
-    pub fn stream(path: AssetPath, file: Bytes, looping: bool, may_block: bool) -> Self {
+    pub fn stream(path: AssetPath, file: Bytes, play: Play, may_block: bool) -> Self {
         let (sender, chunks) = sync_channel(CHUNKS_AHEAD);
         let decode = move || {
             // A track that loops would otherwise say the same each time round.
@@ -35,7 +57,7 @@ impl Feed {
             let warn = |error| {
                 warned.call_once(|| log::warn!("{path}: part of the music is lost: {error}"))
             };
-            if let Err(error) = send_chunks(&file, looping, &sender, warn) {
+            if let Err(error) = send_chunks(&file, play, &sender, warn) {
                 log::warn!("{path}: the music can't play, because {error}");
             }
         };
@@ -60,9 +82,9 @@ impl Feed {
     /// `None` at the end. A stream that has fallen behind gives silence.
     pub fn next_frame(&mut self) -> Option<Frame> {
         match self {
-            Self::Whole { pcm, next, looping } => {
-                if *looping && *next == pcm.samples().len() {
-                    *next = 0;
+            Self::Whole { pcm, next, repeated } => {
+                if let Some(repeated) = repeated.as_ref().filter(|it| it.end == *next) {
+                    *next = repeated.start;
                 }
                 let samples = pcm.samples().get(*next..*next + pcm.channels())?;
                 *next += samples.len();
@@ -100,31 +122,25 @@ impl Chunk {
 /// It plays on past damage, which it gives to `warn`.
 fn send_chunks(
     file: &Bytes,
-    looping: bool,
+    play: Play,
     sender: &SyncSender<Chunk>,
     warn: impl Fn(BoxError),
 ) -> Result<(), BoxError> {
-    let mut samples = Vec::new();
-    loop {
-        let mut stream = SoundStream::open(file.clone())?;
-        let mut chunk = Chunk::new(stream.sample_rate());
-        let mut is_empty = true;
-        while stream.read_into(&mut samples).map_err(&warn) != Ok(false) {
-            for frame in samples.chunks(stream.channels()) {
-                is_empty = false;
-                chunk.frames[chunk.length] = to_stereo(frame);
-                chunk.length += 1;
-                if chunk.length == CHUNK_FRAMES {
-                    let full = std::mem::replace(&mut chunk, Chunk::new(stream.sample_rate()));
-                    let Ok(()) = sender.send(full) else { return Ok(()) };
-                }
+    let mut chunk = Chunk::new(48_000);
+    looping::decode(file, play, &warn, &mut |samples, stream| {
+        chunk.sample_rate = stream.sample_rate();
+        for frame in samples.chunks(stream.channels()) {
+            chunk.frames[chunk.length] = to_stereo(frame);
+            chunk.length += 1;
+            if chunk.length == CHUNK_FRAMES {
+                let full = std::mem::replace(&mut chunk, Chunk::new(stream.sample_rate()));
+                let Ok(()) = sender.send(full) else { return ControlFlow::Break(()) };
             }
-            samples.clear();
         }
-        if sender.send(chunk).is_err() || is_empty || !looping {
-            return Ok(());
-        }
-    }
+        ControlFlow::Continue(())
+    })?;
+    let _ = sender.send(chunk);
+    Ok(())
 }
 
 /// Folds the usual layouts down to two channels. The low-frequency channel is left out.

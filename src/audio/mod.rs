@@ -3,6 +3,7 @@
 mod connection;
 mod device;
 mod feed;
+mod looping;
 mod output;
 mod voice;
 
@@ -92,7 +93,7 @@ impl Mixer {
             return;
         };
         let may_block = matches!(self.output, Output::Offline(_));
-        let feed = Feed::stream(music.path().clone(), file, play.looping, may_block);
+        let feed = Feed::stream(music.path().clone(), file, *play, may_block);
         let (player, started) =
             Player::new(feed, *play, self.music_volume.clone(), self.music_is_paused);
         self.output.play(player);
@@ -120,7 +121,7 @@ impl Audio<'_> {
     /// Plays `sound` as told. Up to 256 play at once; a further one is dropped with a warning.
     pub fn play_with(&self, sound: &Asset<Sound>, play: Play) -> Voice {
         let mixer = &mut *self.mixer.borrow_mut();
-        let feed = Feed::Whole { pcm: sound.pcm(), next: 0, looping: play.looping };
+        let feed = Feed::whole(sound.pcm(), play);
         let paused = self.owner_is_paused && !play.unowned;
         let (player, voice) = Player::new(feed, play, mixer.effects_volume.clone(), paused);
         if mixer.effects.len() >= MOST_EFFECTS {

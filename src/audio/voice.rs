@@ -1,6 +1,7 @@
 //! One playing sound: the handle on the main thread, and the player on the audio thread.
 
 use std::convert::Infallible;
+use std::ops::Range;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -30,6 +31,8 @@ pub struct Play {
     pub(super) pan: f32,
     pub(super) fade_in: f32,
     pub(super) looping: bool,
+    /// In seconds.
+    loop_points: Option<[f64; 2]>,
     pub(super) unowned: bool,
 }
 
@@ -66,7 +69,15 @@ pub(super) struct Player {
 impl Play {
     /// The default.
     pub const fn new() -> Self {
-        Self { volume: 1.0, speed: 1.0, pan: 0.0, fade_in: 0.0, looping: false, unowned: false }
+        Self {
+            volume: 1.0,
+            speed: 1.0,
+            pan: 0.0,
+            fade_in: 0.0,
+            looping: false,
+            loop_points: None,
+            unowned: false,
+        }
     }
 
     /// Multiplies the samples.
@@ -89,9 +100,22 @@ impl Play {
         Self { fade_in: seconds, ..self }
     }
 
-    /// Repeats without a gap until it is stopped.
+    /// Repeats without a gap until it is stopped. Music repeats the part that its file's
+    /// [tags](greenroom_loader::SoundStream::loop_points) mark, if they do.
     pub fn looping(self) -> Self {
         Self { looping: true, ..self }
+    }
+
+    /// Plays from the beginning to `end`, and then repeats from `start`, whatever the file's tags say.
+    /// Both are in seconds, and are met to the frame. An end past the sound's, such as infinity, is its
+    /// end. Points that leave nothing between them repeat it all.
+    pub fn looping_between(self, start: f64, end: f64) -> Self {
+        Self { looping: true, loop_points: Some([start, end]), ..self }
+    }
+
+    pub(super) fn loop_frames(&self, sample_rate: u32) -> Option<Range<u64>> {
+        let [start, end] = self.loop_points?.map(|at| (at * f64::from(sample_rate)).round() as u64);
+        Some(if start < end { start..end } else { 0..u64::MAX })
     }
 
     /// Plays on when its scene pauses or exits, as the sound of a door should.

@@ -9,7 +9,7 @@ use super::marks::{ModelMark, ShapeMark, SpriteMark, faded};
 use super::pipelines::Sampling;
 use super::renderer::size_of_view;
 use super::solid::View;
-use super::{Camera, Light, Picture, Renderer, TextStyle};
+use super::{Camera, CustomPass3d, Light, Picture, Renderer, TextStyle};
 use crate::color::Color;
 use crate::gpu::{Gpu, Model, ModelData, Sky, Texture, TextureData};
 use crate::rect::Rect;
@@ -249,6 +249,15 @@ impl<'a> Canvas<'a> {
         self.renderer.flush(self.encoder, self.target);
         let (Renderer { gpu, format, .. }, size) = (&*self.renderer, size_of_view(self.target));
         draw(CustomPass { gpu, encoder: self.encoder, target: self.target, format: *format, size })
+    }
+
+    /// Draws with your own pipelines among the models that are drawn next to this call, with their
+    /// camera and depth buffer. So each hides the other, and see-through models show it.
+    ///
+    /// `draw` runs at once, unless the device has no memory for 3D.
+    pub fn custom_3d<R>(&mut self, draw: impl FnOnce(CustomPass3d) -> R) -> Option<R> {
+        let view = self.view();
+        self.renderer.draw_custom_3d(self.encoder, self.target, view, draw)
     }
 
     /// Returns to the default settings, for the next scene.

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
-use cosmic_text::fontdb::{Database, Source};
+use cosmic_text::fontdb::{Database, FaceInfo, Language, Source};
 use cosmic_text::{
     Align, Attrs, AttrsOwned, Buffer, CacheKey, Family, FontSystem, Metrics, Shaping,
 };
 use epaint_default_fonts::{EMOJI_ICON, HACK_REGULAR, NOTO_EMOJI_REGULAR, UBUNTU_LIGHT};
 use glam::{IVec2, Vec2, ivec2, vec2};
-use greenroom_loader::Bytes;
+use greenroom_loader::{Bytes, Font};
 
 use super::text::TextStyle;
 
@@ -29,7 +29,8 @@ pub(super) struct Fonts {
 /// A font with its fallbacks. It has a system to itself, which is the only way to unload it.
 struct Face {
     id: u64,
-    file: Weak<Bytes>,
+    /// The main font, which is `None` for the built-in one, and then the fallbacks.
+    files: Vec<Option<Weak<Bytes>>>,
     system: FontSystem,
     attrs: AttrsOwned,
     layouts: HashMap<Request, Layout>,
@@ -60,13 +61,16 @@ pub(super) struct Shaped<'a> {
 
 impl Fonts {
     pub fn new() -> Self {
-        Self { faces: vec![Face::new(0, None)], faces_made: 1, frame: 0 }
+        Self { faces: vec![Face::new(0, &[None])], faces_made: 1, frame: 0 }
     }
 
     /// Lays `text` out for `scale` pixels to a unit.
     pub fn shape(&mut self, text: &str, style: &TextStyle, scale: f32) -> Shaped<'_> {
-        let file = style.font.map(|font| font.bytes()).filter(|file| !file.is_empty());
-        let index = file.map_or(0, |file| self.index_of(&file));
+        // A placeholder has no bytes.
+        let file_of = |font: &Font| Some(font.bytes()).filter(|file| !file.is_empty());
+        let fallbacks = style.fallbacks.iter().filter_map(|font| file_of(font)).map(Some);
+        let files = Vec::from_iter([style.font.and_then(file_of)].into_iter().chain(fallbacks));
+        let index = self.index_of(&files);
         let Face { id, system, attrs, layouts, .. } = &mut self.faces[index];
 
         let magnification = (style.size * scale / LARGEST_SIZE).max(1.0);
@@ -85,7 +89,7 @@ impl Fonts {
 
     pub fn end_frame(&mut self) {
         self.frame += 1;
-        self.faces.retain(|face| face.id == 0 || face.file.strong_count() > 0);
+        self.faces.retain(|face| face.files.iter().flatten().all(|file| file.strong_count() > 0));
         if self.frame.is_multiple_of(KEPT_FRAMES) {
             for face in &mut self.faces {
                 face.layouts.retain(|_, layout| self.frame - layout.last_used <= KEPT_FRAMES);
@@ -93,39 +97,60 @@ impl Fonts {
         }
     }
 
-    fn index_of(&mut self, file: &Arc<Bytes>) -> usize {
-        self.faces.iter().position(|face| face.file.as_ptr() == Arc::as_ptr(file)).unwrap_or_else(
-            || {
-                self.faces.push(Face::new(self.faces_made, Some(file)));
-                self.faces_made += 1;
-                self.faces.len() - 1
-            },
-        )
+    fn index_of(&mut self, files: &[Option<Arc<Bytes>>]) -> usize {
+        self.faces.iter().position(|face| face.is_of(files)).unwrap_or_else(|| {
+            self.faces.push(Face::new(self.faces_made, files));
+            self.faces_made += 1;
+            self.faces.len() - 1
+        })
     }
 }
 
 impl Face {
-    fn new(id: u64, file: Option<&Arc<Bytes>>) -> Self {
+    fn new(id: u64, files: &[Option<Arc<Bytes>>]) -> Self {
         let built_in =
             [UBUNTU_LIGHT, NOTO_EMOJI_REGULAR, EMOJI_ICON, HACK_REGULAR].map(Bytes::from);
-        let mut database = Database::new();
-        for bytes in file.map(|file| Bytes::clone(file)).into_iter().chain(built_in) {
+        // A font that has no name is unusable here, although it loads.
+        let mut faces =
+            Vec::from_iter(files.iter().map(|file| file.as_deref().and_then(first_face)));
+        let is_built_in = faces[0].is_none();
+        let default = || first_face(&built_in[0]).expect("the built-in fonts are valid");
+        let (main, mut database) = (faces[0].get_or_insert_with(default).clone(), Database::new());
+        // cosmic-text falls back by name, weight and style, and only then in order. So the fallbacks
+        // are made alike in all of those.
+        for (index, face) in faces.into_iter().flatten().enumerate() {
+            database.push_face_info(FaceInfo {
+                source: face.source,
+                families: vec![(index.to_string(), Language::English_UnitedStates)],
+                // It tries emoji fonts first.
+                post_script_name: "Emoji".into(),
+                ..main.clone()
+            });
+        }
+        for bytes in built_in.into_iter().skip(usize::from(is_built_in)) {
             database.load_font_source(Source::Binary(Arc::new(bytes)));
         }
-        let first = database.faces().next().expect("the built-in fonts are valid");
-        let family = first.families.first().map_or("", |(name, _)| name);
-        let attrs = Attrs::new().family(Family::Name(family));
-        let attrs =
-            AttrsOwned::new(&attrs.weight(first.weight).style(first.style).stretch(first.stretch));
-        let system = FontSystem::new_with_locale_and_db("en-US".into(), database);
+        let attrs = Attrs::new().family(Family::Name("0"));
+        let attrs = attrs.weight(main.weight).style(main.style).stretch(main.stretch);
         Self {
             id,
-            file: file.map_or(Weak::new(), Arc::downgrade),
-            system,
-            attrs,
+            files: files.iter().map(|file| file.as_ref().map(Arc::downgrade)).collect(),
+            system: FontSystem::new_with_locale_and_db("en-US".into(), database),
+            attrs: AttrsOwned::new(&attrs),
             layouts: HashMap::new(),
         }
     }
+
+    fn is_of(&self, files: &[Option<Arc<Bytes>>]) -> bool {
+        let own = self.files.iter().map(|file| file.as_ref().map(Weak::as_ptr));
+        own.eq(files.iter().map(|file| file.as_ref().map(Arc::as_ptr)))
+    }
+}
+
+fn first_face(file: &Bytes) -> Option<FaceInfo> {
+    let mut database = Database::new();
+    database.load_font_source(Source::Binary(Arc::new(file.clone())));
+    database.faces().next().cloned()
 }
 
 impl Layout {

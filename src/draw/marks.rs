@@ -68,10 +68,10 @@ impl SpriteMark<'_> {
         self
     }
 
-    /// Draws only this part of the texture, in its pixels.
+    /// Draws only this part of the texture, in its file's pixels.
     pub fn source(self, part: Rect) -> Self {
         let size =
-            self.paint.texture.as_ref().map_or(Vec2::ONE, |texture| texture.size().as_vec2());
+            self.paint.texture.as_ref().map_or(Vec2::ONE, |texture| texture.file_size.as_vec2());
         let (min, max) = (part.min / size, part.max() / size);
         self.quad.extra = [min.x, min.y, max.x, max.y];
         self

@@ -6,6 +6,7 @@ mod canvas;
 mod flat;
 mod fonts;
 mod instance;
+mod layer;
 mod marks;
 mod open;
 mod picture;
@@ -16,6 +17,7 @@ mod text;
 
 pub use camera::{Camera, Light};
 pub use canvas::{Canvas, CustomPass};
+pub use layer::CustomPass3d;
 pub use marks::{ModelMark, ShapeMark, SpriteMark};
 pub(crate) use picture::Picture;
 pub(crate) use renderer::Renderer;

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use glam::{Mat4, UVec2, Vec2, Vec3, Vec4, uvec2};
 
 use super::atlas::Atlas;
-use super::flat::{FlatList, Paint, Quad};
+use super::flat::{FlatList, Paint, Quad, set_clip};
 use super::fonts::Fonts;
+use super::layer::{CustomPass3d, Layer};
 use super::pipelines::{Pipelines, Sampling};
-use super::solid::{Layer, SolidList};
+use super::solid::{SolidList, View};
 use super::{Canvas, Picture, TextStyle};
 use crate::color::Color;
 use crate::gpu::{Gpu, GpuError, TextureData};
@@ -106,11 +107,42 @@ impl Renderer {
         self.warn_once(result);
     }
 
+    /// Draws the solid parts of the recorded 3D, and then lets `draw` add to them.
+    pub(super) fn draw_custom_3d<R>(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        target: &wgpu::TextureView,
+        view: View,
+        draw: impl FnOnce(CustomPass3d) -> R,
+    ) -> Option<R> {
+        self.solid.add_view(view);
+        let pass = self.begin_solid(encoder, target, false);
+        let mut pass = pass.map_err(|error| self.warn_once(Err(error))).ok()?;
+        set_clip(&mut pass, view.clip);
+        let to_clip = view.uniform(size_of_view(target).as_vec2()).to_clip;
+        let (gpu, eye, samples) = (&self.gpu, view.camera.eye, self.pipelines.samples);
+        Some(draw(CustomPass3d { gpu, pass: &mut pass, to_clip, eye, samples }))
+    }
+
     fn encode_solid(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         target: &wgpu::TextureView,
     ) -> Result<(), GpuError> {
+        drop(self.begin_solid(encoder, target, true)?);
+        let (whole, clip) = (Rect::of_size(size_of_view(target).as_vec2()), self.solid.bounds());
+        let premultiplied = Quad { style: [1.0, 0.0, 0.0], ..Quad::sprite(whole, whole) };
+        let texture = self.layer.as_ref().map(|layer| layer.picture.clone());
+        self.flat.push(premultiplied, Paint { texture, sampling: Sampling::PIXELATED, clip });
+        Ok(())
+    }
+
+    fn begin_solid(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        target: &wgpu::TextureView,
+        is_last: bool,
+    ) -> Result<wgpu::RenderPass<'static>, GpuError> {
         let size = size_of_view(target);
         self.layer.take_if(|layer| layer.picture.size() != size);
         let picture = self.layer.as_ref().map(|layer| layer.picture.clone());
@@ -122,12 +154,7 @@ impl Renderer {
             Some(layer) => layer,
             none => none.insert(Layer::new(&self.gpu, size, self.pipelines.samples)?),
         };
-        let clip = self.solid.encode(&self.gpu, &self.pipelines, &self.white, encoder, layer)?;
-        let whole = Rect::of_size(size.as_vec2());
-        let premultiplied = Quad { style: [1.0, 0.0, 0.0], ..Quad::sprite(whole, whole) };
-        let texture = Some(layer.picture.clone());
-        self.flat.push(premultiplied, Paint { texture, sampling: Sampling::PIXELATED, clip });
-        Ok(())
+        self.solid.encode(&self.gpu, &self.pipelines, &self.white, encoder, layer, is_last)
     }
 
     fn flush_flat(&mut self, encoder: &mut wgpu::CommandEncoder, target: &wgpu::TextureView) {

@@ -4,13 +4,14 @@ use std::collections::hash_map::{Entry, HashMap};
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Mat3, Mat4, UVec2, Vec2, Vec4};
+use glam::{Mat3, Mat4, Vec2, Vec4};
 use greenroom_loader::{TextureUse, Wrap};
 
 use super::camera::{Camera, Light};
 use super::flat::{frame_buffer, set_clip};
 use super::instance::Instance;
-use super::pipelines::{DEPTH_FORMAT, LAYER_FORMAT, Pipelines, Sampling, Surface};
+use super::layer::{Layer, PassOrder};
+use super::pipelines::{Pipelines, Sampling, Surface};
 use crate::gpu::{Gpu, GpuError, ModelData, Texture, TextureData, drawn_pictures};
 use crate::rect::Rect;
 
@@ -18,7 +19,7 @@ use crate::rect::Rect;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct ViewUniform {
-    to_clip: Mat4,
+    pub to_clip: Mat4,
     to_direction: Mat4,
     lighting: [Vec4; 8],
 }
@@ -44,13 +45,9 @@ pub(super) struct SolidList {
     views: Vec<View>,
     models: Vec<Placed>,
     skies: Vec<(usize, Arc<TextureData>)>,
-}
-
-/// What 3D is drawn into.
-pub(super) struct Layer {
-    pub picture: Arc<TextureData>,
-    samples: Option<wgpu::TextureView>,
-    depth: wgpu::TextureView,
+    /// Where a pass has been encoded already: how many of the models it had. Their see-through parts
+    /// wait for the last pass.
+    encoded: Option<usize>,
 }
 
 struct Draw<'a> {
@@ -69,7 +66,7 @@ enum Subject<'a> {
 
 impl View {
     /// The whole target is the viewport, so an area may reach beyond it.
-    fn uniform(&self, target: Vec2) -> ViewUniform {
+    pub fn uniform(&self, target: Vec2) -> ViewUniform {
         let middle = (self.area.center() / target * 2.0 - 1.0) * Vec2::new(1.0, -1.0);
         let into_area = Mat4::from_translation(middle.extend(0.0))
             * Mat4::from_scale((self.area.size / target).extend(1.0));
@@ -82,48 +79,6 @@ impl View {
             to_direction: (projection * turn).inverse(),
             lighting,
         }
-    }
-}
-
-impl Layer {
-    pub fn new(gpu: &Gpu, size: UVec2, sample_count: u32) -> Result<Self, GpuError> {
-        let usage = wgpu::TextureUsages::RENDER_ATTACHMENT;
-        let attachment = |format| {
-            let descriptor = wgpu::TextureDescriptor {
-                sample_count,
-                usage,
-                ..TextureData::describe(size, format)
-            };
-            gpu.device().create_texture(&descriptor).create_view(&Default::default())
-        };
-        gpu.try_create(|_| Self {
-            picture: Arc::new(TextureData::target(gpu, size, LAYER_FORMAT)),
-            samples: (sample_count > 1).then(|| attachment(LAYER_FORMAT)),
-            depth: attachment(DEPTH_FORMAT),
-        })
-    }
-
-    fn begin<'a>(&self, encoder: &'a mut wgpu::CommandEncoder) -> wgpu::RenderPass<'a> {
-        let store =
-            if self.samples.is_some() { wgpu::StoreOp::Discard } else { wgpu::StoreOp::Store };
-        let color = wgpu::RenderPassColorAttachment {
-            view: self.samples.as_ref().unwrap_or(&self.picture.view),
-            depth_slice: None,
-            resolve_target: self.samples.as_ref().map(|_| &self.picture.view),
-            ops: wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT), store },
-        };
-        let ops =
-            wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store: wgpu::StoreOp::Discard };
-        encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            label: Some("3D"),
-            color_attachments: &[Some(color)],
-            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
-                view: &self.depth,
-                depth_ops: Some(ops),
-                stencil_ops: None,
-            }),
-            ..Default::default()
-        })
     }
 }
 
@@ -155,19 +110,34 @@ impl SolidList {
         self.views.clear();
         self.models.clear();
         self.skies.clear();
+        self.encoded = None;
     }
 
-    /// Draws into `layer`, and returns the part that it may have touched.
+    /// Counts `view` in, for drawing that is not recorded here.
+    pub fn add_view(&mut self, view: View) {
+        self.index_of(view);
+    }
+
+    /// The part of the layer that it may touch.
+    pub fn bounds(&self) -> Rect {
+        let corners = self.views.iter().map(|view| (view.clip.min, view.clip.max()));
+        let (min, max) = corners.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
+        Rect { min, size: max - min }
+    }
+
+    /// Draws into `layer` what no earlier pass has, and gives the pass for more to be added.
     pub fn encode(
-        &self,
+        &mut self,
         gpu: &Gpu,
         pipelines: &Pipelines,
         white: &TextureData,
         encoder: &mut wgpu::CommandEncoder,
         layer: &Layer,
-    ) -> Result<Rect, GpuError> {
-        let mut pass = layer.begin(encoder);
-        let draws = self.sorted_draws();
+        is_last: bool,
+    ) -> Result<wgpu::RenderPass<'static>, GpuError> {
+        let encoded = self.encoded.replace(self.models.len());
+        let mut pass = layer.begin(encoder, PassOrder { is_first: encoded.is_none(), is_last });
+        let draws = self.sorted_draws(encoded.unwrap_or(0), is_last);
         let instances: Vec<_> = draws.iter().map(|draw| draw.instance).collect();
         if !instances.is_empty() {
             let instances = frame_buffer(gpu, &instances, wgpu::BufferUsages::VERTEX)?;
@@ -194,10 +164,8 @@ impl SolidList {
             pass.set_bind_group(0, &*binding, &[(view * size_of::<ViewUniform>()) as u32]);
             subject.draw(&mut pass, white, start..end);
         }
-
-        let corners = self.views.iter().map(|view| (view.clip.min, view.clip.max()));
-        let (min, max) = corners.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
-        Ok(Rect { min, size: max - min })
+        self.skies.clear();
+        Ok(pass)
     }
 
     fn index_of(&mut self, view: View) -> usize {
@@ -208,9 +176,12 @@ impl SolidList {
     }
 
     /// Equal parts come together to be drawn in one call, and see-through ones go back to front.
-    fn sorted_draws(&self) -> Vec<Draw<'_>> {
+    fn sorted_draws(&self, encoded: usize, is_last: bool) -> Vec<Draw<'_>> {
         let mut draws = Vec::new();
-        for &Placed { ref model, transform, tint, view } in &self.models {
+        let models = self.models.iter().enumerate().skip(if is_last { 0 } else { encoded });
+        for (number, &Placed { ref model, transform, tint, view }) in models {
+            let is_due =
+                |surface| if surface == Surface::Blend { is_last } else { number >= encoded };
             for node in &model.nodes {
                 let transform = transform * Mat4::from_cols_array_2d(&node.world);
                 for index in node.primitives.clone() {
@@ -219,7 +190,9 @@ impl SolidList {
                     let from_eye =
                         transform.transform_point3(part.center) - self.views[view].camera.eye;
                     let subject = Subject::Part(model, index);
-                    for (instance, surface) in Instance::passes(transform, tint, material) {
+                    for (instance, surface) in
+                        Instance::passes(transform, tint, material).filter(|(_, it)| is_due(*it))
+                    {
                         let distance =
                             if surface == Surface::Blend { from_eye.length() } else { 0.0 };
                         draws.push(Draw { view, surface, distance, subject, instance });

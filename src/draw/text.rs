@@ -1,5 +1,5 @@
 use glam::{Vec2, vec2};
-use greenroom_loader::Font;
+use greenroom_loader::{Asset, Font};
 
 use crate::color::Color;
 
@@ -11,6 +11,7 @@ pub struct TextStyle<'a> {
     pub(super) color: Color,
     pub(super) anchor: Anchor,
     pub(super) font: Option<&'a Font>,
+    pub(super) fallbacks: &'a [Asset<Font>],
     pub(super) wrap: Option<f32>,
 }
 
@@ -33,7 +34,14 @@ pub enum Anchor {
 impl<'a> TextStyle<'a> {
     /// With letters of `size`. A line is a quarter higher than that.
     pub const fn new(size: f32) -> Self {
-        Self { size, color: Color::WHITE, anchor: Anchor::TopLeft, font: None, wrap: None }
+        Self {
+            size,
+            color: Color::WHITE,
+            anchor: Anchor::TopLeft,
+            font: None,
+            fallbacks: &[],
+            wrap: None,
+        }
     }
 
     /// Sets the colour.
@@ -49,6 +57,12 @@ impl<'a> TextStyle<'a> {
     /// Uses a loaded font. The built-in ones supply the characters that it lacks.
     pub const fn font(self, font: &'a Font) -> Self {
         Self { font: Some(font), ..self }
+    }
+
+    /// Fonts for the characters that the [main one](Self::font) lacks. The first that has a character
+    /// draws it, and the built-in ones come last.
+    pub const fn fallbacks(self, fallbacks: &'a [Asset<Font>]) -> Self {
+        Self { fallbacks, ..self }
     }
 
     /// Breaks lines that are wider than `width`.

@@ -183,6 +183,10 @@ impl Load for Model {
         self.0.exchange(&mut newer.0);
         true
     }
+
+    fn share(&self) -> Option<Self> {
+        Some(Self(self.0.clone()))
+    }
 }
 
 impl fmt::Debug for Model {

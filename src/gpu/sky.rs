@@ -30,7 +30,7 @@ impl Load for Sky {
         if image.is_cube() {
             image = cx.compute_built_in(|_| unwrap_cube(&image)).await?;
         }
-        Texture::upload(cx, image).await.map(Self)
+        Texture::upload_at_quality(cx, image).await.map(Self)
     }
 
     fn cost(file: &FileInfo, _: &()) -> Cost {
@@ -47,6 +47,10 @@ impl Load for Sky {
 
     fn adopt(&self, newer: &mut Self) -> bool {
         self.0.adopt(&mut newer.0)
+    }
+
+    fn share(&self) -> Option<Self> {
+        self.0.share().map(Self)
     }
 }
 

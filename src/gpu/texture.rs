@@ -11,17 +11,23 @@ use super::release::ReleaseOnMain;
 use super::upload::upload_time;
 use super::{Gpu, Layouts};
 
+/// A lower quality takes no side below this. Icons, palettes and gradients would lose much and save nothing.
+const SMALLEST_REDUCED: u32 = 32;
+
 /// A picture on the GPU, from any file that [`Image`] reads. No copy stays in main memory.
 ///
 /// Block formats stay compressed where the device takes them. Of an array or cube, the first layer is
-/// drawn, and with OpenGL only that is kept. One that is too large for the device is scaled down, with a
-/// warning. The placeholder is a magenta checker; a late arrival changes size and pixels together,
+/// drawn, and with OpenGL only that is kept. It is scaled down by the
+/// [quality](greenroom_loader::AssetSettings::texture_quality), and with a warning where it is too large
+/// for the device; its [size](Self::size) stays the file's. The placeholder is a magenta checker; a late arrival changes size and pixels together,
 /// between frames.
 pub struct Texture(Swap<TextureData>);
 
 pub(crate) struct TextureData {
     pub view: wgpu::TextureView,
     pub binding: wgpu::BindGroup,
+    /// What the game measures it by. The one on the GPU may be smaller.
+    pub file_size: UVec2,
     _release: ReleaseOnMain,
 }
 
@@ -41,7 +47,8 @@ impl TextureData {
         let resource = wgpu::BindingResource::TextureView(&view);
         let binding = Layouts::bind(&device.raw, &layouts.texture, [resource]);
         let _release = device.releases.guard(|| (view.clone(), binding.clone()));
-        Self { view, binding, _release }
+        let file_size = uvec2(descriptor.size.width, descriptor.size.height);
+        Self { view, binding, file_size, _release }
     }
 
     /// A flat texture of one level that can be sampled and written to.
@@ -115,7 +122,34 @@ fn takes_blocks(gpu: &Gpu) -> bool {
 
 impl Texture {
     /// From asset code, puts `image` on the GPU: for a picture that is made, not read.
-    pub async fn upload(cx: &LoadContext, mut image: Image) -> Result<Self, BoxError> {
+    /// The texture quality doesn't apply, so this also suits a picture whose every pixel counts.
+    pub async fn upload(cx: &LoadContext, image: Image) -> Result<Self, BoxError> {
+        Self::upload_halved(cx, image, 0).await
+    }
+
+    /// Like `upload`, at the game's texture quality.
+    pub(super) async fn upload_at_quality(
+        cx: &LoadContext,
+        image: Image,
+    ) -> Result<Self, BoxError> {
+        let can_halve = |times: &u32| {
+            let (sides, block) =
+                (uvec2(image.width(), image.height()) >> *times, image.format().block_side());
+            // Blocks that had to be expanded would take more memory than before.
+            let keeps_blocks = *times < image.mip_levels() && sides % block == UVec2::ZERO;
+            sides.min_element() >= SMALLEST_REDUCED && (block == 1 || keeps_blocks)
+        };
+        // One that can't be reduced doesn't ask, and so is not loaded again.
+        let wanted = if can_halve(&1) { cx.texture_quality().halvings() } else { 0 };
+        let halvings = (1..=wanted).take_while(can_halve).count() as u32;
+        Self::upload_halved(cx, image, halvings).await
+    }
+
+    async fn upload_halved(
+        cx: &LoadContext,
+        mut image: Image,
+        halvings: u32,
+    ) -> Result<Self, BoxError> {
         let gpu = cx.service::<Gpu>()?;
         let most = gpu.device().limits().max_texture_dimension_2d;
         let most_layers = gpu.device().limits().max_texture_array_layers;
@@ -127,10 +161,14 @@ impl Texture {
             .into());
         }
         let (width, height) = (image.width(), image.height());
+        for _ in 0..halvings {
+            image = cx.compute_built_in(|_| image.halved()).await;
+        }
+        let is_too_large = image.width().max(image.height()) > most;
         while image.width().max(image.height()) > most {
             image = cx.compute_built_in(|_| image.halved()).await;
         }
-        if (image.width(), image.height()) != (width, height) {
+        if is_too_large {
             log::warn!(
                 "{}: {width}x{height} is over this device's limit of {most}, so it is scaled to {}x{}",
                 cx.path(),
@@ -154,14 +192,14 @@ impl Texture {
             let label = Some(path.as_str());
             TextureData::new(&owner, &wgpu::TextureDescriptor { label, ..descriptor })
         });
-        let data = data.await?;
+        let data = TextureData { file_size: uvec2(width, height), ..data.await? };
         gpu.upload_image(cx, &image, data.view.texture()).await?;
         Ok(Self(Swap::new(data)))
     }
 
-    /// The width and height, in pixels.
+    /// The file's width and height in pixels, whatever is on the GPU. `view().texture()` has that.
     pub fn size(&self) -> Vec2 {
-        self.data().size().as_vec2()
+        self.data().file_size.as_vec2()
     }
 
     /// The wgpu view of its first layer, for your own pipelines. `view.texture()` has the others.
@@ -185,7 +223,7 @@ impl Load for Texture {
 
     async fn load(cx: &LoadContext, options: &ImageOptions) -> Result<Self, BoxError> {
         let options = options.blocks(takes_blocks(cx.service()?));
-        Self::upload(cx, Image::load(cx, &options).await?).await
+        Self::upload_at_quality(cx, Image::load(cx, &options).await?).await
     }
 
     fn cost(file: &FileInfo, options: &ImageOptions) -> Cost {
@@ -216,10 +254,14 @@ impl Load for Texture {
         self.0.exchange(&mut newer.0);
         true
     }
+
+    fn share(&self) -> Option<Self> {
+        Some(Self(self.0.clone()))
+    }
 }
 
 impl fmt::Debug for Texture {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Texture({})", self.data().size())
+        write!(f, "Texture({})", self.data().file_size)
     }
 }

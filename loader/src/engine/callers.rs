@@ -30,39 +30,40 @@ impl Requester<'_> {
     }
 }
 
+/// A request that has been made, with one claim on its entry.
+pub(crate) struct Requested {
+    pub entry: Arc<Entry>,
+    pub owner: Owner,
+    /// Whether it has reached the engine by now, and is not still on its way.
+    pub has_arrived: bool,
+    /// For a request from within a switch: a second claim, with successors in place of the entry or its
+    /// owner. That is the one to wait for until the switch is applied.
+    pub interim: Option<(Arc<Entry>, Owner)>,
+}
+
 impl Engine {
-    /// Finds or starts the asset, and adds one claim on it. Also returns whether that has happened by
-    /// now, and is not still on its way.
+    /// Finds or starts the asset.
     pub fn request(
         self: &Arc<Self>,
         request: Arc<dyn Request>,
         requester: Requester,
         code: &'static Location<'static>,
         mut extras: Extras,
-    ) -> (Arc<Entry>, bool) {
-        let mut entry = match extras.refusal {
-            Some(_) => self.registry.unshared(request),
-            None => self
-                .registry
-                .find_or_add(request, extras.embedded.as_deref().map(FileId::of_content)),
+    ) -> Requested {
+        let part = extras.embedded.as_deref().map(FileId::of_content);
+        let entry = match (extras.switch.take(), requester) {
+            _ if extras.refusal.is_some() => self.registry.unshared(request),
+            (Some(mark), _) => self.registry.marked(request, part, mark),
+            (None, Requester::Asset(parent)) => {
+                self.registry.find_or_add(request, part, parent.variant.open_mark())
+            }
+            (None, _) => self.registry.find_or_add(request, part, None),
         };
         let (owner, is_ready) = (requester.owner(), entry.is_ready_with_dependencies());
         let counts_as = (!is_ready && !extras.is_internal).then_some(InTransit::Request);
         match requester {
-            // Asset code runs on a worker, and has to know of a cycle before it has the handle.
             Requester::Asset(parent) => {
-                let mut state = self.lock();
-                let mut refused = None;
-                if extras.refusal.is_none() {
-                    extras.refusal =
-                        state.check_dependency(parent.asset, &entry, &self.config.limits);
-                    if extras.refusal.is_some() {
-                        let own = self.registry.unshared(entry.request.clone());
-                        refused = Some(std::mem::replace(&mut entry, own));
-                    }
-                }
-                state.request(&entry, owner, code, extras);
-                drop((state, refused));
+                return self.request_dependency(parent, entry, code, extras);
             }
             Requester::Caller(_) => {
                 let entry = entry.clone();
@@ -79,8 +80,46 @@ impl Engine {
                 });
             }
         }
-        let has_arrived = !entry.is_pinned();
-        (entry, has_arrived)
+        Requested { has_arrived: !entry.is_pinned(), entry, owner, interim: None }
+    }
+
+    /// Asset code runs on a worker, and has to know of a cycle before it has the handle.
+    fn request_dependency(
+        self: &Arc<Self>,
+        parent: &super::Task,
+        mut entry: Arc<Entry>,
+        code: &'static Location<'static>,
+        extras: Extras,
+    ) -> Requested {
+        let (mut state, asker) = (self.lock(), Owner::Asset(parent.asset));
+        // Another's request for it is still on its way, so it can't have a successor yet.
+        if let Some(mark) = parent.variant.open_mark()
+            && entry.open_mark().is_none()
+            && entry.id().is_none()
+            && extras.refusal.is_none()
+        {
+            let own = self.registry.marked(entry.request.clone(), entry.part, mark.clone());
+            let shared = std::mem::replace(&mut entry, own);
+            state.withdraw(&shared);
+        }
+        let successor = state.successor_for(parent, &entry, extras.embedded.as_ref());
+        let awaited = successor.as_ref().unwrap_or(&entry);
+        if extras.refusal.is_none()
+            && let Some(refusal) =
+                state.check_dependency(parent.asset, awaited, &self.config.limits)
+        {
+            successor.iter().for_each(|_| state.withdraw(&entry));
+            let refused = self.registry.unshared(entry.request.clone());
+            state.request(&refused, asker, code, Extras { refusal: Some(refusal), ..extras });
+            return Requested { entry: refused, owner: asker, has_arrived: true, interim: None };
+        }
+        let owner = Owner::Asset(state.final_holder(parent.asset));
+        let interim = (successor.is_some() || owner != asker).then(|| (awaited.clone(), asker));
+        state.request(awaited, asker, code, extras);
+        interim.iter().for_each(|_| state.claim(&entry, owner));
+        successor.iter().for_each(|_| entry.unpin());
+        drop(state);
+        Requested { has_arrived: !entry.is_pinned(), entry, owner, interim }
     }
 
     pub fn claim(self: &Arc<Self>, entry: Arc<Entry>, owner: Owner) {
@@ -97,7 +136,7 @@ impl Engine {
     }
 
     pub fn reload(self: &Arc<Self>, paths: Vec<AssetPath>) {
-        self.send_counted(Some(InTransit::Reload), move |state| state.reload(&paths));
+        self.send_counted(Some(InTransit::Reload), move |state| state.reload(paths));
     }
 
     pub fn set_memory_budget(self: &Arc<Self>, bytes: Option<u64>) {

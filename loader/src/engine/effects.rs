@@ -21,6 +21,10 @@ impl Effects {
         self.wakers.append(&mut waiters.0);
     }
 
+    pub fn wake_one(&mut self, waker: Waker) {
+        self.wakers.push(waker);
+    }
+
     /// Has a worker drop `value`.
     pub fn discard(&mut self, value: impl Send + 'static) {
         self.garbage.push(Box::new(value));

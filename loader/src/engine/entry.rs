@@ -1,13 +1,13 @@
 //! What any thread may know of an asset without the engine's lock.
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 
-use super::AssetId;
 use super::published::{Published, PublishedCell};
 use super::registry::Registration;
 use super::request::{Request, Value};
+use super::{AssetId, SwitchMark};
 use crate::cache::FileId;
 use crate::{AssetPath, Priority, Stage};
 
@@ -21,12 +21,18 @@ pub(crate) struct Entry {
     pub part: Option<FileId>,
     /// What traces call it.
     pub number: u64,
+    /// The switch that it was loaded for, if any.
+    mark: Option<SwitchMark>,
     id: OnceLock<AssetId>,
     /// Requests that have found this entry, and have yet to reach the engine.
     pins: AtomicUsize,
     is_retired: AtomicBool,
     is_reloading: AtomicBool,
     is_ready_with_dependencies: AtomicBool,
+    uses_texture_quality: AtomicBool,
+    /// Whether its own file has changed since its present value was made.
+    has_newer_file: AtomicBool,
+    file_generation: AtomicU64,
     stage: AtomicU8,
     priority: AtomicU8,
     published: PublishedCell,
@@ -39,17 +45,22 @@ impl Entry {
         request: Arc<dyn Request>,
         part: Option<FileId>,
         number: u64,
+        mark: Option<SwitchMark>,
         registration: Option<Registration>,
     ) -> Self {
         Self {
             request,
             part,
             number,
+            mark,
             id: OnceLock::new(),
             pins: 1.into(),
             is_retired: false.into(),
             is_reloading: false.into(),
             is_ready_with_dependencies: false.into(),
+            uses_texture_quality: false.into(),
+            has_newer_file: false.into(),
+            file_generation: 0.into(),
             stage: (Stage::Queued as u8).into(),
             priority: (Priority::Parked as u8).into(),
             published: PublishedCell::default(),
@@ -86,6 +97,36 @@ impl Entry {
     /// when the asset finished, so it may be false needlessly.
     pub fn is_ready_with_dependencies(&self) -> bool {
         self.is_ready_with_dependencies.load(SeqCst)
+    }
+
+    pub fn is_removed(&self) -> bool {
+        self.pins.load(SeqCst) == REMOVED
+    }
+
+    /// The mark of the switch that it was loaded for, until that is applied.
+    pub fn open_mark(&self) -> Option<&SwitchMark> {
+        self.mark.as_ref().filter(|mark| !mark.is_applied())
+    }
+
+    pub fn uses_texture_quality(&self) -> bool {
+        self.uses_texture_quality.load(SeqCst)
+    }
+
+    pub fn note_use_of_texture_quality(&self) {
+        self.uses_texture_quality.store(true, SeqCst);
+    }
+
+    pub fn file_generation(&self) -> u64 {
+        self.file_generation.load(SeqCst)
+    }
+
+    pub(super) fn note_newer_file(&self) {
+        self.has_newer_file.store(true, SeqCst);
+    }
+
+    /// Call this just before a new value is published.
+    pub(super) fn note_new_value(&self) {
+        self.file_generation.fetch_add(self.has_newer_file.swap(false, SeqCst).into(), SeqCst);
     }
 
     pub fn published(&self) -> Published {
@@ -137,6 +178,11 @@ impl Entry {
     pub(super) fn pin(&self) -> bool {
         !self.is_retired.load(SeqCst)
             && self.pins.fetch_update(SeqCst, SeqCst, |pins| pins.checked_add(1)).is_ok()
+    }
+
+    /// Like `pin`, under the engine's lock, for an asset that is known to be there.
+    pub(super) fn pin_known(&self) {
+        self.pins.fetch_add(1, SeqCst);
     }
 
     pub(super) fn unpin(&self) {

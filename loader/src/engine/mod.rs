@@ -9,8 +9,8 @@
 //! | `limiter`, `advance` | The permits, and the memory budget |
 //! | `progress` | Batches' totals, and the cost model |
 //!
-//! `state` composes the parts behind the lock in `lock`. The methods of `Engine` are in `callers` and
-//! `asset_code`, by who calls them, and its loops are in `pump`.
+//! `state` composes the parts behind the lock in `lock`. The methods of `Engine` are in `callers`,
+//! `asset_code` and `switching`, by who calls them, and its loops are in `pump`.
 
 mod advance;
 mod asset_code;
@@ -33,14 +33,18 @@ mod schedule;
 mod small_map;
 mod snapshot;
 mod state;
+mod switching;
 mod task;
+mod variant;
 mod weigh;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
-pub(crate) use callers::Requester;
+use arc_swap::ArcSwap;
+
+pub(crate) use callers::{Requested, Requester};
 pub(crate) use entry::Entry;
 pub(crate) use graph::{Owner, ReloadInput};
 pub(crate) use job::Failure;
@@ -52,11 +56,12 @@ pub(crate) use schedule::{CoreTime, Lane};
 pub(crate) use snapshot::BatchView;
 pub(crate) use state::Extras;
 pub(crate) use task::{Flag, Task};
+pub(crate) use variant::{SwitchMark, Variant};
 
 use crate::cache::Store;
 use crate::executor::{Clock, Executor, FrameThread, Timers};
 use crate::manifest::MemberTypes;
-use crate::{AnySource, Limits, Services};
+use crate::{AnySource, AssetSettings, Limits, Services};
 use lock::SharedState;
 use registry::Registry;
 use state::State;
@@ -76,6 +81,7 @@ pub(crate) type PumpHook = Box<dyn Fn(Duration) + Send + Sync>;
 
 /// What never changes once a loader is built.
 pub(crate) struct Config {
+    /// Without overlays.
     pub source: AnySource,
     pub services: Services,
     pub limits: Limits,
@@ -84,6 +90,8 @@ pub(crate) struct Config {
 
 pub(crate) struct Engine {
     config: Config,
+    /// The state's, for threads that don't take the lock.
+    variant: ArcSwap<Variant>,
     clock: Clock,
     executor: Executor,
     /// Sleeps that the executor can't time: on a stepped clock, or with no threads.
@@ -99,20 +107,25 @@ pub(crate) struct Engine {
 impl Engine {
     pub fn new(
         config: Config,
+        settings: AssetSettings,
         clock: Clock,
         executor: Executor,
         after_pump: Vec<PumpHook>,
         cache: Option<Store>,
     ) -> Arc<Self> {
-        let (threads, max_requests) = (executor.threads(), config.source.max_requests());
+        let variant = Variant::new(&config.source, settings);
+        variant.mark.set_applied();
+        let (threads, max_requests) = (executor.threads(), variant.source.max_requests());
         let engine = Arc::new_cyclic(|engine| Self {
             shared: SharedState::new(State::new(
                 engine.clone(),
+                variant.clone(),
                 clock.clone(),
                 threads,
                 max_requests,
             )),
             config,
+            variant: variant.into(),
             clock,
             executor,
             timers: Timers::default(),

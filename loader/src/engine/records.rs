@@ -1,5 +1,6 @@
 //! What has become of each asset, and the totals of that.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::task::Waker;
 
@@ -12,12 +13,18 @@ use super::request::{Loaded, Value};
 use super::{AssetId, BatchId, TaskId};
 use crate::{Bytes, Error, Stage, Stats, trace};
 
+/// How many replaced values one sweep may find still in use.
+const SWEEP: usize = 16;
+
 #[derive(Default)]
 pub(super) struct Records {
     records: SecondaryMap<AssetId, Record>,
     /// Of the assets that the game asked for.
     stats: Stats,
     failed: usize,
+    /// Placeholders and older values that somebody may still hold. They stay here until nobody does,
+    /// so that no holder is the one to free them.
+    replaced: VecDeque<Value>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,9 +56,8 @@ struct Record {
     task: Option<TaskId>,
     /// The bytes of an asset that lies inside another's file, until it has loaded.
     embedded: Option<Bytes>,
-    /// Its first value, which the entry doesn't own, and later the placeholder or value that was last
-    /// replaced. So no holder is the one to free it.
-    kept: Option<Value>,
+    /// Its first value, which the entry doesn't own, until that is replaced.
+    first_value: Option<Value>,
     size: u64,
     waiters: Waiters,
 }
@@ -79,7 +85,7 @@ impl Records {
             status,
             task: None,
             embedded,
-            kept: None,
+            first_value: None,
             size: 0,
             waiters,
         };
@@ -140,6 +146,10 @@ impl Records {
         self.records.iter().filter(|(_, record)| record.task.is_some()).map(|(id, _)| id).collect()
     }
 
+    pub fn entries(&self) -> impl Iterator<Item = (AssetId, &Arc<Entry>)> {
+        self.records.iter().map(|(id, record)| (id, &record.entry))
+    }
+
     pub fn stats(&self) -> Stats {
         self.stats
     }
@@ -168,13 +178,15 @@ impl Records {
 
     /// Wakes `waker` once the asset is neither pending nor reloading, and returns whether it is now.
     pub fn wait(&mut self, id: AssetId, waker: Waker, effects: &mut Effects) -> bool {
-        let record = &mut self.records[id];
-        record.waiters.add(waker);
-        let has_to_wait = record.status == Status::Pending || record.is_reloading();
-        if !has_to_wait {
-            effects.wake(&mut record.waiters);
+        let is_busy = |it: &&mut Record| it.status == Status::Pending || it.is_reloading();
+        match self.records.get_mut(id).filter(is_busy) {
+            Some(record) => record.waiters.add(waker),
+            None => {
+                effects.wake_one(waker);
+                return false;
+            }
         }
-        has_to_wait
+        true
     }
 
     pub fn set_pending(&mut self, id: AssetId, effects: &mut Effects) {
@@ -200,7 +212,7 @@ impl Records {
         effects: &mut Effects,
     ) -> Result<(), Value> {
         if self.records[id].entry.publish_first(&loaded.value) {
-            self.records[id].kept = Some(loaded.value.clone());
+            self.records[id].first_value = Some(loaded.value.clone());
             self.mark_ready(id, loaded.size, Published::default(), effects);
             return Ok(());
         }
@@ -221,13 +233,38 @@ impl Records {
     /// Ends what `try_complete` refused. `value` is `None` where the one in use has adopted it.
     pub fn replace(&mut self, id: AssetId, value: Option<Value>, size: u64, effects: &mut Effects) {
         let record = &mut self.records[id];
+        record.entry.note_new_value();
         let mut before = record.entry.publish(|now| {
             *now = Published { value: value.clone().or(now.value.take()), result: Some(Ok(())) };
         });
         if value.is_some() {
-            std::mem::swap(&mut before.value, &mut record.kept);
+            self.replaced.extend(before.value.take());
+            record.first_value = None;
         }
         self.mark_ready(id, size, before, effects);
+    }
+
+    /// Takes a ready asset's value and size. The asset has to be removed next.
+    pub fn take_value(&mut self, id: AssetId) -> Option<Loaded> {
+        let record = Some(&mut self.records[id]).filter(|it| it.status == Status::Ready)?;
+        let value = record.entry.publish(|now| *now = Published::default()).value?;
+        record.first_value = None;
+        Some(Loaded { value, size: record.size })
+    }
+
+    /// Frees replaced values that nobody holds any more, and with them their claims on other assets.
+    pub fn sweep_replaced(&mut self, is_thorough: bool, effects: &mut Effects) {
+        let mut misses_left = self.replaced.len().min(if is_thorough { usize::MAX } else { SWEEP });
+        while misses_left > 0
+            && let Some(value) = self.replaced.pop_front()
+        {
+            if Arc::strong_count(&value) == 1 {
+                effects.discard(value);
+            } else {
+                self.replaced.push_back(value);
+                misses_left -= 1;
+            }
+        }
     }
 
     fn mark_ready(&mut self, id: AssetId, size: u64, before: Published, effects: &mut Effects) {

@@ -9,6 +9,7 @@ use std::sync::{Arc, Weak};
 use papaya::{Compute, Operation};
 use smallvec::SmallVec;
 
+use super::SwitchMark;
 use super::entry::Entry;
 use super::request::Request;
 use crate::cache::FileId;
@@ -38,10 +39,20 @@ impl Default for Registry {
 }
 
 impl Registry {
-    /// The entry for `request`, pinned. Parts are equal only where their content is too.
-    pub fn find_or_add(&self, request: Arc<dyn Request>, part: Option<FileId>) -> Arc<Entry> {
+    /// The entry for `request`, pinned. Parts are equal only where their content is too. `mark` is
+    /// that of the open switch which asks, if one does.
+    pub fn find_or_add(
+        &self,
+        request: Arc<dyn Request>,
+        part: Option<FileId>,
+        mark: Option<&SwitchMark>,
+    ) -> Arc<Entry> {
         let (hash, mut new) = (request.key_hash(), None);
-        let is_same = |entry: &Arc<Entry>| entry.part == part && entry.request.same_as(&*request);
+        let is_same = |entry: &Arc<Entry>| {
+            entry.part == part
+                && entry.open_mark().is_none_or(|own| Some(own) == mark)
+                && entry.request.same_as(&*request)
+        };
         let find_or_add = |bucket: Option<(&u64, &Bucket)>| {
             let known = || bucket.into_iter().flat_map(|(_, bucket)| bucket);
             if let Some(found) = known().filter_map(Weak::upgrade).find(|e| is_same(e) && e.pin()) {
@@ -49,7 +60,8 @@ impl Registry {
             }
             let new = new.get_or_insert_with(|| {
                 let registration = Registration { by_hash: self.by_hash.clone(), hash };
-                Arc::new(Entry::new(request.clone(), part, self.next_number(), Some(registration)))
+                let (number, mark) = (self.next_number(), mark.cloned());
+                Arc::new(Entry::new(request.clone(), part, number, mark, Some(registration)))
             });
             Operation::Insert(known().cloned().chain([Arc::downgrade(new)]).collect())
         };
@@ -61,7 +73,17 @@ impl Registry {
 
     /// A pinned entry that no other request finds.
     pub fn unshared(&self, request: Arc<dyn Request>) -> Arc<Entry> {
-        Arc::new(Entry::new(request, None, self.next_number(), None))
+        Arc::new(Entry::new(request, None, self.next_number(), None, None))
+    }
+
+    /// Like `unshared`, for a switch.
+    pub fn marked(
+        &self,
+        request: Arc<dyn Request>,
+        part: Option<FileId>,
+        mark: SwitchMark,
+    ) -> Arc<Entry> {
+        Arc::new(Entry::new(request, part, self.next_number(), Some(mark), None))
     }
 
     fn next_number(&self) -> u64 {
@@ -87,7 +109,7 @@ mod test {
 
     fn find(registry: &Registry, path: &str, content: Option<&[u8]>) -> Arc<Entry> {
         let request = request_for::<Bytes>(AssetPath::label(path), ());
-        registry.find_or_add(request, content.map(FileId::of_content))
+        registry.find_or_add(request, content.map(FileId::of_content), None)
     }
 
     #[test]

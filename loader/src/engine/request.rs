@@ -24,6 +24,8 @@ pub(crate) trait Request: Any + Send + Sync {
     fn cost(&self, file: &FileInfo) -> Cost;
     fn load(self: Arc<Self>, cx: LoadContext) -> BoxFuture<'static, Result<Loaded, BoxError>>;
     fn adopt(&self, placeholder: &dyn Any, newer: &mut dyn Any) -> bool;
+    /// Like `adopt`, for a value that others may hold. Also gives what is left of `newer`.
+    fn adopt_shared(&self, in_use: &dyn Any, newer: Value) -> (bool, Value);
     fn key_hash(&self) -> u64;
     fn same_as(&self, other: &dyn Request) -> bool;
 }
@@ -68,6 +70,14 @@ impl<T: Load> Request for Typed<T> {
     fn adopt(&self, placeholder: &dyn Any, newer: &mut dyn Any) -> bool {
         let both = placeholder.downcast_ref::<T>().zip(newer.downcast_mut::<T>());
         both.is_some_and(|(placeholder, newer)| placeholder.adopt(newer))
+    }
+
+    fn adopt_shared(&self, in_use: &dyn Any, newer: Value) -> (bool, Value) {
+        let newer = newer.downcast::<T>().expect("the key includes the type");
+        match Arc::try_unwrap(newer).or_else(|shared| shared.share().ok_or(shared)) {
+            Ok(mut own) => (self.adopt(in_use, &mut own), Arc::new(own)),
+            Err(shared) => (false, shared),
+        }
     }
 
     fn key_hash(&self) -> u64 {

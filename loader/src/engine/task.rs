@@ -11,7 +11,7 @@ use super::advance::Advance;
 use super::entry::Entry;
 use super::schedule::Activity;
 use super::weigh::FileFacts;
-use super::{AssetId, Engine, TaskId};
+use super::{AssetId, Engine, TaskId, Variant};
 use crate::{AssetPath, Bytes, Priority, Stage};
 
 pub(crate) struct Task {
@@ -19,6 +19,7 @@ pub(crate) struct Task {
     pub id: TaskId,
     pub asset: AssetId,
     pub entry: Arc<Entry>,
+    pub variant: Arc<Variant>,
     /// The bytes of an asset that lies inside another's file.
     pub embedded: Option<Bytes>,
     /// Set once it has been weighed.
@@ -67,6 +68,7 @@ impl Task {
         id: TaskId,
         asset: AssetId,
         entry: Arc<Entry>,
+        variant: Arc<Variant>,
         embedded: Option<Bytes>,
     ) -> Self {
         Self {
@@ -74,6 +76,7 @@ impl Task {
             id,
             asset,
             entry,
+            variant,
             embedded,
             file: OnceLock::new(),
             is_cancelled: false.into(),

@@ -58,6 +58,10 @@ impl Load for Font {
         self.0.exchange(&mut newer.0);
         true
     }
+
+    fn share(&self) -> Option<Self> {
+        Some(Self(self.0.clone()))
+    }
 }
 
 fn parse(bytes: Bytes) -> Result<Parsed, BoxError> {

@@ -77,8 +77,9 @@ impl Walk<'_> {
             let parsed = self.cx.compute_built_in(|_| parse(&bytes.text())).await;
             let parsed = parsed.map_err(|(line, cause)| at(line, &cause))?;
             self.open.push(file.clone());
-            for Item { line, path, .. } in parsed.includes {
-                for included in expand(self.cx, &file, &path).await.map_err(|e| at(line, &e))? {
+            for Item { line, path, allow_empty, .. } in parsed.includes {
+                let matches = expand(self.cx, &file, &path, allow_empty).await;
+                for included in matches.map_err(|error| at(line, &error))? {
                     if self.done.contains(&included) || (included == file && is_glob(&path)) {
                         continue;
                     }
@@ -105,9 +106,9 @@ impl Walk<'_> {
     }
 
     async fn add(&mut self, file: &AssetPath, item: &Item) -> Result<(), BoxError> {
-        let paths = expand(self.cx, file, &item.path).await?;
+        let paths = expand(self.cx, file, &item.path, item.allow_empty).await?;
         let is_from_glob = paths != [file.sibling(&item.path)?];
-        let mut has_picture = false;
+        let (mut has_picture, is_empty) = (false, paths.is_empty());
         for path in paths {
             let member_type = item.member_type.unwrap_or_else(|| MemberType::of_path(&path));
             let options = item.options.filter(|_| member_type.takes_picture_options());
@@ -122,7 +123,7 @@ impl Walk<'_> {
             };
             self.found.push(Found { entry, is_from_glob });
         }
-        if item.options.is_some() && !has_picture {
+        if item.options.is_some() && !has_picture && !is_empty {
             let path = &item.path;
             return Err(format!("`srgb` and `mips` are for textures and images, not {path}").into());
         }

@@ -1,5 +1,6 @@
 //! A level's assets, listed in a TOML file.
 
+mod file_list;
 mod listing;
 mod parse;
 mod pattern;
@@ -9,6 +10,7 @@ use std::any::type_name;
 use std::collections::HashMap;
 use std::fmt;
 
+pub use file_list::FileList;
 pub use listing::{ManifestEntry, ManifestListing};
 use types::Member;
 pub use types::MemberType;
@@ -106,6 +108,10 @@ impl Load for Manifest {
     fn adopt(&self, newer: &mut Self) -> bool {
         self.0.exchange(&mut newer.0);
         true
+    }
+
+    fn share(&self) -> Option<Self> {
+        Some(Self(self.0.clone()))
     }
 }
 

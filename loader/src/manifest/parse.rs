@@ -5,6 +5,7 @@ use std::ops::Range;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::pattern::is_glob;
 use super::{MemberType, did_you_mean};
 use crate::ImageOptions;
 
@@ -21,10 +22,14 @@ pub(super) struct Item {
     pub member_type: Option<MemberType>,
     pub options: Option<ImageOptions>,
     pub required: bool,
+    pub allow_empty: bool,
 }
 
 /// A line and what is wrong on it.
 pub(super) type Mistake = (usize, String);
+
+const ASSET_KEYS: &[&str] = &["path", "type", "srgb", "mips", "required", "allow_empty"];
+const INCLUDE_KEYS: &[&str] = &["path", "allow_empty"];
 
 type Value<'a> = Spanned<DeValue<'a>>;
 
@@ -48,16 +53,13 @@ pub(super) fn parse(text: &str) -> Result<Parsed, Mistake> {
     }
     let mut parsed = Parsed::default();
     for (key, value) in table.get_ref() {
-        let list = || lines.expect(value, value.get_ref().as_array(), "a list in square brackets");
+        let items = |keys| {
+            let list = lines.expect(value, value.get_ref().as_array(), "a list in square brackets");
+            list?.iter().map(|entry| lines.item(entry, keys)).collect::<Result<_, _>>()
+        };
         match key.get_ref().as_ref() {
-            "include" => {
-                parsed.includes =
-                    list()?.iter().map(|path| lines.path(path)).collect::<Result<_, _>>()?
-            }
-            "assets" => {
-                parsed.assets =
-                    list()?.iter().map(|entry| lines.asset(entry)).collect::<Result<_, _>>()?
-            }
+            "include" => parsed.includes = items(INCLUDE_KEYS)?,
+            "assets" => parsed.assets = items(ASSET_KEYS)?,
             other => return Err(lines.unknown(key.span(), "key", other, &["assets", "include"])),
         }
     }
@@ -82,26 +84,29 @@ fn with_forward_slashes(text: &str) -> String {
 }
 
 impl Lines {
-    fn asset(&self, value: &Value) -> Result<Item, Mistake> {
+    fn item(&self, value: &Value, known: &[&str]) -> Result<Item, Mistake> {
         let Some(table) = value.get_ref().as_table() else { return self.path(value) };
         let (mut item, mut path) = (Item::default(), None);
         for (key, value) in table {
             let flag = || self.expect(value, value.get_ref().as_bool(), "true or false");
             let options = item.options.unwrap_or_default();
             match key.get_ref().as_ref() {
+                other if !known.contains(&other) => {
+                    return Err(self.unknown(key.span(), "key", other, known));
+                }
                 "path" => path = Some(self.path(value)?),
                 "type" => item.member_type = Some(self.member_type(value)?),
                 "srgb" => item.options = Some(options.srgb(flag()?)),
                 "mips" => item.options = Some(options.mips(flag()?)),
                 "required" => item.required = flag()?,
-                other => {
-                    let known = ["path", "type", "srgb", "mips", "required"];
-                    return Err(self.unknown(key.span(), "key", other, &known));
-                }
+                _ => item.allow_empty = flag()?,
             }
         }
         let Item { line, path, .. } =
             path.ok_or_else(|| self.mistake(value.span(), "this entry has no `path`".into()))?;
+        if item.allow_empty && !is_glob(&path) {
+            return Err((line, format!("`allow_empty` is for globs, and {path} is none")));
+        }
         Ok(Item { line, path, ..item })
     }
 

@@ -22,6 +22,7 @@ pub(super) async fn expand(
     cx: &LoadContext,
     manifest: &AssetPath,
     written: &str,
+    allow_empty: bool,
 ) -> Result<Vec<AssetPath>, BoxError> {
     let whole = manifest.sibling(written).map_err(|error| format!("{written}: {error}"))?;
     if !is_glob(written) {
@@ -58,7 +59,7 @@ pub(super) async fn expand(
     let mut paths = listed.map_err(|error| format!("{written}: {error}"))?;
     paths.retain(|path| pattern.matches_with(&composed(path.as_str()), EXACT));
     paths.sort();
-    if !paths.is_empty() {
+    if allow_empty || !paths.is_empty() {
         return Ok(paths);
     }
 

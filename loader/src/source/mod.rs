@@ -11,6 +11,7 @@ mod read_context;
 mod spelling;
 mod stacked;
 mod stat;
+mod subfolder;
 mod throttled;
 
 use std::io;
@@ -25,6 +26,7 @@ pub use pack::Pack;
 pub use read_context::ReadContext;
 pub use stacked::Stacked;
 pub use stat::Stat;
+pub(crate) use subfolder::Subfolder;
 pub use throttled::{Throttle, Throttled};
 
 use crate::path::{composed, is_hidden};
@@ -157,6 +159,10 @@ impl AnySource {
     /// See [`Source::folders`].
     pub fn folders(&self) -> Vec<PathBuf> {
         self.0.own_folders()
+    }
+
+    pub(crate) fn is_clone_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
     }
 }
 

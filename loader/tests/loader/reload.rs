@@ -6,39 +6,6 @@ use serde_json::json;
 use crate::samples;
 use crate::support::*;
 
-/// The text of the files that its own names, which it lets go of.
-struct Digest(String);
-
-impl Load for Digest {
-    type Options = ();
-
-    async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
-        let mut all = String::new();
-        for word in cx.read().await?.text().split_whitespace() {
-            match word.strip_prefix('@') {
-                Some(path) => all += &cx.load::<Self>(path).await?.0,
-                None => all += word,
-            }
-        }
-        Ok(Self(all))
-    }
-}
-
-fn save(rig: &Rig, path: &str, bytes: impl Into<Bytes>) {
-    rig.files.insert(path, bytes);
-    rig.loader.reload([path]);
-    rest(&rig.loader);
-}
-
-/// Each pump delivers one generation of dependants.
-fn rest(loader: &Loader) {
-    for _ in 0..4 {
-        loader.settle();
-        loader.pump(BUDGET);
-    }
-    loader.settle();
-}
-
 #[test]
 fn the_old_value_serves_until_the_frame_after_the_new_one_is_read() {
     in_both_modes(&[("a", "old"), ("b", "")], |rig| {
@@ -281,5 +248,61 @@ fn a_dependency_that_outlives_its_dependant_is_still_reloaded() {
         rest(&rig.loader);
         save(&rig, "label", "new");
         assert_eq!((&**label.0.get(), rig.loader.stats().reloading), ("new", 0));
+    });
+}
+
+#[test]
+fn a_dependency_can_be_turned_round_in_one_save_or_in_two() {
+    for is_one_save in [false, true] {
+        in_both_modes(&[("a", "b"), ("b", "")], |rig| {
+            let handles = ["a", "b"].map(|path| rig.loader.load::<List>(path));
+            rest(&rig.loader);
+            // Its holder never refreshes, so the old value goes on claiming `b`.
+            let old = ready(&handles[0]);
+            rig.files.insert("a", "");
+            if !is_one_save {
+                save(&rig, "a", "");
+            }
+            rig.files.insert("b", "a");
+            rig.loader.reload(if is_one_save { &["a", "b"][..] } else { &["b"] });
+            rest(&rig.loader);
+            assert_eq!(handles.each_ref().map(|handle| ready(handle).0.len()), [0, 1]);
+            drop((handles, old));
+            rest(&rig.loader);
+            assert_eq!(rig.loader.stats().assets, 0);
+        });
+    }
+}
+
+#[test]
+fn a_true_cycle_that_is_saved_leaves_both_old_values() {
+    in_both_modes(&[("a", "b"), ("b", "")], |rig| {
+        let handles = ["a", "b"].map(|path| rig.loader.load::<List>(path));
+        rest(&rig.loader);
+        for slow in ["a", "b"] {
+            rig.disk.close(slow);
+            save(&rig, "b", "a");
+            rig.disk.open(slow);
+            rest(&rig.loader);
+            assert_eq!(handles.each_ref().map(|handle| ready(handle).0.len()), [1, 0]);
+            assert_eq!(rig.loader.stats().reloading, 0);
+        }
+        drop(handles);
+        rest(&rig.loader);
+        assert_eq!(rig.loader.stats().assets, 0);
+    });
+}
+
+#[test]
+fn a_parent_tells_a_change_of_its_own_file_from_that_of_a_dependency() {
+    in_both_modes(&[("sign", "one"), ("one", "1"), ("two", "2")], |rig| {
+        let mut sign = rig.loader.load::<Sign>("sign").wait().unwrap();
+        save(&rig, "one", "I");
+        assert_eq!(
+            (sign.refresh(), sign.file_generation(), sign.0.file_generation()),
+            (true, 0, 1)
+        );
+        save(&rig, "sign", "two");
+        assert_eq!((sign.refresh(), sign.file_generation()), (true, 1));
     });
 }

@@ -68,6 +68,43 @@ impl Load for Label {
         self.0.exchange(&mut newer.0);
         true
     }
+
+    fn share(&self) -> Option<Self> {
+        Some(Self(self.0.clone()))
+    }
+}
+
+/// The text of the files that its own names after an `@`, which it lets go of.
+pub struct Digest(pub String);
+
+impl Load for Digest {
+    type Options = ();
+
+    async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
+        let mut all = String::new();
+        for word in cx.read().await?.text().split_whitespace() {
+            match word.strip_prefix('@') {
+                Some(path) => all += &cx.load::<Self>(path).await?.0,
+                None => all += word,
+            }
+        }
+        Ok(Self(all))
+    }
+}
+
+pub fn save(rig: &Rig, path: &str, bytes: impl Into<Bytes>) {
+    rig.files.insert(path, bytes);
+    rig.loader.reload([path]);
+    rest(&rig.loader);
+}
+
+/// Each pump delivers one generation of dependants.
+pub fn rest(loader: &Loader) {
+    for _ in 0..4 {
+        loader.settle();
+        loader.pump(BUDGET);
+    }
+    loader.settle();
 }
 
 /// A file that names a `Label`, and makes do with its placeholder.

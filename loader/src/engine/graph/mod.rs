@@ -4,6 +4,7 @@
 
 mod deferred;
 mod node;
+mod outdated;
 mod reload;
 #[cfg(test)]
 mod test;
@@ -19,6 +20,8 @@ use super::{AssetId, BatchId};
 use crate::{AssetPath, Priority};
 use deferred::{DeferredUpdates, Update};
 use node::Node;
+use outdated::OutdatedEdges;
+pub(super) use reload::Changes;
 pub(crate) use reload::ReloadInput;
 
 /// A handle that outlives its batch still wants its asset.
@@ -55,6 +58,7 @@ pub(super) struct AssetGraph {
     /// The open ones.
     batches: HashMap<BatchId, BatchNode>,
     inputs: HashMap<AssetId, HashSet<ReloadInput>>,
+    outdated: HashMap<AssetId, OutdatedEdges>,
     deferred: DeferredUpdates,
     events: VecDeque<Event>,
     /// Rises whenever a failed asset may have come to lie beneath another.
@@ -82,10 +86,18 @@ impl AssetGraph {
     /// A dependency whose handle outlives it goes on at the lowest priority that still runs.
     pub fn remove(&mut self, id: AssetId) {
         self.inputs.remove(&id);
+        self.outdated.remove(&id);
         let orphans = self.nodes.remove(id).map(Node::into_dependencies);
         if let Some(orphans) = orphans.filter(|orphans| !orphans.is_empty()) {
             let update = Update::Orphans { parent: id, orphans: orphans.into_iter() };
             self.with_updates(|graph| graph.deferred.push(update, Priority::Idle));
+        }
+    }
+
+    /// Cuts the edges to an asset that is to be removed while others still claim it.
+    pub fn detach(&mut self, id: AssetId) {
+        for parent in Vec::from_iter(self.dependants(id)) {
+            self.nodes[parent].remove_dependency(id);
         }
     }
 

@@ -17,14 +17,29 @@ pub(crate) enum ReloadInput {
     Listing(String),
 }
 
-/// Files and folders, with their names composed. The root is the empty string.
-struct Changes<'a> {
-    paths: HashSet<&'a str>,
-    their_folders: HashSet<&'a str>,
+/// Files and folders that have changed, with their names composed. The root is the empty string.
+#[derive(Default)]
+pub(crate) struct Changes {
+    paths: HashSet<String>,
+    their_folders: HashSet<String>,
 }
 
-impl Changes<'_> {
-    fn cover(&self, path: &str) -> bool {
+impl Changes {
+    pub fn new(paths: &[AssetPath]) -> Self {
+        let paths = HashSet::from_iter(paths.iter().map(|it| composed(it.as_str()).into_owned()));
+        let visible = paths.iter().filter(|path| !is_hidden(path));
+        let their_folders = visible.flat_map(|path| upwards(path).skip(1));
+        let their_folders =
+            HashSet::from_iter(their_folders).into_iter().map(String::from).collect();
+        Self { paths, their_folders }
+    }
+
+    pub fn extend(&mut self, more: Self) {
+        self.paths.extend(more.paths);
+        self.their_folders.extend(more.their_folders);
+    }
+
+    pub fn cover(&self, path: &str) -> bool {
         upwards(&composed(path)).any(|place| self.paths.contains(place))
     }
 
@@ -51,23 +66,36 @@ impl AssetGraph {
         }
     }
 
-    /// Whatever was made of these files or folders, and all that depends on it. This walks all assets.
-    pub fn affected_by(&self, paths: &[AssetPath]) -> BTreeSet<AssetId> {
-        let paths: Vec<_> = paths.iter().map(|path| composed(path.as_str())).collect();
-        let paths = || paths.iter().map(|path| &**path);
-        let their_folders = paths().filter(|path| !is_hidden(path)).flat_map(upwards).collect();
-        let changes = Changes { paths: paths().collect(), their_folders };
+    /// Gives `to` what went into `from`.
+    pub fn move_inputs(&mut self, from: AssetId, to: AssetId) {
+        if let Some(inputs) = self.inputs.remove(&from) {
+            self.inputs.entry(to).or_default().extend(inputs);
+        }
+    }
 
-        let own = self.nodes.iter().filter(|(_, node)| changes.cover(node.path().as_str()));
-        let others = self.inputs.iter().filter(|(_, all)| all.iter().any(|it| changes.affect(it)));
-        let mut open: Vec<_> = own.map(|(id, _)| id).chain(others.map(|(id, _)| *id)).collect();
-        let mut affected = BTreeSet::new();
+    /// Whatever was itself made of the changed files. This walks all assets.
+    pub fn made_of(&self, changes: &Changes) -> Vec<AssetId> {
+        self.nodes.keys().filter(|id| self.is_made_of(*id, changes)).collect()
+    }
+
+    pub fn is_made_of(&self, id: AssetId, changes: &Changes) -> bool {
+        changes.cover(self.nodes[id].path().as_str())
+            || self.inputs.get(&id).is_some_and(|all| all.iter().any(|it| changes.affect(it)))
+    }
+
+    /// `open` and all that depends on it, as far as `counts` holds.
+    pub fn with_dependants(
+        &self,
+        mut open: Vec<AssetId>,
+        counts: impl Fn(AssetId) -> bool,
+    ) -> BTreeSet<AssetId> {
+        let mut found = BTreeSet::new();
         while let Some(id) = open.pop() {
-            if affected.insert(id) {
+            if counts(id) && found.insert(id) {
                 open.extend(self.dependants(id));
             }
         }
-        affected
+        found
     }
 
     /// Keeps in mind the files of a dependency that `parent` lets go of.

@@ -95,7 +95,10 @@ fn a_change_affects_dependants_even_where_they_let_the_file_go() {
     let leaf = add(graph, "maps/leaf", Owner::Asset(middle));
     graph.unclaim(leaf, Owner::Asset(middle));
     graph.remove(leaf);
-    assert_eq!(graph.affected_by(&[AssetPath::label("maps")]), [top, middle].into());
+    assert_eq!(
+        graph.with_dependants(graph.made_of(&Changes::new(&[AssetPath::label("maps")])), |_| true),
+        [top, middle].into()
+    );
 }
 
 #[test]

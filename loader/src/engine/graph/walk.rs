@@ -11,17 +11,21 @@ type Trail = HashMap<AssetId, Option<AssetId>>;
 impl AssetGraph {
     /// The assets that need `id`, nearest first, and then whoever asked for the last of them.
     pub fn askers(&self, mut id: AssetId) -> Vec<String> {
-        let mut askers = Vec::new();
+        let (mut askers, mut visited) = (Vec::new(), vec![id]);
         loop {
             let (node, origin) = (&self.nodes[id], self.nodes[id].origin());
             // A shared asset may have thousands of owners, and any of the most urgent will do.
             let most_urgent = node.owners().filter(|(_, vote)| *vote == node.priority()).take(8);
             let owner = most_urgent.max().or_else(|| node.owners().next()).map(|(owner, _)| owner);
             match owner {
-                Some(Owner::Asset(parent)) if self.nodes.contains_key(parent) => {
+                // An older value may still claim an asset that now needs it.
+                Some(Owner::Asset(parent))
+                    if self.nodes.contains_key(parent) && !visited.contains(&parent) =>
+                {
                     let citation =
                         origin.citation.as_deref().filter(|_| owner == Some(origin.owner));
                     askers.push(citation.unwrap_or(self.nodes[parent].path().as_str()).to_owned());
+                    visited.push(parent);
                     id = parent;
                     continue;
                 }
@@ -48,11 +52,11 @@ impl AssetGraph {
         }
         // Either direction can be huge, so they take turns, and the smaller one decides.
         let (mut trail_down, mut trail_up) = (Trail::new(), Trail::new());
-        let down = walk(child, &mut trail_down, |id| self.dependencies(id));
-        let up = walk(parent, &mut trail_up, |id| self.dependants(id));
+        let down = walk(child, &mut trail_down, |id| self.needs(id));
+        let up = walk(parent, &mut trail_up, |id| self.needed_by(id));
         down.zip(up).find(|(below, above)| *below == parent || *above == child)?;
 
-        walk(child, &mut trail_down, |id| self.dependencies(id)).for_each(drop);
+        walk(child, &mut trail_down, |id| self.needs(id)).for_each(drop);
         let mut chain: Vec<_> = std::iter::successors(Some(parent), |id| trail_down[id]).collect();
         chain.reverse();
         chain.push(child);

@@ -291,8 +291,9 @@ impl Limiter {
         }
     }
 
-    /// The tasks that wait for memory to be freed, and not merely for their turn.
-    pub fn over_budget(&self) -> impl Iterator<Item = TaskId> {
+    /// The tasks that wait for memory to be freed, and not merely for their turn. Each comes with the
+    /// bytes that it wants to reserve, where it has got that far.
+    pub fn over_budget(&self) -> impl Iterator<Item = (TaskId, u64)> {
         [Permit::Read, Permit::Memory].into_iter().filter_map(|permit| {
             let (task, _, bytes) = self.first_at(permit)?;
             // What the next few in the queue have reserved won't come free before this one goes on.
@@ -300,7 +301,7 @@ impl Limiter {
             let reserved = |other| self.accounts[&other].held[DecodedBytes as usize];
             let stuck: u64 = behind.take(64).map(reserved).sum();
             (!self.fits_budget(self.accounts[&task].standing, permit, stuck + bytes))
-                .then_some(task)
+                .then_some((task, if permit == Permit::Memory { bytes } else { 0 }))
         })
     }
 

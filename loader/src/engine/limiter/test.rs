@@ -82,7 +82,10 @@ fn a_reservation_grows_past_the_capacity_but_not_past_the_budget() {
 
     limiter.cancel(a, &mut Effects::default());
     limiter.set_resident(200 * MB);
-    assert_eq!((admitted(limiter), Vec::from_iter(limiter.over_budget())), (vec![], vec![b]));
+    assert_eq!(
+        (admitted(limiter), Vec::from_iter(limiter.over_budget().map(|(task, _)| task))),
+        (vec![], vec![b])
+    );
     limiter.set_standing(b, Standing::Wanted(High));
     assert_eq!(admitted(limiter), [b]);
 }

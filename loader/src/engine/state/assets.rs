@@ -6,11 +6,11 @@ use std::task::Waker;
 
 use super::{Attempt, State};
 use crate::engine::entry::Entry;
-use crate::engine::graph::{Origin, Owner, ReloadInput};
+use crate::engine::graph::{Origin, Owner};
 use crate::engine::job::Failure;
 use crate::engine::records::{AssetFlags, Status};
-use crate::engine::{AssetId, BatchId, Task, TaskId};
-use crate::{AssetPath, Bytes, Error, ErrorKind, Limits, Stage};
+use crate::engine::{AssetId, BatchId, SwitchMark, Task, TaskId};
+use crate::{Bytes, Error, ErrorKind, Limits, Stage};
 
 /// What only some requests have.
 #[derive(Default)]
@@ -21,6 +21,8 @@ pub(crate) struct Extras {
     pub citation: Option<String>,
     /// Whether the cache asks, and not the game.
     pub is_internal: bool,
+    /// The open switch that it is for, where that itself asks.
+    pub switch: Option<SwitchMark>,
     /// Why it can't be served.
     pub refusal: Option<Failure>,
 }
@@ -34,7 +36,7 @@ impl State {
         code: &'static Location<'static>,
         extras: Extras,
     ) {
-        let Extras { mut embedded, citation, is_internal, refusal } = extras;
+        let Extras { mut embedded, citation, is_internal, refusal, .. } = extras;
         let parent = if let Owner::Asset(parent) = owner { Some(parent) } else { None };
         let parent = parent.filter(|parent| self.records.contains(*parent));
         let known = entry.id();
@@ -65,6 +67,7 @@ impl State {
             Owner::Asset(parent) => {
                 self.progress.note_request(parent);
                 self.records.mark_parent(parent);
+                self.graph.renew_edge(parent, id);
                 if !self.records.is_reloading(parent) {
                     self.graph.share_batches(parent, id);
                 }
@@ -91,11 +94,16 @@ impl State {
                 Failure::new(ErrorKind::Invalid, limits.check_dependency_depth(depth).err()?)
             }
         };
+        self.withdraw(entry);
+        Some(refusal)
+    }
+
+    /// Unpins an entry that is not claimed after all.
+    pub fn withdraw(&mut self, entry: &Entry) {
         entry.unpin();
         if let Some(id) = entry.id() {
             self.remove_if_unclaimed(id);
         }
-        Some(refusal)
     }
 
     pub fn claim(&mut self, entry: &Entry, owner: Owner) {
@@ -106,7 +114,8 @@ impl State {
     }
 
     pub fn unclaim(&mut self, entry: &Entry, owner: Owner) {
-        if let Some(id) = entry.id() {
+        // A switch removes its successors, claimed or not.
+        if let Some(id) = entry.id().filter(|id| self.records.contains(*id)) {
             self.graph.unclaim(id, owner);
         }
         self.handle_graph_events();
@@ -123,36 +132,10 @@ impl State {
         }
     }
 
-    pub fn add_reload_input(&mut self, id: AssetId, input: ReloadInput) {
-        self.graph.add_input(id, input);
-    }
-
-    /// Restarts all at once whatever was made of `paths`. Dependants then wait for what they need. A
-    /// loaded asset stays ready, with its old value, while its new attempt runs.
-    pub fn reload(&mut self, paths: &[AssetPath]) {
-        if self.is_closed {
-            return;
-        }
-        for id in self.graph.affected_by(paths) {
-            if !self.records.contains(id) || !self.records.flags(id).can_retry {
-                continue;
-            }
-            if self.records.entry(id).part.is_some() {
-                // Its bytes are gone, so its parent makes a new one.
-                self.records.entry(id).retire();
-            } else if let Status::Failed { .. } = self.records.status(id) {
-                self.stop(id);
-                self.retry(id, None);
-            } else {
-                self.restart(id);
-            }
-            self.handle_graph_events();
-        }
-    }
-
     /// Fails all that is unfinished. Loaded assets live on with their holders.
     pub fn close(&mut self) {
         self.is_closed = true;
+        self.drop_switch();
         for id in self.records.with_tasks() {
             self.fail_as_closed(id);
         }
@@ -177,11 +160,15 @@ impl State {
 
     pub(super) fn remove_if_unclaimed(&mut self, id: AssetId) {
         if !self.graph.is_claimed(id) && self.records.entry(id).mark_removed() {
-            self.stop(id);
-            self.progress.remove(id);
-            self.records.remove(id, &mut self.effects);
-            self.graph.remove(id);
+            self.remove(id);
         }
+    }
+
+    pub(super) fn remove(&mut self, id: AssetId) {
+        self.stop(id);
+        self.progress.remove(id);
+        self.records.remove(id, &mut self.effects);
+        self.graph.remove(id);
     }
 
     /// Starts `id` again if it has failed, and before `batch` was made, where one asks. A stalled
@@ -224,40 +211,28 @@ impl State {
         attempt.task.cancel();
         self.limiter.cancel(task, &mut self.effects);
         self.progress.end_attempt(id);
-        attempt
-            .carried
-            .iter()
-            .for_each(|dependency| self.graph.unclaim(*dependency, Owner::Asset(id)));
+        for dependency in attempt.carried.iter().filter(|id| self.records.contains(**id)) {
+            self.graph.unclaim(*dependency, Owner::Asset(id));
+        }
         let holds_work = attempt.future.is_some() || attempt.swap.is_some();
         if holds_work || attempt.task.embedded.is_some() || !main_jobs.is_empty() {
             self.effects.discard((attempt, main_jobs));
         }
     }
 
-    fn start(&mut self, id: AssetId) {
+    pub(super) fn start(&mut self, id: AssetId) {
         let Some(engine) = self.engine.upgrade().filter(|_| !self.is_closed) else {
             return self.fail_as_closed(id);
         };
         let (entry, embedded) = (self.records.entry(id).clone(), self.records.embedded(id));
         let is_dependency = self.graph.depth_under(Owner::Asset(id)) > 1;
+        let variant = self.variant_for(&entry);
         let attempt = |task: TaskId| {
-            let task = Arc::new(Task::new(engine, task, id, entry, embedded));
+            let task = Arc::new(Task::new(engine, task, id, entry, variant, embedded));
             Attempt { task, is_dependency, future: None, swap: None, carried: Vec::new() }
         };
         let task = self.scheduler.add(self.graph.priority(id), attempt);
         self.records.set_task(id, Some(task), &mut self.effects);
-    }
-
-    /// The attempt that ends may hold the only claims on a level that is nearly loaded.
-    fn restart(&mut self, id: AssetId) {
-        let is_running = self.records.task(id).is_some();
-        let carried = Vec::from_iter(self.graph.dependencies(id).filter(|_| is_running));
-        carried.iter().for_each(|dependency| self.graph.claim(*dependency, Owner::Asset(id)));
-        self.stop(id);
-        self.start(id);
-        if let Some(attempt) = self.records.task(id).and_then(|task| self.scheduler.get_mut(task)) {
-            attempt.carried = carried;
-        }
     }
 
     fn fail_as_closed(&mut self, id: AssetId) {

@@ -184,7 +184,8 @@ impl State {
         let is_member =
             |task: TaskId| self.asset_of(task).is_some_and(|id| self.progress.is_member(batch, id));
         let own_jobs = || workers.jobs().filter(|job| job.task().is_some_and(is_member));
-        let over_budget = self.limiter.over_budget().any(is_member);
+        let own_waits = self.limiter.over_budget().filter(|(task, _)| is_member(*task));
+        let wanted = own_waits.map(|(_, bytes)| bytes).max();
         // It has to be the same wait as at the last sample. A hung read that is woken again and again
         // is often runnable too.
         let still_queued = self.batches.open[&batch]
@@ -209,7 +210,8 @@ impl State {
             open.queued = queued;
             progress.advances += open.decoder_samples;
         });
-        Progress { over_budget, waits_for_core, ..progress }
+        let (over_budget, bytes_wanted) = (wanted.is_some(), wanted.unwrap_or(0));
+        Progress { over_budget, bytes_wanted, waits_for_core, ..progress }
     }
 
     /// An unfinished member that lacks only a worker. Either list can be long, so the shorter decides.

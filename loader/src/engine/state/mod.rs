@@ -2,7 +2,9 @@
 //!
 //! | File | Passes on |
 //! |---|---|
-//! | `assets` | Requests, claims, failures and reloads |
+//! | `assets` | Requests, claims and failures |
+//! | `reloads` | Changed files |
+//! | `switch` | Changed settings |
 //! | `tasks` | What running asset code asks for and reports |
 //! | `batches` | Batches, and their snapshots |
 //! | `dispatch` | Work for the workers and the frame thread |
@@ -12,6 +14,8 @@ mod assets;
 mod batches;
 mod chunks;
 mod dispatch;
+mod reloads;
+mod switch;
 mod tasks;
 
 use std::sync::{Arc, Weak};
@@ -27,13 +31,15 @@ use super::limiter::{Limiter, Resource};
 use super::progress::ProgressTracker;
 use super::records::Records;
 use super::schedule::Scheduler;
-use super::{AssetId, Engine, Task, WorkerId};
+use super::{AssetId, Engine, Task, Variant, WorkerId};
 use crate::Stats;
 use crate::executor::Clock;
 pub(crate) use assets::Extras;
 use batches::OpenBatches;
 use dispatch::Backlog;
 pub(super) use dispatch::{Assignment, PendingSwap};
+use switch::OpenSwitch;
+pub(super) use switch::Replacement;
 
 pub(super) struct State {
     graph: AssetGraph,
@@ -45,6 +51,10 @@ pub(super) struct State {
     backlog: Backlog,
     /// Each worker's chunk, until it is broken up.
     chunks: SecondaryMap<WorkerId, Arc<Chunk>>,
+    /// What assets are loaded from, unless they are loaded for `switch`.
+    variant: Arc<Variant>,
+    switch: Option<OpenSwitch>,
+    is_applying_switch: bool,
     effects: Effects,
     engine: Weak<Engine>,
     clock: Clock,
@@ -66,6 +76,7 @@ struct Attempt {
 impl State {
     pub fn new(
         engine: Weak<Engine>,
+        variant: Arc<Variant>,
         clock: Clock,
         threads: usize,
         max_requests: Option<usize>,
@@ -79,6 +90,9 @@ impl State {
             batches: OpenBatches::default(),
             backlog: Backlog::default(),
             chunks: SecondaryMap::new(),
+            variant,
+            switch: None,
+            is_applying_switch: false,
             effects: Effects::default(),
             engine,
             clock,
@@ -114,6 +128,7 @@ impl State {
             self.graph.run_deferred_slice();
             self.handle_graph_events();
         }
+        self.records.sweep_replaced(self.is_closed, &mut self.effects);
         self.limiter.set_resident(self.records.stats().bytes_resident);
         while let Some(task) = self.limiter.poll_admitted(|| self.clock.now(), &mut self.effects) {
             self.scheduler.mark_begun(task);

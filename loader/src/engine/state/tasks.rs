@@ -5,6 +5,7 @@ use std::task::{Poll, Waker};
 use std::time::Duration;
 
 use super::{PendingSwap, State};
+use crate::Stage;
 use crate::cache::{Found, hit_nanos};
 use crate::engine::advance::Advance;
 use crate::engine::job::{Failure, PollResult, Polled, Suspended};
@@ -17,7 +18,6 @@ use crate::engine::schedule::MainJob;
 use crate::engine::task::Flag;
 use crate::engine::weigh::Order;
 use crate::engine::{AssetId, Task, TaskId};
-use crate::{AssetPath, BoxError, Stage};
 
 /// From this many queued tasks on, a few of each class go early.
 pub(super) const LARGE_LOAD: usize = 64;
@@ -25,15 +25,6 @@ pub(super) const LARGE_LOAD: usize = 64;
 const FEW: usize = 12;
 /// A small file that takes this long, and a nanosecond a byte, came from the disk itself.
 const DISK_LATENCY: Duration = Duration::from_micros(40);
-
-/// Warns when it is dropped, which is outside the lock.
-struct FailedReload(AssetPath, BoxError);
-
-impl Drop for FailedReload {
-    fn drop(&mut self) {
-        log::warn!("{} keeps its last good value: {}", self.0, self.1);
-    }
-}
 
 impl State {
     pub fn wake(&mut self, task: TaskId) {
@@ -261,6 +252,10 @@ impl State {
     }
 
     fn complete(&mut self, task: &Arc<Task>, loaded: Loaded) {
+        if self.is_applying_switch {
+            // It may be made of old files. Every attempt starts again in a moment.
+            return self.effects.discard(loaded);
+        }
         let id = task.asset;
         self.progress.learn_from(id);
         self.ask_for_timing();
@@ -281,7 +276,8 @@ impl State {
         }
     }
 
-    fn end_in_success(&mut self, id: AssetId, size: u64) {
+    pub(super) fn end_in_success(&mut self, id: AssetId, size: u64) {
+        self.graph.end_reload(id, false);
         self.progress.finish(id, Some(size));
         self.stop(id);
         let is_ready = |dependency| self.records.entry(dependency).is_ready_with_dependencies();
@@ -290,13 +286,12 @@ impl State {
         self.records.entry(id).set_ready_with_dependencies(are_ready);
     }
 
-    fn end_in_failure(&mut self, id: AssetId, failure: Failure) {
+    pub(super) fn end_in_failure(&mut self, id: AssetId, failure: Failure) {
         if self.records.is_reloading(id) {
-            self.effects
-                .discard(FailedReload(self.records.entry(id).path().clone(), failure.cause));
-        } else {
-            self.fail(id, failure);
+            return self.fail_reload(id, failure.cause);
         }
+        self.graph.end_reload(id, false);
+        self.fail(id, failure);
         self.stop(id);
     }
 }

@@ -3,6 +3,7 @@ mod decoder;
 mod decoding;
 mod flac;
 mod interleave;
+mod loop_points;
 mod mp4;
 mod mpeg;
 mod ogg;
@@ -138,6 +139,10 @@ impl Load for Sound {
         self.0.exchange(&mut newer.0);
         true
     }
+
+    fn share(&self) -> Option<Self> {
+        Some(Self(self.0.clone()))
+    }
 }
 
 /// A long track, kept as its file and decoded while it plays. Loading checks only its beginning.
@@ -180,6 +185,10 @@ impl Load for Music {
     fn adopt(&self, newer: &mut Self) -> bool {
         self.0.exchange(&mut newer.0);
         true
+    }
+
+    fn share(&self) -> Option<Self> {
+        Some(Self(self.0.clone()))
     }
 }
 

@@ -1,10 +1,12 @@
+use std::ops::Range;
+
 use symphonia::core::errors::Error;
 use symphonia::core::formats::FormatReader;
 use symphonia::core::formats::probe::Hint;
 use symphonia::core::io::MediaSourceStream;
 
 use super::track::Track;
-use super::{aiff, explain, flac, mp4, mpeg, ogg, wav};
+use super::{aiff, explain, flac, loop_points, mp4, mpeg, ogg, wav};
 use crate::{BoxError, Bytes, FileKind, Limits, LoadContext, trace};
 
 /// A header's length is believed up to this many samples for each byte of the file.
@@ -21,6 +23,7 @@ pub struct SoundStream {
     format: Box<dyn FormatReader>,
     track: Track,
     file: Bytes,
+    loop_points: Option<Range<u64>>,
     /// Found out when an Ogg's timestamps first leave that in doubt.
     has_every_page: Option<bool>,
     errors_in_a_row: u32,
@@ -36,7 +39,7 @@ impl SoundStream {
         mp4::check(&bytes)?;
         let source = wav::repair(&bytes)?.unwrap_or_else(|| mpeg::without_tag_checksum(&bytes));
         let source = MediaSourceStream::new(Box::new(source), Default::default());
-        let format = symphonia::default::get_probe()
+        let mut format = symphonia::default::get_probe()
             .probe(&Hint::new(), source, Default::default(), Default::default())
             .map_err(|error| match FileKind::of_content(&bytes) {
                 Some(_) => {
@@ -44,8 +47,10 @@ impl SoundStream {
                 }
                 None => FileKind::Sound.unknown_format(),
             })?;
+        let track = Track::of(&*format, None)?;
         Ok(Self {
-            track: Track::of(&*format, None)?,
+            loop_points: loop_points::read(&bytes, &mut *format, track.spec.sample_rate),
+            track,
             format,
             file: bytes,
             has_every_page: None,
@@ -68,6 +73,12 @@ impl SoundStream {
     /// Samples in a frame. A file that goes from mono to stereo, or back, is kept as it began.
     pub fn channels(&self) -> usize {
         self.track.spec.channels
+    }
+
+    /// The frames that its tags say should repeat: `LOOPSTART` with `LOOPLENGTH` or `LOOPEND` in Ogg
+    /// and FLAC, or the first loop of a WAV's sampler chunk. The end may lie past the sound's.
+    pub fn loop_points(&self) -> Option<Range<u64>> {
+        self.loop_points.clone()
     }
 
     /// Appends the next few milliseconds, interleaved. It returns false at the end.

@@ -79,11 +79,27 @@ fn find_chunks(file: &Bytes) -> Result<(Bytes, Bytes), BoxError> {
             b"ds64" => long_size = long_data_size(&body),
             _ => {}
         }
-        at = start + size;
-        // A chunk of odd size is followed by a zero, unless its writer forgot.
-        at +=
-            usize::from(size % 2 == 1 && file.get(at).is_none_or(|byte| !byte.is_ascii_graphic()));
+        at = after_chunk(file, start, size);
     }
+}
+
+/// The body of an optional chunk, where the sizes lead to it.
+pub(super) fn find_chunk<'a>(file: &'a [u8], name: &[u8; 4]) -> Option<&'a [u8]> {
+    let mut at = 12;
+    loop {
+        let size = u32::from_le_bytes(*file.get(at + 4..)?.first_chunk()?) as usize;
+        let body = file[at + 8..].get(..size)?;
+        if file[at..].starts_with(name) {
+            return Some(body);
+        }
+        at = after_chunk(file, at + 8, size);
+    }
+}
+
+/// A chunk of odd size is followed by a zero, unless its writer forgot.
+fn after_chunk(file: &[u8], start: usize, size: usize) -> usize {
+    let end = start + size;
+    end + usize::from(size % 2 == 1 && file.get(end).is_none_or(|byte| !byte.is_ascii_graphic()))
 }
 
 /// RF64 keeps its sizes in a chunk of their own. Written to a pipe, it has all bits equal there.
