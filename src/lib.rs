@@ -31,6 +31,8 @@
 //! | set a game up | [`Game`] |
 //! | write a scene | [`Scene`], [`Need`], [`SceneContext`], [`Canvas`] |
 //! | load, preload, push and pop | [`Scenes`], [`Exit`], [`Transition`] |
+//! | stream a big world | [`Regions`] |
+//! | change the language, mods or texture quality | [`Scenes::switch_assets`] |
 //! | write a loading screen | [`LoadStatus`], [`Hold`], [`LoadSettings`] |
 //! | script a sequence | [`Context::spawn`], [`Context::tween`] |
 //! | read keys and gamepads, or change the window | [`Input`], [`Bindings`], [`WindowControl`] |
@@ -68,8 +70,9 @@ pub use winit;
 pub use {glam, greenroom_loader as loader, wgpu};
 
 pub use greenroom_loader::{
-    Asset, BoxError, Bytes, Cache, Error as AssetError, Font, Handle, Image, ImageOptions, Load,
-    LoadContext, LoadState, Manifest, Music, Sound,
+    Asset, AssetSettings, BoxError, Bytes, Cache, Error as AssetError, FileList, Font, Handle,
+    Image, ImageOptions, Load, LoadContext, LoadState, Manifest, Music, Sound, SourceOverlay,
+    TextureQuality,
 };
 
 #[cfg(feature = "window")]
@@ -95,10 +98,10 @@ pub use runtime::{Error, Game, Runtime};
 #[cfg(feature = "world")]
 pub use scene::world;
 pub use scene::{
-    Co, Context, Easing, Exit, FrameTimes, Got, Lerp, LoadOutcome, LoadReport, LoadSettings,
-    LoadStatus, Need, Optional, PauseFlags, PreloadStatus, Recipe, Registry, Scene, SceneContext,
-    SceneDef, SceneError, SceneId, SceneKey, Scenes, Screen, Show, Take, Target, Task, Ticket,
-    Transition, Tween, Want,
+    Co, Context, Easing, Exit, FrameTimes, Got, Grid, Lerp, LoadKind, LoadOutcome, LoadReport,
+    LoadSettings, LoadStatus, Need, Optional, PauseFlags, PreloadStatus, Recipe, RegionError,
+    RegionEvent, RegionState, Regions, Registry, Scene, SceneContext, SceneDef, SceneError,
+    SceneId, SceneKey, Scenes, Screen, Show, Take, Target, Task, Ticket, Transition, Tween, Want,
 };
 pub use screens::{LoadingScreen, Overlay};
 pub use window::{CursorMode, WindowControl, WindowRequest};

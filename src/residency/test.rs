@@ -5,8 +5,14 @@ const BUDGET: u64 = 100;
 const PLAY: FrameFacts =
     FrameFacts { elapsed: Duration::from_millis(250), resident: 0, is_loading: false };
 const LOADING: FrameFacts = FrameFacts { is_loading: true, ..PLAY };
-const SILENT: Sample =
-    Sample { bytes: 0, advances: 0, over_budget: false, waits_for_core: false, is_done: false };
+const SILENT: Sample = Sample {
+    bytes: 0,
+    advances: 0,
+    over_budget: false,
+    bytes_wanted: 0,
+    waits_for_core: false,
+    is_done: false,
+};
 const TOO_LARGE: Sample = Sample { over_budget: true, ..SILENT };
 const DONE: Sample = Sample { bytes: 40, advances: 1, is_done: true, ..SILENT };
 

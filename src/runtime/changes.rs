@@ -14,7 +14,7 @@ use super::load::LoadController;
 use super::store::FlagCheck;
 use super::system::SceneSystem;
 use super::transition::TransitionOwner;
-use crate::scene::{Change, Placement, Removal, SceneError, View};
+use crate::scene::{Change, Instance, Placement, Removal, SceneError, View};
 use crate::stack::{Band, Remove};
 
 #[derive(Default)]
@@ -160,11 +160,16 @@ impl Queued {
             add.clear();
         }
         let remove = find_removal(view, self.change.band, &self.change.remove);
+        let discard = |system: &mut SceneSystem| match &self.change.remove {
+            Removal::Discard(plan) => system.store.discard_parked(plan),
+            _ => false,
+        };
         if remove == Remove::Nothing && add.is_empty() {
-            return Ok(false);
+            return Ok(discard(system));
         }
         system.capture_for_cross_fade(self.owner(), load.backdrop());
         system.edit(self.change.band, remove, add, 1);
+        discard(system);
         self.fetch.iter().for_each(|fetch| system.preloads.note_arrival(fetch.plan()));
         system.run_hooks(load.is_stack_frozen(), std::mem::replace(check, FlagCheck::Touched));
         Ok(true)
@@ -175,6 +180,11 @@ impl Queued {
 fn find_removal(view: &View, band: Band, removal: &Removal) -> Remove {
     let (stack, live) = (view.stack.borrow(), view.live.borrow());
     let Some(&top) = stack.entries(band).flatten().next_back() else { return Remove::Nothing };
+    let topmost = |name: &str, test: &dyn Fn(&Instance) -> bool| {
+        let ids = live.named(name).filter(|scene| test(scene)).map(|scene| scene.id());
+        let topmost = ids.filter_map(|id| Some((stack.height(band, id)?, id))).max();
+        topmost.map_or(Remove::Nothing, |(_, id)| Remove::Scene(id))
+    };
     match removal {
         Removal::Nothing => Remove::Nothing,
         Removal::Top => Remove::Top,
@@ -183,10 +193,7 @@ fn find_removal(view: &View, band: Band, removal: &Removal) -> Remove {
         Removal::Layer(name) if live.get(top).is_some_and(|top| top.name() == name) => {
             Remove::Scene(top)
         }
-        Removal::Layer(name) => {
-            let ids = live.named(name).map(|scene| scene.id());
-            let topmost = ids.filter_map(|id| Some((stack.height(band, id)?, id))).max();
-            topmost.map_or(Remove::Nothing, |(_, id)| Remove::Scene(id))
-        }
+        Removal::Layer(name) => topmost(name, &|_| true),
+        Removal::Discard(plan) => topmost(plan.name(), &|scene| scene.is(&plan.main, &*plan.args)),
     }
 }

@@ -6,7 +6,7 @@ use super::store::FlagCheck;
 use super::{Error, Runtime};
 use crate::input::Event;
 use crate::loading::Phase;
-use crate::scene::{Command, FrameTimes};
+use crate::scene::{Command, FrameTimes, LoadKind};
 use crate::time::awake;
 
 /// Hooks that keep queueing changes get this many in a row, and then the frame goes on.
@@ -52,7 +52,11 @@ impl Runtime {
         self.system.transition.advance(awake(elapsed));
         self.load.advance(elapsed);
         self.take_commands();
-        self.system.preloads.update(&self.system.store, awake(elapsed), self.load.is_active());
+        self.system.preloads.update(
+            &self.system.store,
+            awake(elapsed),
+            self.load.outranks_preloads(),
+        );
 
         let (options, is_frozen) = (&self.options, self.load.is_stack_frozen());
         let budget = if is_frozen { options.budget_behind_screen } else { options.budget_in_play };
@@ -124,9 +128,11 @@ impl Runtime {
                 Command::Change(change) => self.queue.push(change),
                 Command::Load(request) => {
                     // The load claims its assets before the changes that it supersedes let go.
-                    let plan = request.plan.clone();
+                    let (name, kind) = (request.name.clone(), request.goal.kind());
                     self.load.begin(system, request);
-                    self.queue.supersede(plan.name());
+                    if kind == LoadKind::Scene {
+                        self.queue.supersede(&name);
+                    }
                 }
                 Command::CancelLoad => self.load.cancel(system),
                 Command::Preload { plan, owner, promise } => {

@@ -1,7 +1,7 @@
 use std::any::Any;
 use std::time::Duration;
 
-use greenroom_loader::{AnySource, Cache, Loader, LoaderBuilder};
+use greenroom_loader::{AnySource, AssetSettings, Cache, Loader, LoaderBuilder};
 
 #[cfg(feature = "audio")]
 use crate::audio::AudioOutput;
@@ -23,6 +23,7 @@ pub struct Game {
     pub(super) services: Services,
     pub(super) bindings: Bindings,
     pub(super) settings: LoadSettings,
+    pub(super) first_screen: Option<Screen>,
     pub(super) observers: Observers,
     pub(super) on_load_end: Vec<LoadObserver>,
     pub(super) options: Options,
@@ -60,6 +61,7 @@ impl Game {
             services: Services::default(),
             bindings: Bindings::default(),
             settings: LoadSettings::default(),
+            first_screen: None,
             observers: Observers::default(),
             on_load_end: Vec::new(),
             options: Options {
@@ -130,6 +132,12 @@ impl Game {
         self
     }
 
+    /// Gives the game's first load a screen of its own, such as a splash with a logo.
+    pub fn first_screen(mut self, screen: impl Into<Screen>) -> Self {
+        self.first_screen = Some(screen.into());
+        self
+    }
+
     /// Changes how loads are shown and timed.
     pub fn load_settings(mut self, change: impl FnOnce(&mut LoadSettings)) -> Self {
         change(&mut self.settings);
@@ -139,6 +147,12 @@ impl Game {
     /// Sets up the loader: `game.loader(|loader| loader.threads(0))`.
     pub fn loader(self, set_up: impl FnOnce(LoaderBuilder) -> LoaderBuilder) -> Self {
         Self { loader: set_up(self.loader), ..self }
+    }
+
+    /// Changes the overlays and texture quality that it starts with, as from the player's saved
+    /// options. [`Scenes::switch_assets`](crate::Scenes::switch_assets) changes them later.
+    pub fn asset_settings(self, change: impl FnOnce(&mut AssetSettings)) -> Self {
+        self.loader(|loader| loader.settings(change))
     }
 
     /// Keeps decoded assets on disk, so that a level decodes only the first time:
@@ -154,8 +168,8 @@ impl Game {
         self.loader(|loader| loader.hot_reload(hot_reload))
     }
 
-    /// Keeps preloads from taking the resident assets past `bytes`. The least urgent gives way, and
-    /// one that can't fit says so and waits. They run one at a time, but pass one that makes no
+    /// Keeps preloads and regions from taking the resident assets past `bytes`. The least urgent gives way, and
+    /// one that can't fit says so and waits. Preloads run one at a time, but pass one that makes no
     /// progress for a second. Loads and live scenes are never limited.
     pub fn memory_budget(mut self, bytes: u64) -> Self {
         self.options.memory_budget = Some(bytes);

@@ -13,6 +13,7 @@ mod rest;
 mod store;
 mod system;
 mod transition;
+mod wait;
 
 use std::any::Any;
 use std::cell::{Ref, RefMut};
@@ -80,8 +81,17 @@ impl Runtime {
     /// Where a scene's name is empty, or a name or id is there twice, or the device can't make the
     /// pipelines.
     pub fn new(game: Game, gpu: Gpu, format: wgpu::TextureFormat) -> Result<Self, Error> {
-        let Game { loader, scenes, services, bindings, settings, observers, on_load_end, options } =
-            game;
+        let Game {
+            loader,
+            scenes,
+            services,
+            bindings,
+            settings,
+            first_screen,
+            observers,
+            on_load_end,
+            options,
+        } = game;
         let registry = Registry::default();
         registry.register_all(scenes)?;
         let built_in_screen = registry.plan(LoadingScreen::new().into())?;
@@ -97,6 +107,7 @@ impl Runtime {
             },
             registry,
             settings: settings.into(),
+            first_screen: first_screen.into(),
             services,
             input: InputState::new(FIRST_SIZE).into(),
             bindings: bindings.into(),

@@ -9,7 +9,7 @@ use greenroom_loader::{Batch, Priority};
 use super::listing::Listing;
 use super::store::SceneStore;
 use crate::residency::{Decision, FrameFacts, Key, Level};
-use crate::scene::{ExitInRange, Placement, Plan, SharedState};
+use crate::scene::{ExitInRange, Placement, Plan, SharedState, Stream, Subject};
 use crate::stack::Id;
 
 pub(super) struct Preloads {
@@ -133,6 +133,7 @@ impl Preloads {
         if table.borrow().is_empty() {
             return;
         }
+        self.build_regions();
         let resident = self.shared.loader.stats().bytes_resident;
         let decisions = table.borrow_mut().decide(FrameFacts { elapsed, resident, is_loading });
         for decision in decisions {
@@ -140,13 +141,32 @@ impl Preloads {
                 Decision::SetLevel(key, level) => {
                     table.borrow().set_priority(key, priority_of(level))
                 }
-                Decision::Evict(key) => table.borrow_mut().set_batch(key, None),
+                Decision::Evict(key) => {
+                    table.borrow_mut().set_batch(key, None);
+                    self.set_of(key).inspect(|set| set.unload(key));
+                }
+                Decision::Start(key) => _ = self.set_of(key).inspect(|set| set.start(key)),
                 Decision::Restart(key) => {
-                    let plan = table.borrow().plan(key);
+                    let plan = table.borrow().plan(key).cloned();
                     let batch = plan.map(|plan| list(store, &plan, Level::Front));
                     table.borrow_mut().set_batch(key, batch);
                 }
             }
+        }
+    }
+
+    /// Builds the regions that have loaded.
+    pub fn build_regions(&self) {
+        let finished = self.shared.view.preloads.borrow_mut().take_finished();
+        for key in finished {
+            self.set_of(key).inspect(|set| set.build(key));
+        }
+    }
+
+    fn set_of(&self, key: Key) -> Option<Rc<dyn Stream>> {
+        match self.shared.view.preloads.borrow().subject(key)? {
+            Subject::Region(set) => set.upgrade(),
+            Subject::Scene(_) => None,
         }
     }
 
@@ -200,6 +220,8 @@ impl Preloads {
         let mut table = self.shared.view.preloads.borrow_mut();
         match self.requests[key].iter().map(Request::rank).reduce(f32::min) {
             Some(rank) => table.set_rank(key, rank),
+            // It may have ended before, and a region may have its key by now.
+            None if table.plan(key).is_none() => {}
             None => table.remove(key),
         }
     }

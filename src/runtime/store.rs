@@ -6,7 +6,8 @@ use std::rc::Rc;
 use super::game::Observers;
 use crate::draw::Canvas;
 use crate::scene::{
-    Args, Builder, Instance, ListedAsset, Placement, SceneDef, SceneError, SceneSet, SharedState,
+    Args, Builder, Instance, ListedAsset, Placement, Plan, SceneDef, SceneError, SceneSet,
+    SharedState,
 };
 use crate::stack::{Band, Conditions, Hook, Id, Remove, SceneStatus};
 
@@ -156,6 +157,12 @@ impl SceneStore {
 
     pub fn take_departed_claims(&mut self) -> Claims {
         std::mem::take(&mut self.departed_claims)
+    }
+
+    /// Returns whether there was one.
+    pub fn discard_parked(&mut self, plan: &Plan) -> bool {
+        let parked = self.parked.named(plan.name()).find(|scene| scene.is(&plan.main, &*plan.args));
+        parked.map(|scene| scene.id()).inspect(|id| _ = self.parked.remove(*id)).is_some()
     }
 
     /// Drops the parked scenes that nothing can ask for any more.

@@ -93,7 +93,7 @@ impl SceneSystem {
         scenes.for_each(|scene| scene.inner.event(event));
     }
 
-    /// Updates the scenes that run, and then follows their exits.
+    /// Updates the scenes that run, and then follows their exits and regions.
     pub fn step(&mut self, stack_stands_still: bool) {
         self.store.for_each(|status, scene| {
             let stands_still = stack_stands_still && status.band == Band::Stack;
@@ -103,6 +103,7 @@ impl SceneSystem {
             if let Some(exits) = scene.take_exit_changes() {
                 self.preloads.set_exits(&self.store, status.id, exits);
             }
+            scene.follow_viewpoints();
         });
     }
 

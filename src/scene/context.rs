@@ -123,7 +123,7 @@ impl SceneContext {
             view.load.borrow().as_ref().map(|load| (load.batch.upgrade(), load.settling.upgrade()));
         let handle = match batches {
             Some((Some(all), Some(settling))) if view.hook.get() == Some(Hook::Enter) => {
-                let handle = all.load_with::<T>(path, options);
+                let handle = all.batch().load_with::<T>(path, options);
                 settling.include(&handle);
                 handle
             }

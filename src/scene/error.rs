@@ -66,6 +66,9 @@ pub enum SceneError {
         /// What failed, and why.
         error: AssetError,
     },
+    /// An asset that is in use failed with the new settings, so nothing has changed.
+    #[error("the assets were not switched, because of {0}")]
+    Switch(AssetError),
     /// The recipe's builder returned an error.
     #[error("scene `{scene}` could not be built: {cause}")]
     #[non_exhaustive]

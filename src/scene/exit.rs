@@ -20,7 +20,6 @@ pub struct Exit {
 #[derive(Default)]
 pub(crate) struct Exits {
     placed: Vec<Placed>,
-    player: Option<Vec3>,
     has_changed: bool,
 }
 
@@ -67,23 +66,33 @@ impl SceneContext {
         exits.has_changed = true;
     }
 
-    /// Says where the player is. This scene's exits in range preload, the nearest first.
+    /// Says where the player is. This scene's exits and [regions](crate::Regions) in range load, the
+    /// nearest first.
     pub fn set_player_position(&self, position: Vec3) {
-        let mut exits = self.own.exits.borrow_mut();
-        exits.has_changed |= exits.player.replace(position) != Some(position);
+        self.set_viewpoints([position]);
+    }
+
+    /// Like [`set_player_position`](Self::set_player_position), for several players or cameras. Each
+    /// pulls in what is near it. Keep them in the same order from step to step.
+    pub fn set_viewpoints(&self, positions: impl IntoIterator<Item = Vec3>) {
+        let positions = Some(Vec::from_iter(positions));
+        if *self.own.viewpoints.borrow() != positions {
+            self.own.exits.borrow_mut().has_changed = true;
+            self.own.viewpoints.replace(positions);
+        }
     }
 }
 
 impl Exits {
     /// An element for each exit, in the order of adding, unless nothing has changed since the last
     /// call. Those out of range are `None`.
-    pub fn take_changes(&mut self) -> Option<Vec<Option<ExitInRange>>> {
-        let player = self.player.filter(|_| std::mem::take(&mut self.has_changed))?;
+    pub fn take_changes(&mut self, viewpoints: &[Vec3]) -> Option<Vec<Option<ExitInRange>>> {
         let in_range = self.placed.iter_mut().map(|Placed { exit, plan, is_in_range }| {
-            let distance = exit.place.distance(player);
+            let distances = viewpoints.iter().map(|viewpoint| exit.place.distance(*viewpoint));
+            let distance = distances.fold(f32::NAN, f32::min);
             *is_in_range = distance <= if *is_in_range { exit.release_radius } else { exit.radius };
             is_in_range.then(|| ExitInRange { plan: plan.clone(), distance })
         });
-        Some(in_range.collect())
+        std::mem::take(&mut self.has_changed).then(|| in_range.collect())
     }
 }

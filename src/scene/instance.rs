@@ -157,7 +157,14 @@ impl Instance {
 
     /// See [`Exits::take_changes`](super::exit::Exits::take_changes).
     pub fn take_exit_changes(&self) -> Option<Vec<Option<ExitInRange>>> {
-        self.cx.own.exits.borrow_mut().take_changes()
+        let own = &self.cx.own;
+        own.exits.borrow_mut().take_changes(own.viewpoints.borrow().as_ref()?)
+    }
+
+    /// Call this after each step, also one that it has sat out.
+    pub fn follow_viewpoints(&self) {
+        let seconds = if self.was_stepped.get() { self.cx.dt() } else { 0.0 };
+        self.cx.own.follow_viewpoints(seconds);
     }
 
     /// Claims that keep its assets resident after it has gone.

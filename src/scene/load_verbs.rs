@@ -4,13 +4,13 @@ use std::any::Any;
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
-use greenroom_loader::{Pending, Progress};
+use greenroom_loader::{Batch, Pending, Progress};
 
 use super::coroutine::until_age;
 use super::shared::LoadView;
 use super::{
-    Command, LoadRequest, LoadSettings, LoadStatus, Plan, PreloadStatus, Promise, SceneError,
-    SceneKey, Scenes, Screen, Target, Ticket,
+    Command, LoadGoal, LoadKind, LoadRequest, LoadSettings, LoadStatus, Plan, PreloadStatus,
+    Promise, SceneError, SceneKey, Scenes, Screen, Target, Ticket,
 };
 use crate::loading::{Hold, Phase};
 use crate::stack::{Band, Id};
@@ -90,12 +90,18 @@ impl Scenes<'_> {
     /// The arguments of the [current](Self::current) scene, if it is `key`'s: which room, for a save
     /// file.
     pub fn current_args<A: Clone + PartialEq + 'static>(&self, key: SceneKey<A>) -> Option<A> {
-        let current = self.shared.view.current.borrow();
-        let plan = current.as_ref().filter(|plan| plan.name() == key.name())?;
-        (&*plan.args as &dyn Any).downcast_ref().cloned()
+        args_of(self.shared.view.current.borrow().as_ref()?, key)
     }
 
-    /// True from a load's request to its swap.
+    /// The arguments of the scene that is loading, if it is `key`'s: which level, for a screen's art.
+    pub fn loading_args<A: Clone + PartialEq + 'static>(&self, key: SceneKey<A>) -> Option<A> {
+        match &self.shared.view.load.borrow().as_ref()?.goal {
+            LoadGoal::Scene(plan) => args_of(plan, key),
+            LoadGoal::Regions(_) | LoadGoal::Switch(_) => None,
+        }
+    }
+
+    /// True from the request of a scene's load to its swap.
     pub fn is_load_pending(&self) -> bool {
         self.shared.view.load.borrow().as_ref().is_some_and(|load| load.is_pending)
     }
@@ -113,7 +119,7 @@ impl Scenes<'_> {
     /// The assets that the load waits for, each with its stage. This walks all of its assets.
     pub fn pending_assets(&self) -> Vec<Pending> {
         let batch = self.shared.view.load.borrow().as_ref().and_then(|load| load.batch.upgrade());
-        batch.map_or(Vec::new(), |batch| batch.pending())
+        batch.map_or(Vec::new(), |owner| owner.batch().pending())
     }
 
     /// Keeps the load's screen up and its new stack still, once all is loaded. Outside a load it
@@ -197,38 +203,53 @@ impl Scenes<'_> {
     }
 
     fn begin(&self, plan: Rc<Plan>, promise: Promise) {
+        self.begin_load(plan.name().to_owned(), LoadGoal::Scene(plan), promise);
+    }
+
+    pub(super) fn begin_load(&self, name: String, goal: LoadGoal, promise: Promise) {
+        let is_of_scene = goal.kind() == LoadKind::Scene;
         let (view, options) = (&self.shared.view, self.options.clone());
         view.loads_requested.update(|count| count + 1);
         let id = view.loads_requested.get();
         let status = LoadStatus {
             id,
-            scene: plan.name().to_owned(),
+            kind: goal.kind(),
+            scene: name.clone(),
             phase: Phase::Covering,
             progress: 0.0,
             eased: 0.0,
             elapsed: Duration::ZERO,
             assets: Progress::default(),
         };
+        let releases_first = options.releases_first && is_of_scene;
+        let has_way_back = !view.stack.borrow().is_empty(Band::Stack)
+            && !view.stack_is_provisional.get()
+            && !releases_first;
         view.load.replace(Some(LoadView {
             status,
-            is_pending: true,
-            can_cancel: !view.stack.borrow().is_empty(Band::Stack)
-                && !view.stack_is_provisional.get()
-                && !options.releases_first,
+            goal: goal.clone(),
+            is_pending: is_of_scene,
+            can_cancel: has_way_back || !is_of_scene,
             holds: Default::default(),
-            batch: Weak::new(),
+            batch: Weak::<Batch>::new(),
             settling: Weak::new(),
+            joined: Vec::new(),
         }));
         let mut settings = self.load_settings();
-        settings.screen = options.screen.unwrap_or(settings.screen);
-        let (transition, releases_first) = (options.transition, options.releases_first);
+        let first_screen = self.shared.first_screen.take();
+        settings.screen = options.screen.or(first_screen).unwrap_or(settings.screen);
         self.send(Command::Load(LoadRequest {
             id,
-            plan,
-            transition,
+            name,
+            goal,
+            transition: options.transition,
             settings,
             releases_first,
             promise,
         }));
     }
+}
+
+fn args_of<A: Clone + PartialEq + 'static>(plan: &Plan, key: SceneKey<A>) -> Option<A> {
+    (&*plan.args as &dyn Any).downcast_ref().filter(|_| plan.name() == key.name()).cloned()
 }

@@ -5,12 +5,14 @@ mod context;
 mod coroutine;
 mod error;
 mod exit;
+mod in_place_verbs;
 mod instance;
 mod listed_asset;
 mod load_verbs;
 mod owned;
 mod preload_table;
 mod recipe;
+mod regions;
 mod registry;
 mod scene_set;
 mod scenes;
@@ -31,17 +33,20 @@ pub use exit::Exit;
 pub(crate) use exit::ExitInRange;
 pub(crate) use instance::{Builder, Instance};
 pub(crate) use listed_asset::ListedAsset;
-pub(crate) use preload_table::PreloadTable;
+pub(crate) use preload_table::{PreloadTable, Subject};
 pub use recipe::{Got, Need, Optional, Recipe, Take, Want};
+pub(crate) use regions::{Bounds, RegionMap, Stream};
+pub use regions::{Grid, RegionError, RegionEvent, RegionState, Regions};
 pub(crate) use registry::Plan;
 pub use registry::{Registry, SceneDef};
 pub(crate) use scene_set::SceneSet;
 pub use scenes::{PauseFlags, Scenes};
 pub use settings::{LoadSettings, Screen, Show};
 pub(crate) use shared::{
-    Change, Command, LoadRequest, LoadView, Placement, Removal, SharedState, View,
+    Change, Command, HasBatch, LoadGoal, LoadRequest, LoadView, Placement, Removal, SharedState,
+    View,
 };
-pub use status::{FrameTimes, LoadOutcome, LoadReport, LoadStatus, PreloadStatus};
+pub use status::{FrameTimes, LoadKind, LoadOutcome, LoadReport, LoadStatus, PreloadStatus};
 pub(crate) use target::Args;
 pub use target::{SceneId, SceneKey, Target};
 pub(crate) use ticket::Promise;
@@ -61,7 +66,7 @@ pub trait Scene: Sized + 'static {
     /// It has become live. A loaded scene can be drawn from now on, before its first update.
     fn enter(&mut self, cx: &mut Context<Self>) {}
 
-    /// It stops being live. Its coroutines, tweens, timers, sounds, bindings, exits and entities end
+    /// It stops being live. Its coroutines, tweens, timers, sounds, bindings, exits, regions and entities end
     /// when this returns.
     fn exit(&mut self, cx: &mut Context<Self>) {}
 

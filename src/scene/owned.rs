@@ -4,9 +4,12 @@ use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
+use glam::Vec3;
+
 use super::coroutine::Routines;
 use super::exit::Exits;
 use super::listed_asset::WeakClaim;
+use super::regions::Streams;
 #[cfg(feature = "world")]
 use super::world::{Systems, World};
 use crate::input::Bindings;
@@ -21,7 +24,10 @@ pub(crate) struct Owned {
     pub coroutines: Routines,
     pub tweens: Routines,
     pub bindings: RefCell<Bindings>,
+    /// `None` until the scene has said.
+    pub viewpoints: RefCell<Option<Vec<Vec3>>>,
     pub exits: RefCell<Exits>,
+    pub streams: Streams,
     #[cfg(feature = "world")]
     pub world: RefCell<World>,
     #[cfg(feature = "world")]
@@ -46,14 +52,24 @@ impl Owned {
 
     /// Claims on the assets that the scene asked for and still has.
     pub fn claim_assets(&self) -> Vec<Box<dyn Any>> {
-        self.assets.borrow().iter().filter_map(|asset| asset.claim()).collect()
+        let regions = self.streams.sets().into_iter().map(|set| Box::new(set.batches()) as _);
+        self.assets.borrow().iter().filter_map(|asset| asset.claim()).chain(regions).collect()
+    }
+
+    /// Brings its regions in line with its viewpoints, which have had `seconds` to move.
+    pub fn follow_viewpoints(&self, seconds: f32) {
+        for set in self.streams.sets() {
+            set.follow(self.viewpoints.borrow().clone().unwrap_or_default(), seconds);
+        }
     }
 
     pub fn end(&self) {
         self.coroutines.end();
         self.tweens.end();
         self.bindings.take();
+        self.viewpoints.take();
         self.exits.take();
+        self.streams.end();
         #[cfg(feature = "world")]
         {
             self.systems.take();

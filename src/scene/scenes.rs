@@ -86,6 +86,22 @@ impl<'a> Scenes<'a> {
         self.change(Band::Stack, Removal::Layer(name.as_ref().into()), None)
     }
 
+    /// Takes the scene of this target out of the stack or the detached ones, and frees it with its
+    /// assets. It also frees one that is parked or lasting. The ticket says whether there was one.
+    pub fn discard_layer(&self, target: impl Into<Target>) -> Ticket {
+        match self.shared.registry.plan(target.into()) {
+            Ok(plan) => {
+                let view = &self.shared.view;
+                let live = view.find(plan.name(), |scene| scene.is(&plan.main, &*plan.args));
+                let band =
+                    live.and_then(|scene| Some(view.stack.borrow().status(scene.id())?.band));
+                let band = band.filter(|band| *band == Band::Detached).unwrap_or(Band::Stack);
+                self.change(band, Removal::Discard(plan), None)
+            }
+            Err(error) => Ticket::answered(Err(error)),
+        }
+    }
+
     /// Like [`add_layer`](Self::add_layer), for a scene that is outside the stack, such as a debug
     /// overlay. It is drawn over everything, pauses and hides nothing, and runs on through loads.
     /// Its assets go before a load's.
@@ -201,8 +217,8 @@ impl<'a> Scenes<'a> {
         {
             return Ticket::answered(Err(SceneError::Busy(load.scene)));
         }
-        let is_layer =
-            matches!(add, Some((_, Placement::Layer))) || matches!(remove, Removal::Layer(_));
+        let is_layer = matches!(add, Some((_, Placement::Layer)))
+            || matches!(remove, Removal::Layer(_) | Removal::Discard(_));
         if let Some(hook) = self
             .shared
             .view

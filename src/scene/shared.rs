@@ -5,11 +5,11 @@ use std::collections::VecDeque;
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
-use greenroom_loader::{Batch, Loader};
+use greenroom_loader::{AssetSettings, Batch, Loader, Switch};
 
 use super::{
-    FrameTimes, Instance, LoadSettings, LoadStatus, Plan, PreloadTable, Promise, Registry,
-    SceneSet, Transition,
+    FrameTimes, Instance, LoadKind, LoadSettings, LoadStatus, Plan, PreloadTable, Promise,
+    Registry, SceneSet, Screen, Transition,
 };
 #[cfg(feature = "audio")]
 use crate::audio::Mixer;
@@ -25,6 +25,8 @@ pub(crate) struct SharedState {
     pub view: View,
     pub registry: Registry,
     pub settings: RefCell<LoadSettings>,
+    /// Until the first load takes it.
+    pub first_screen: Cell<Option<Screen>>,
     pub services: Services,
     pub input: RefCell<InputState>,
     pub bindings: RefCell<Bindings>,
@@ -61,13 +63,40 @@ pub(crate) struct View {
 /// The newest load. It is made at the request, so the requester can hold or cancel it at once.
 pub(crate) struct LoadView {
     pub status: LoadStatus,
+    pub goal: LoadGoal,
     pub is_pending: bool,
     pub can_cancel: bool,
     pub holds: Holds,
     /// All of its assets.
-    pub batch: Weak<Batch>,
+    pub batch: Weak<dyn HasBatch>,
     /// Those that scenes ask for on entering, while it waits for them.
     pub settling: Weak<Batch>,
+    /// Of the waits for regions that it has taken on.
+    pub joined: Vec<Promise>,
+}
+
+pub(crate) trait HasBatch {
+    fn batch(&self) -> &Batch;
+}
+
+impl HasBatch for Batch {
+    fn batch(&self) -> &Batch {
+        self
+    }
+}
+
+impl HasBatch for Switch {
+    fn batch(&self) -> &Batch {
+        Switch::batch(self)
+    }
+}
+
+#[derive(Clone)]
+pub(crate) enum LoadGoal {
+    Scene(Rc<Plan>),
+    /// The batch has the regions' assets.
+    Regions(Rc<Batch>),
+    Switch(AssetSettings),
 }
 
 pub(crate) enum Command {
@@ -101,6 +130,8 @@ pub(crate) enum Removal {
     All,
     /// Parks the scene of this name.
     Layer(String),
+    /// Frees the scene of this target, live or parked.
+    Discard(Rc<Plan>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -111,14 +142,26 @@ pub(crate) enum Placement {
     Layer,
 }
 
-/// A change that replaces the whole stack behind a screen.
+/// Work that happens behind a screen, while the stack is frozen.
 pub(crate) struct LoadRequest {
     pub id: u64,
-    pub plan: Rc<Plan>,
+    /// See [`LoadStatus::scene`].
+    pub name: String,
+    pub goal: LoadGoal,
     pub transition: Option<Transition>,
     pub settings: LoadSettings,
     pub releases_first: bool,
     pub promise: Promise,
+}
+
+impl LoadGoal {
+    pub fn kind(&self) -> LoadKind {
+        match self {
+            Self::Scene(_) => LoadKind::Scene,
+            Self::Regions(_) => LoadKind::Regions,
+            Self::Switch(_) => LoadKind::Switch,
+        }
+    }
 }
 
 impl View {

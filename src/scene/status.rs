@@ -12,7 +12,9 @@ use crate::loading::Phase;
 pub struct LoadStatus {
     /// Differs for each load, so a screen can tell when one has superseded another.
     pub id: u64,
-    /// The name of the scene that is loading.
+    /// What it is for.
+    pub kind: LoadKind,
+    /// The name of the scene that is loading. A load of another kind has that of the scene which asked.
     pub scene: String,
     /// Where it has got to.
     pub phase: Phase,
@@ -31,7 +33,9 @@ pub struct LoadStatus {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct LoadReport {
-    /// The name of its scene.
+    /// What it was for.
+    pub kind: LoadKind,
+    /// As in [`LoadStatus::scene`].
     pub scene: String,
     /// How it ended.
     pub outcome: LoadOutcome,
@@ -49,6 +53,18 @@ pub struct LoadReport {
     pub history: Vec<(Duration, f32)>,
 }
 
+/// What a load is for. Only one of a scene changes the stack.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LoadKind {
+    /// See [`Scenes::load`](crate::Scenes::load).
+    Scene,
+    /// See [`Scenes::wait_for_regions`](crate::Scenes::wait_for_regions).
+    Regions,
+    /// See [`Scenes::switch_assets`](crate::Scenes::switch_assets).
+    Switch,
+}
+
 /// How a load ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -57,7 +73,7 @@ pub enum LoadOutcome {
     Loaded,
     /// The new stack is in, after a stall.
     TimedOut,
-    /// A scene could not be built.
+    /// A scene could not be built, or a switch failed.
     Abandoned,
     /// The game cancelled it or quit.
     Cancelled,

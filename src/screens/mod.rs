@@ -3,6 +3,7 @@
 mod effects;
 mod loading;
 mod overlay;
+mod region_map;
 
 pub use loading::LoadingScreen;
 pub use overlay::Overlay;

@@ -3,12 +3,12 @@ use std::collections::VecDeque;
 use glam::{Vec2, vec2};
 use greenroom_loader::Throttle;
 
-use super::megabytes;
+use super::{megabytes, region_map};
 use crate::color::Color;
 use crate::draw::{Anchor, Canvas, TextStyle};
 use crate::input::Key;
 use crate::rect::Rect;
-use crate::scene::{Context, FrameTimes, PreloadStatus, Scene, SceneContext};
+use crate::scene::{Context, FrameTimes, PreloadStatus, RegionMap, Scene, SceneContext};
 
 /// In millions of bytes a second.
 const DISK_SPEEDS: [Option<f64>; 4] = [None, Some(10.0), Some(1.0), Some(0.2)];
@@ -20,10 +20,11 @@ const WIDTH: f32 = 244.0;
 const PADDING: f32 = 12.0;
 const ROW: f32 = 17.0;
 const GRAPH_HEIGHT: f32 = 34.0;
+const MAP_HEIGHT: f32 = 132.0;
 const ACCENT: Color = Color::hex(0x5fe3a1);
 
-/// A panel for developers: what is resident, queued, preloading and held, and loading's share of
-/// each frame. F3 shows and hides it.
+/// A panel for developers: what is resident, queued, preloading and held, a map of the regions in range,
+/// and loading's share of each frame. F3 shows and hides it.
 ///
 /// Add it with `scenes.add_detached(Overlay::new())`.
 #[derive(Debug)]
@@ -32,6 +33,8 @@ pub struct Overlay {
     disk: Option<(Key, Throttle)>,
     is_shown: bool,
     rows: Vec<(String, String)>,
+    /// Of the set that has the most regions in range.
+    map: Option<RegionMap>,
     frames: VecDeque<FrameTimes>,
 }
 
@@ -43,6 +46,7 @@ impl Overlay {
             disk: None,
             is_shown: true,
             rows: Vec::new(),
+            map: None,
             frames: VecDeque::new(),
         }
     }
@@ -82,6 +86,11 @@ impl Overlay {
         }
         rows.extend(scenes.holds().into_iter().map(|label| ("Held".into(), label)));
         rows.extend(scenes.preloads().iter().take(MOST_PRELOADS_SHOWN).map(preload_row));
+        for (state, name, _) in region_map::STATES {
+            let regions = self.map.iter().flat_map(|map| &map.regions);
+            let count = regions.filter(|(_, own)| *own == state).count();
+            rows.extend((count > 0).then(|| (format!("Regions {name}"), count.to_string())));
+        }
         if let Some((key, throttle)) = &self.disk {
             let speed =
                 throttle.speed().map_or("full speed".into(), |speed| format!("{speed} MB/s"));
@@ -139,6 +148,11 @@ impl Scene for Overlay {
             self.frames.push_back(cx.frame_times());
             self.frames.drain(..self.frames.len().saturating_sub(GRAPH_FRAMES));
         }
+        let maps = if self.is_shown { cx.scenes().region_maps() } else { Vec::new() };
+        self.map = maps
+            .into_iter()
+            .filter(|map| !map.regions.is_empty())
+            .max_by_key(|map| map.regions.len());
         self.rows = if self.is_shown { self.list_rows(cx) } else { Vec::new() };
     }
 
@@ -146,7 +160,8 @@ impl Scene for Overlay {
         if self.rows.is_empty() {
             return;
         }
-        let height = self.rows.len() as f32 * ROW + GRAPH_HEIGHT + 2.5 * PADDING;
+        let map_height = if self.map.is_some() { MAP_HEIGHT + PADDING / 2.0 } else { 0.0 };
+        let height = self.rows.len() as f32 * ROW + map_height + GRAPH_HEIGHT + 2.5 * PADDING;
         let panel = Rect::new(canvas.size().x - WIDTH - PADDING, PADDING, WIDTH, height);
         canvas.rect(panel, Color::hex(0x0a0e16).alpha(0.96)).rounded(8.0);
         let inner = panel.inset(PADDING);
@@ -155,6 +170,10 @@ impl Scene for Overlay {
             let start = inner.min + Vec2::Y * (index as f32 * ROW);
             canvas.text(label, start, style.color(Color::hex(0x9aa6b8)));
             canvas.text(value, start + Vec2::X * inner.size.x, style.anchor(Anchor::TopRight));
+        }
+        if let Some(map) = &self.map {
+            let top = inner.max().y - GRAPH_HEIGHT - map_height;
+            region_map::draw(map, canvas, Rect::new(inner.min.x, top, inner.size.x, MAP_HEIGHT));
         }
         let graph_size = vec2(inner.size.x, GRAPH_HEIGHT);
         self.draw_graph(canvas, Rect { min: inner.max() - graph_size, size: graph_size });

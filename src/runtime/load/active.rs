@@ -6,23 +6,24 @@ use std::time::Duration;
 use greenroom_loader::{Batch, Priority};
 
 use super::screen::ScreenSlot;
-use crate::loading::{Facts, Hold, HoldState, LoadAction, Phase, Phases, ScreenUse};
+use super::work::Work;
+use crate::loading::{Facts, Hold, HoldState, LoadAction, Phase, Phases, ScreenState, ScreenUse};
 use crate::runtime::fetch::Fetch;
 use crate::runtime::store::SceneStore;
 use crate::scene::{
-    Instance, LoadOutcome, LoadReport, LoadRequest, LoadSettings, LoadView, Placement, Promise,
+    Instance, LoadKind, LoadOutcome, LoadReport, LoadRequest, LoadSettings, LoadView, Promise,
     SceneError, Screen, SharedState, Show,
 };
 use crate::time::{awake, duration};
 
 pub(super) struct ActiveLoad {
     id: u64,
-    fetch: Fetch,
-    /// What scenes ask for on entering. It is also in `fetch`; this gives its own fraction.
+    work: Work,
+    /// What scenes ask for on entering. It is also in `work`; this gives its own fraction.
     settling: Option<Rc<Batch>>,
     phases: Phases,
     settings: LoadSettings,
-    /// Resolved at the swap.
+    /// Resolved at the swap, or with no new stack, when the load completes.
     promise: Option<Promise>,
     /// Whether its assets are parked until the old stack has gone.
     awaits_release: bool,
@@ -37,22 +38,21 @@ pub(super) struct ActiveLoad {
 impl ActiveLoad {
     /// `longest_delay` is what an earlier load has left of its own.
     pub fn begin(store: &SceneStore, request: LoadRequest, longest_delay: Duration) -> Self {
-        let LoadRequest { id, plan, settings, releases_first, promise, .. } = request;
-        let is_own_screen = matches!(&settings.screen, Screen::Scene(name) if name == plan.name());
-        let placement = if is_own_screen { Placement::Layer } else { Placement::Fresh };
-        let priority = if releases_first { Priority::Parked } else { Priority::High };
-        let fetch = Fetch::begin(store, plan, placement, priority);
-
+        let work = Work::begin(store, &request);
+        let LoadRequest { id, settings, releases_first, promise, .. } = request;
         let screen_use = match (&settings.screen, settings.show) {
             (Screen::None, _) => ScreenUse::Never,
             (_, Some(Show::WhenNeeded)) | (Screen::BuiltIn, None) => ScreenUse::WhenNeeded,
             (_, Some(Show::Always)) | (Screen::Scene(_), None) => ScreenUse::Always,
         };
-        let delay = duration(settings.delay).min(longest_delay);
+        // A world that lacks its ground must not run on.
+        let has_delay = work.kind() != LoadKind::Regions;
+        let delay =
+            if has_delay { duration(settings.delay).min(longest_delay) } else { Duration::ZERO };
         let load = Self {
             id,
-            preloaded: fetch.progress().is_done(),
-            fetch,
+            preloaded: work.wait().progress().is_done(),
+            work,
             settling: None,
             phases: Phases::new(screen_use, delay),
             settings,
@@ -64,7 +64,7 @@ impl ActiveLoad {
             history: Vec::new(),
             shared: store.shared().clone(),
         };
-        load.with_view(|view| view.batch = Rc::downgrade(load.fetch.batch()));
+        load.with_view(|view| view.batch = Rc::downgrade(load.work.wait().owner()));
         load.publish();
         load
     }
@@ -77,8 +77,13 @@ impl ActiveLoad {
         self.phases.phase()
     }
 
-    pub fn fetch(&self) -> &Fetch {
-        &self.fetch
+    pub fn name(&self) -> &str {
+        self.work.wait().name()
+    }
+
+    /// `None` for a load that leaves the stack as it is.
+    pub fn fetch(&self) -> Option<&Fetch> {
+        self.work.fetch()
     }
 
     pub fn screen(&self) -> &Screen {
@@ -102,7 +107,7 @@ impl ActiveLoad {
     /// Starts the assets that waited for the release.
     pub fn unpark(&mut self) {
         self.awaits_release = false;
-        self.fetch.batch().set_priority(Priority::High);
+        self.work.wait().batch().set_priority(Priority::High);
     }
 
     pub fn advance(&mut self, elapsed: Duration) {
@@ -114,14 +119,14 @@ impl ActiveLoad {
     pub fn watch(&mut self, elapsed: Duration, timeout: f32) {
         self.frames += u32::from(self.phase() <= Phase::Loading);
         if self.phase() != Phase::Holding && !self.awaits_release {
-            self.fetch.watch(elapsed, timeout);
+            self.work.wait_mut().watch(elapsed, timeout);
         }
     }
 
     /// While settling, makes a layer's assets count as the load's own.
     pub fn await_too(&self, layer: &Batch) {
         if let Some(settling) = &self.settling {
-            self.fetch.batch().include_batch(layer);
+            self.work.wait().batch().include_batch(layer);
             settling.include_batch(layer);
         }
     }
@@ -133,14 +138,17 @@ impl ActiveLoad {
         transition_is_closing: bool,
         has_stack_changes: bool,
     ) -> Result<Option<LoadAction>, SceneError> {
-        self.fetch.sample();
-        if let Some(error) = self.fetch.fatal_error() {
+        self.work.wait_mut().sample();
+        if let Some(error) = self.work.fetch_mut().and_then(Fetch::fatal_error) {
             return Err(error);
         }
         self.min_time_hold.take_if(|_| screen.has_shown_for(duration(self.settings.min_time)));
-        let progress = self.fetch.progress();
+        let progress = self.work.wait().progress();
         let assets_are_done = match self.phase() {
-            Phase::Loading => self.fetch.settle(),
+            Phase::Loading => {
+                self.work.settle(!transition_is_closing && screen.state() != ScreenState::Rising)?
+            }
+            Phase::Settling if self.fetch().is_none() => true,
             Phase::Settling => progress.is_done() && !has_stack_changes,
             Phase::Covering | Phase::Holding => progress.is_done(),
         };
@@ -159,9 +167,12 @@ impl ActiveLoad {
         Ok(action)
     }
 
-    /// Builds the new stack. From then on the load can't be cancelled.
-    pub fn build(&mut self, store: &mut SceneStore) -> Result<Vec<Rc<Instance>>, SceneError> {
-        let scenes = self.fetch.build(store)?;
+    /// Builds the new stack, if it has one. From then on the load can't be cancelled.
+    pub fn build(
+        &mut self,
+        store: &mut SceneStore,
+    ) -> Result<Option<Vec<Rc<Instance>>>, SceneError> {
+        let scenes = self.work.fetch_mut().map(|fetch| fetch.build(store)).transpose()?;
         self.with_view(|view| view.can_cancel = false);
         Ok(scenes)
     }
@@ -169,7 +180,7 @@ impl ActiveLoad {
     /// Call this once the old stack has exited, and before the new one enters.
     pub fn note_swap(&mut self) {
         let settling = Rc::new(self.shared.loader.batch(Priority::High));
-        self.shared.view.current.replace(Some(self.fetch.plan().clone()));
+        self.shared.view.current.replace(self.fetch().map(|fetch| fetch.plan().clone()));
         self.with_view(|view| (view.is_pending, view.settling) = (false, Rc::downgrade(&settling)));
         self.settling = Some(settling);
         self.resolve(Ok(true));
@@ -178,11 +189,14 @@ impl ActiveLoad {
     /// Ends the settling, and holds the screen for the rest of its minimum time.
     pub fn complete(&mut self, screen: &ScreenSlot) -> LoadReport {
         self.settling = None;
+        self.resolve(Ok(true));
+        let joined = self.with_view(|view| std::mem::take(&mut view.joined));
+        joined.into_iter().flatten().for_each(|promise| promise.resolve(Ok(true)));
         if !screen.has_shown_for(duration(self.settings.min_time)) {
             self.min_time_hold =
                 self.with_view(|view| view.holds.take("minimum showing time".into(), false));
         }
-        let has_stalled = self.fetch.has_stalled();
+        let has_stalled = self.work.wait().has_stalled();
         self.report(if has_stalled { LoadOutcome::TimedOut } else { LoadOutcome::Loaded })
     }
 
@@ -208,20 +222,21 @@ impl ActiveLoad {
             let status = &mut view.status;
             (status.phase, status.elapsed) = (self.phase(), self.elapsed);
             (status.progress, status.eased) = (self.phases.progress(), self.phases.eased());
-            status.assets = self.fetch.progress().clone();
+            status.assets = self.work.wait().progress().clone();
         });
     }
 
     fn report(&mut self, outcome: LoadOutcome) -> LoadReport {
         self.history.push((self.elapsed, self.phases.progress()));
         LoadReport {
-            scene: self.fetch.plan().name().into(),
+            kind: self.work.kind(),
+            scene: self.name().into(),
             outcome,
             time: self.elapsed,
             frames: self.frames,
             preloaded: self.preloaded,
-            assets: self.fetch.progress().clone(),
-            failures: self.fetch.log_failures(),
+            assets: self.work.wait().progress().clone(),
+            failures: self.work.wait().log_failures(),
             history: std::mem::take(&mut self.history),
         }
     }

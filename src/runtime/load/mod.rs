@@ -9,19 +9,21 @@ mod old_stack;
 mod screen;
 #[cfg(test)]
 mod test;
+mod work;
 
 use std::rc::Rc;
 use std::time::Duration;
 
 use greenroom_loader::Batch;
 
+use super::fetch::Fetch;
 use super::game::LoadObserver;
 use super::store::FlagCheck;
 use super::system::SceneSystem;
 use super::transition::TransitionOwner;
 use crate::draw::Picture;
 use crate::loading::{HoldState, LoadAction, Phase};
-use crate::scene::{LoadOutcome, LoadReport, LoadRequest, Plan, SceneError};
+use crate::scene::{LoadKind, LoadOutcome, LoadReport, LoadRequest, Plan, SceneError};
 use crate::stack::{Band, Remove};
 use active::ActiveLoad;
 use old_stack::OldStack;
@@ -44,6 +46,11 @@ impl LoadController {
 
     pub fn is_active(&self) -> bool {
         self.active.is_some()
+    }
+
+    /// Whether it is active, and not just showing its screen over a stack that runs.
+    pub fn outranks_preloads(&self) -> bool {
+        self.phase().is_some_and(|phase| phase != Phase::Holding || self.is_stack_frozen())
     }
 
     pub fn id(&self) -> Option<u64> {
@@ -82,11 +89,13 @@ impl LoadController {
         self.screen.choose(&request.settings.screen);
 
         // It claims its assets before the load that it supersedes lets go.
-        let winner = request.plan.name().to_owned();
+        let is_of_scene = request.goal.kind() == LoadKind::Scene;
+        let winner = request.name.clone();
         let load = ActiveLoad::begin(&system.store, request, longest_delay);
         if let Some(mut loser) = self.active.replace(load) {
-            let name = loser.fetch().plan().name();
-            log::warn!("the load of `{name}` is superseded by a load of `{winner}`");
+            if loser.fetch().is_some() && is_of_scene {
+                log::warn!("the load of `{}` is superseded by a load of `{winner}`", loser.name());
+            }
             self.give_up(&mut loser, LoadOutcome::Superseded, SceneError::Superseded(winner));
         }
     }
@@ -182,15 +191,15 @@ impl LoadController {
         }
         self.run_hooks(system);
         if load.wants_release() {
-            if !load.fetch().progress().is_done() {
-                self.release_old_stack(system, load);
+            if let Some(fetch) = load.fetch().filter(|fetch| !fetch.progress().is_done()) {
+                self.release_old_stack(system, fetch);
             }
             load.unpark();
         }
     }
 
     /// Only the layers that the new stack shares stay.
-    fn release_old_stack(&mut self, system: &mut SceneSystem, load: &ActiveLoad) {
+    fn release_old_stack(&mut self, system: &mut SceneSystem, fetch: &Fetch) {
         if !self.old_stack.is_released() {
             let capture = self.has_old_stack(system);
             let backdrop =
@@ -201,7 +210,7 @@ impl LoadController {
             );
         }
         let band_of = |id| Some(system.shared().view.stack.borrow().status(id)?.band);
-        let layers = load.fetch().built_layers();
+        let layers = fetch.built_layers();
         let common = layers.filter(|layer| band_of(layer.id()) == Some(Band::Stack));
         let common = common.cloned().collect();
         system.edit(Band::Stack, Remove::All, common, 0);
@@ -210,13 +219,13 @@ impl LoadController {
     }
 
     fn swap(&mut self, system: &mut SceneSystem, load: &mut ActiveLoad) -> Result<(), SceneError> {
-        let scenes = load.build(&mut system.store)?;
+        let Some(scenes) = load.build(&mut system.store)? else { return Ok(()) };
         system.capture_for_cross_fade(TransitionOwner::Load, self.backdrop());
         // Loads that follow each other with no step between must not pile their assets up.
         drop(system.store.take_departed_claims());
         self.set_old_stack(system, OldStack::Unsettled);
         system.edit(Band::Stack, Remove::All, scenes, 1);
-        system.preloads.note_arrival(load.fetch().plan());
+        load.fetch().inspect(|fetch| system.preloads.note_arrival(fetch.plan()));
         load.note_swap();
         self.run_hooks(system);
         Ok(())
@@ -224,6 +233,8 @@ impl LoadController {
 
     fn announce(&mut self, system: &SceneSystem, load: &mut ActiveLoad) {
         self.set_old_stack(system, OldStack::Frozen);
+        // Those that it has waited for are there before the screen lifts.
+        system.preloads.build_regions();
         let report = load.complete(&self.screen);
         self.notify_observers(&report);
         system.store.for_each(|_, scene| scene.inner.scene_loaded(&report));
@@ -231,7 +242,7 @@ impl LoadController {
 
     fn abandon(&mut self, system: &mut SceneSystem, mut load: ActiveLoad, error: SceneError) {
         self.give_up(&mut load, LoadOutcome::Abandoned, error.clone());
-        if !self.has_old_stack(system) {
+        if load.fetch().is_some() && !self.has_old_stack(system) {
             self.fatal_error = Some(error.clone());
             system.shared().view.load.take();
             // A release leaves the layers that the new stack would have shared.

@@ -4,14 +4,19 @@
 //! The *front* is the most urgent item that is unfinished and not hung. It loads ahead of the
 //! others. Under a budget they wait for it, or a less urgent one would load only to be evicted.
 //!
+//! Regions are many and small, so they have rules of their own on top: see `streaming`.
+//!
 //! Each frame, [`report`](Residency::report) on the front and any others, and then call
 //! [`decide`](Residency::decide). That takes time linear in the number of items.
 
+mod streaming;
 #[cfg(test)]
 mod test;
 
 use std::cmp::Ordering;
 use std::time::Duration;
+
+use streaming::Streamed;
 
 /// Under a budget, an item that holds memory counts as this much nearer. Otherwise a player half
 /// way between two would have them evict each other.
@@ -37,6 +42,8 @@ pub(crate) enum Decision {
     Evict(Key),
     /// Begin an evicted item again, as the front.
     Restart(Key),
+    /// Begin a streamed item, parked.
+    Start(Key),
 }
 
 /// How far an item has got.
@@ -47,6 +54,8 @@ pub(crate) struct Sample {
     pub advances: u64,
     /// Whether its next part doesn't fit the budget.
     pub over_budget: bool,
+    /// The size of that part, where it is known.
+    pub bytes_wanted: u64,
     pub waits_for_core: bool,
     pub is_done: bool,
 }
@@ -82,6 +91,7 @@ struct Item {
     sample: Sample,
     /// Its time as the front since its last advance.
     silence: Duration,
+    streamed: Option<Streamed>,
 }
 
 impl Residency {
@@ -103,6 +113,7 @@ impl Residency {
             level: Some(Level::Parked),
             sample: Sample::default(),
             silence: Duration::ZERO,
+            streamed: None,
         });
         key
     }
@@ -143,6 +154,7 @@ impl Residency {
             Some(budget) => self.keep_budget(budget, facts, &mut decisions),
             None => self.front = self.find_front(),
         }
+        self.steer_streamed(facts, &mut decisions);
         self.update_levels(&mut decisions);
         decisions
     }
@@ -183,13 +195,13 @@ impl Residency {
             decisions.extend(self.evict_least_urgent(None));
         }
         self.is_under_pressure = !decisions.is_empty();
+        self.pass_over_too_large(budget, resident, decisions);
 
         (self.front, self.front_waits_for_room) = (self.find_front(), false);
         let Some(key) = self.front else { return };
         let Some(front) = &mut self.items[key] else { return };
         if front.level.is_none() && resident < budget && !is_loading {
-            front.level = Some(Level::Front);
-            decisions.push(Decision::Restart(key));
+            decisions.push(front.begin(key));
         }
         self.front_waits_for_room = front.level.is_none() || front.sample.over_budget;
         if self.front_waits_for_room && !self.is_under_pressure && !is_loading {
@@ -199,15 +211,13 @@ impl Residency {
 
     /// Among those that hold memory, and are less urgent than `for_key`.
     fn evict_least_urgent(&mut self, for_key: Option<Key>) -> Option<Decision> {
-        let holders = self.iter().filter(|(_, item)| item.sample.bytes > 0);
+        let holders = self.iter().filter(|(_, item)| item.sample.bytes > 0 && !item.is_pinned());
         let (key, victim) = holders.max_by(|(_, a), (_, b)| self.compare(a, b))?;
         let claimant = for_key.and_then(|key| self.items[key].as_ref());
         if claimant.is_some_and(|claimant| self.compare(victim, claimant).is_le()) {
             return None;
         }
-        let victim = self.items[key].as_mut()?;
-        (victim.level, victim.sample, victim.silence) = Default::default();
-        Some(Decision::Evict(key))
+        Some(self.items[key].as_mut()?.evict(key))
     }
 
     fn update_levels(&mut self, decisions: &mut Vec<Decision>) {
@@ -215,6 +225,8 @@ impl Residency {
         for (key, item) in self.iter() {
             let level = match self.budget {
                 _ if self.front == Some(key) => Level::Front,
+                _ if item.streamed.is_some() && item.sample.is_done => continue,
+                _ if item.streamed.is_some() => item.level_behind_front(),
                 Some(_) if !item.is_hung() => Level::Parked,
                 _ => Level::Low,
             };
@@ -253,12 +265,23 @@ impl Residency {
 }
 
 impl Item {
+    fn begin(&mut self, key: Key) -> Decision {
+        let is_streamed = self.streamed.is_some();
+        self.level = Some(if is_streamed { Level::Parked } else { Level::Front });
+        if is_streamed { Decision::Start(key) } else { Decision::Restart(key) }
+    }
+
+    fn evict(&mut self, key: Key) -> Decision {
+        (self.level, self.sample, self.silence) = Default::default();
+        Decision::Evict(key)
+    }
+
     fn is_hung(&self) -> bool {
         self.silence >= LONGEST_SILENCE
     }
 
     fn can_be_front(&self) -> bool {
-        !self.sample.is_done && !self.is_hung()
+        !self.sample.is_done && !self.is_hung() && !self.is_too_large()
     }
 }
 
