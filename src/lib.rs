@@ -40,6 +40,7 @@
 //! | add an asset type | [`Load`] |
 //! | use your own window and device | [`Runtime`] |
 //! | test a game | [`testing`] |
+//! | rehearse every level, profile or pack from code | `tools`, with that cargo feature |
 
 #[cfg(feature = "window")]
 mod app;
@@ -61,6 +62,8 @@ mod services;
 mod stack;
 pub mod testing;
 mod time;
+#[cfg(feature = "tools")]
+pub mod tools;
 mod window;
 
 #[cfg(feature = "world")]

@@ -106,7 +106,7 @@ impl<T: Load> Handle<T> {
         let mut claim = Claim::new(engine, entry, owner);
         claim.was_deferred = !has_arrived;
         claim.interim = interim.map(|(entry, owner)| Arc::new(Claim::new(engine, entry, owner)));
-        trace::requested(claim.source_of_value(), requester);
+        trace::requested(engine, claim.source_of_value(), requester);
         Self { claim: Arc::new(claim), _type: PhantomData }
     }
 

@@ -39,7 +39,9 @@ impl Drop for Call {
 
 pub(crate) async fn stat(task: &Arc<Task>, path: &AssetPath) -> io::Result<Stat> {
     let source = &task.variant.source;
-    with_retries(task, || async { source.stat(path, &Call::query(task).await.cx).await }).await
+    let stat =
+        with_retries(task, || async { source.stat(path, &Call::query(task).await.cx).await });
+    stat.await.inspect(|_| trace::found(task, path))
 }
 
 /// Of the task's own file.

@@ -54,6 +54,8 @@ mod manifest;
 mod path;
 mod priority;
 mod progress;
+#[doc(hidden)]
+pub mod recording;
 mod settings;
 mod source;
 mod swap;

@@ -48,9 +48,15 @@ impl SourceOverlay {
         Self(Place::Folder(AssetPath::new(path).map_or(path.into(), |path| path.to_string())))
     }
 
-    /// Another source, such as a mod's folder on disk or its [`Pack`](crate::Pack).
+    /// Another source, such as a mod's folder on disk or its [`Pack`](crate::Pack). Its
+    /// [limit on requests](crate::Source::max_requests) counts only where the loader starts with it.
     pub fn source(source: impl Into<AnySource>) -> Self {
         Self(Place::Source(source.into()))
+    }
+
+    /// Its path, if it is a [folder](Self::folder).
+    pub fn as_folder(&self) -> Option<&str> {
+        if let Place::Folder(folder) = &self.0 { Some(folder) } else { None }
     }
 
     pub(crate) fn open(&self, base: &AnySource) -> AnySource {
@@ -58,10 +64,6 @@ impl SourceOverlay {
             Place::Folder(folder) => Subfolder::new(base.clone(), folder.clone()).into(),
             Place::Source(source) => source.clone(),
         }
-    }
-
-    pub(crate) fn as_folder(&self) -> Option<&str> {
-        if let Place::Folder(folder) = &self.0 { Some(folder) } else { None }
     }
 }
 

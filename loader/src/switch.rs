@@ -98,6 +98,7 @@ impl Load for Comparison {
 
     async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
         let (task, in_use) = (cx.task(), cx.task().engine.variant());
+        task.announce_switch();
         let mut paths = Vec::new();
         for overlay in differing(&in_use.settings.overlays, &task.variant.settings.overlays) {
             let source = overlay.open(&task.engine.config().source);

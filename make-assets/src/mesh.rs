@@ -39,6 +39,10 @@ impl Part {
         self
     }
 
+    pub fn positions(&self) -> impl Iterator<Item = Vec3> {
+        self.vertices.iter().map(|vertex| Vec3::from_slice(vertex))
+    }
+
     fn triangle(&mut self, corners: [(Vec3, u32); 3]) {
         let [a, b, c] = corners.map(|(position, _)| position);
         let Some(normal) = (b - a).cross(c - a).try_normalize() else { return };
@@ -53,6 +57,12 @@ impl Part {
 
 /// `picture` is texture 0, for a material that wants one.
 pub fn glb(parts: &[Part], picture: Option<&str>) -> Vec<u8> {
+    let (document, binary) = document(parts, picture);
+    pack(&document, &binary)
+}
+
+/// The JSON and the buffer, for a model that adds to them.
+pub fn document(parts: &[Part], picture: Option<&str>) -> (Value, Vec<u8>) {
     let (mut binary, mut views, mut accessors, mut primitives) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (index, part) in parts.iter().enumerate() {
@@ -63,9 +73,8 @@ pub fn glb(parts: &[Part], picture: Option<&str>) -> Vec<u8> {
         accessors.extend([(0, "VEC3"), (12, "VEC3"), (24, "VEC2"), (32, "VEC4")].map(|(offset, kind)| {
             json!({ "bufferView": index, "byteOffset": offset, "componentType": 5126, "count": part.vertices.len(), "type": kind })
         }));
-        let positions = || part.vertices.iter().map(|vertex| Vec3::from_slice(vertex));
-        accessors[first]["min"] = json!(positions().fold(Vec3::MAX, Vec3::min).to_array());
-        accessors[first]["max"] = json!(positions().fold(Vec3::MIN, Vec3::max).to_array());
+        accessors[first]["min"] = json!(part.positions().fold(Vec3::MAX, Vec3::min).to_array());
+        accessors[first]["max"] = json!(part.positions().fold(Vec3::MIN, Vec3::max).to_array());
         let attributes = json!({ "POSITION": first, "NORMAL": first + 1, "TEXCOORD_0": first + 2, "COLOR_0": first + 3 });
         primitives.push(json!({ "attributes": attributes, "material": index }));
     }
@@ -85,11 +94,15 @@ pub fn glb(parts: &[Part], picture: Option<&str>) -> Vec<u8> {
         (document["images"], document["textures"]) =
             (json!([{ "uri": uri }]), json!([{ "source": 0 }]));
     }
+    (document, binary)
+}
+
+pub fn pack(document: &Value, binary: &[u8]) -> Vec<u8> {
     let mut text = document.to_string().into_bytes();
     text.resize(text.len().next_multiple_of(4), b' ');
 
     let length = |bytes: usize| (bytes as u32).to_le_bytes();
     let header = [*b"glTF", length(2), length(28 + text.len() + binary.len())].concat();
-    [&header[..], &length(text.len()), b"JSON", &text, &length(binary.len()), b"BIN\0", &binary]
+    [&header[..], &length(text.len()), b"JSON", &text, &length(binary.len()), b"BIN\0", binary]
         .concat()
 }

@@ -51,6 +51,11 @@ impl Sheet {
         Self { pixmap, transform: Transform::from_scale(scale, scale).pre_translate(0.0, -top) }
     }
 
+    /// Makes its left edge lie at `left`.
+    pub fn with_left(self, left: f32) -> Self {
+        Self { transform: self.transform.pre_translate(-left, 0.0), ..self }
+    }
+
     pub fn polygon(&mut self, points: impl IntoIterator<Item = (f32, f32)>, ink: &Ink) {
         let mut path = PathBuilder::new();
         for (x, y) in points {

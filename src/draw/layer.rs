@@ -22,9 +22,9 @@ pub(super) struct PassOrder {
 
 /// What [`Canvas::custom_3d`](crate::Canvas::custom_3d) draws with.
 ///
-/// A pipeline for it has one target of [`FORMAT`](Self::FORMAT), depth of
-/// [`DEPTH_FORMAT`](Self::DEPTH_FORMAT), and [`samples`](Self::samples). Depth is reversed, so compare
-/// with `GreaterEqual`. Write linear colours, with an alpha of 1 where the surface is solid.
+/// A pipeline for it has one target of [`FORMAT`](Self::FORMAT), the
+/// [`depth_stencil`](Self::depth_stencil), and [`samples`](Self::samples).
+/// Write linear colours, with an alpha of 1 where the surface is solid.
 #[non_exhaustive]
 pub struct CustomPass3d<'a> {
     /// The device and the queue.
@@ -42,8 +42,18 @@ pub struct CustomPass3d<'a> {
 impl CustomPass3d<'_> {
     /// The format of the colour target.
     pub const FORMAT: wgpu::TextureFormat = LAYER_FORMAT;
-    /// The format of the depth buffer.
-    pub const DEPTH_FORMAT: wgpu::TextureFormat = DEPTH_FORMAT;
+
+    /// The depth test of a solid surface. Depth is reversed, so it is precise at any distance and the sky
+    /// lies at 0.
+    pub fn depth_stencil() -> wgpu::DepthStencilState {
+        wgpu::DepthStencilState {
+            format: DEPTH_FORMAT,
+            depth_write_enabled: Some(true),
+            depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
+            stencil: Default::default(),
+            bias: Default::default(),
+        }
+    }
 }
 
 impl Layer {

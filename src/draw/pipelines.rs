@@ -6,6 +6,7 @@ use greenroom_loader::Wrap;
 
 use super::flat::Quad;
 use super::instance::Instance;
+use super::layer::CustomPass3d;
 use super::solid::ViewUniform;
 use crate::gpu::{ExtraUvs, Gpu, Layouts, Model};
 
@@ -214,13 +215,9 @@ fn solid_pipeline(
             cull_mode: (surface == Surface::Opaque).then_some(wgpu::Face::Back),
             ..Default::default()
         },
-        // Depth is reversed, so it is precise at any distance and the sky lies at 0.
         depth_stencil: Some(wgpu::DepthStencilState {
-            format: DEPTH_FORMAT,
             depth_write_enabled: Some(surface < Surface::Sky),
-            depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
-            stencil: Default::default(),
-            bias: Default::default(),
+            ..CustomPass3d::depth_stencil()
         }),
         multisample: wgpu::MultisampleState { count: samples, ..Default::default() },
         multiview_mask: None,

@@ -214,7 +214,12 @@ impl Residency {
         let holders = self.iter().filter(|(_, item)| item.sample.bytes > 0 && !item.is_pinned());
         let (key, victim) = holders.max_by(|(_, a), (_, b)| self.compare(a, b))?;
         let claimant = for_key.and_then(|key| self.items[key].as_ref());
-        if claimant.is_some_and(|claimant| self.compare(victim, claimant).is_le()) {
+        // A region has no advantage as a claimant. Nearly all hold something, through shared assets.
+        let outranks = |claimant: &Item| {
+            self.compare(victim, claimant).is_gt()
+                && (claimant.streamed.is_none() || victim.rank * HOLDER_ADVANTAGE > claimant.rank)
+        };
+        if !claimant.is_none_or(outranks) {
             return None;
         }
         Some(self.items[key].as_mut()?.evict(key))
@@ -255,7 +260,10 @@ impl Residency {
     /// The more urgent item is the lesser.
     fn compare(&self, a: &Item, b: &Item) -> Ordering {
         let rank = |item: &Item| {
-            let has_advantage = self.budget.is_some() && item.sample.bytes > 0 && item.rank > 0.0;
+            // A region that waits for room has read a file, which it would have to read again.
+            let is_holder =
+                item.sample.bytes > 0 || (item.streamed.is_some() && item.sample.over_budget);
+            let has_advantage = self.budget.is_some() && is_holder && item.rank > 0.0;
             if has_advantage { item.rank * HOLDER_ADVANTAGE } else { item.rank }
         };
         rank(a)

@@ -82,7 +82,7 @@ impl Scenes<'_> {
     }
 
     /// They have followed the viewpoints up to now.
-    fn region_sets(&self) -> Vec<Rc<dyn Stream>> {
+    pub(crate) fn region_sets(&self) -> Vec<Rc<dyn Stream>> {
         let owners = match self.owner.filter(|owner| !owner.streams.sets().is_empty()) {
             Some(owner) => vec![owner.clone()],
             None => self.shared.view.live.borrow().iter().map(|it| it.cx.own.clone()).collect(),

@@ -33,6 +33,8 @@ pub struct LoadStatus {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct LoadReport {
+    /// As in [`LoadStatus::id`].
+    pub id: u64,
     /// What it was for.
     pub kind: LoadKind,
     /// As in [`LoadStatus::scene`].

@@ -207,3 +207,51 @@ fn effects_never_crowd_out_the_music() {
         (0.5, 256)
     );
 }
+
+/// At the mixer's own rate, so that each sample comes out as it is. Frame n has the value n mod 30,000.
+fn counting(frames: u32, tagged: Option<[u32; 2]>) -> Vec<u8> {
+    let mut file = wav(48_000, 1, frames, |frame, _| (frame % 30_000) as f32 / 32768.0);
+    if let Some([first, last]) = tagged {
+        let fields = [60, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, first, last, 0, 0];
+        file.extend(b"smpl".iter().copied().chain(fields.into_iter().flat_map(u32::to_le_bytes)));
+    }
+    file
+}
+
+#[test]
+fn a_loop_runs_between_its_points_to_the_frame() {
+    let between = |start: u32, end: u32| {
+        Play::new().looping_between(f64::from(start) / 48e3, f64::from(end) / 48e3)
+    };
+    let looping = Play::new().looping();
+    for (frames, tagged, play, repeated) in [
+        (5000, Some([1000, 2999]), looping, 1000..3000),
+        (5000, Some([1000, 2999]), between(7, 4001), 7..4001),
+        (5000, Some([0, 99]), looping, 0..100),
+        (5000, None, Play::new().looping_between(0.1, f64::INFINITY), 4800..5000),
+        (5000, Some([9000, 9999]), looping, 0..5000),
+        (5000, None, Play::new().looping_between(f64::NAN, -1.0), 0..5000),
+        // Longer than the part that is kept.
+        (520_000, Some([3000, 509_999]), looping, 3000..510_000),
+    ] {
+        let files = Memory::new().with("a.wav", counting(frames, tagged));
+        let mut rig = Rig::reading(Gated::new(files), [], |game| game);
+        let expected =
+            (0..repeated.end).chain(repeated.clone().cycle()).map(|frame| frame % 30_000);
+        let check = |rig: &mut Rig| {
+            let heard = rig.listen(2.2 * frames as f32 / 48e3);
+            let heard = heard.iter().map(|sample| (sample[0] * 32768.0).round() as u32);
+            assert_eq!(heard.zip(expected.clone()).position(|(a, b)| a != b), None, "{repeated:?}");
+        };
+        let music = fetch::<Music>(&mut rig, "a.wav", ());
+        rig.audio().play_music_with(&music, play);
+        check(&mut rig);
+        if tagged.is_none() {
+            rig.audio().stop_music(0.0);
+            let sound = fetch::<Sound>(&mut rig, "a.wav", ());
+            rig.run(0.1);
+            rig.audio().play_with(&sound, play);
+            check(&mut rig);
+        }
+    }
+}

@@ -51,10 +51,9 @@ fn a_picture_too_large_for_the_device_is_scaled_down() {
     let mut game =
         Harness::new(Game::new(Memory::new().with("wide.png", png(20_000, 8, |_, _| [9; 4]))))
             .unwrap();
-    assert_eq!(
-        fetch::<Texture>(&mut game, "wide.png", ImageOptions::new()).size(),
-        vec2(5000.0, 2.0)
-    );
+    let texture = fetch::<Texture>(&mut game, "wide.png", ImageOptions::new());
+    let on_gpu = texture.view().texture().size();
+    assert_eq!((texture.size(), on_gpu.width, on_gpu.height), (vec2(20_000.0, 8.0), 5000, 2));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-const ROWS: [&[&str]; 8] = [
+const ROWS: [&[&str]; 9] = [
     &["color", "rect", "services"],
     &["gpu", "input", "audio", "time", "window"],
     &["draw"],
@@ -10,6 +10,7 @@ const ROWS: [&[&str]; 8] = [
     &["scene"],
     &["screens"],
     &["runtime"],
+    &["tools"],
     &["app", "gamepads", "testing", "bin"],
 ];
 
@@ -48,7 +49,7 @@ fn a_module_imports_only_from_earlier_rows() {
             let is_allowed = match (row, row_of(&used)) {
                 _ if used == module => true,
                 // The last row sees only what the crate's root exports.
-                (7, used) => used.is_none(),
+                (8, used) => used.is_none(),
                 (3, _) => false,
                 (_, used) => used.is_some_and(|used| used < row),
             };

@@ -12,6 +12,7 @@ mod failures;
 mod faults;
 mod gpu;
 mod holds;
+mod hot_reload;
 mod hung_preloads;
 mod input;
 mod layout;
@@ -24,7 +25,9 @@ mod pads;
 mod pixels;
 mod preloading;
 mod random;
+mod regions;
 mod registry;
+mod rehearsals;
 mod retries;
 mod screens;
 #[cfg(target_os = "linux")]
@@ -33,6 +36,7 @@ mod stack;
 mod stalls;
 mod support;
 mod sweeps;
+mod switches;
 mod transitions;
 #[cfg(target_os = "linux")]
 mod window;

@@ -186,3 +186,25 @@ fn a_screen_may_lack_an_optional_asset() {
     rig.load("a");
     assert!(rig.hooks().starts_with("enter screen"));
 }
+
+#[test]
+fn the_first_load_has_its_own_screen_and_a_screen_reads_the_targets_arguments() {
+    const LEVEL: SceneKey<u8> = SceneKey::new("level");
+    let mut rig = Rig::with([scene("splash"), scene("usual")], |game| {
+        let game = game.scene_with(LEVEL, |need, _| scene("level").recipe(need));
+        game.first_screen("splash").loading_screen("usual")
+    });
+    for (screen, number) in [("splash", 1), ("usual", 2)] {
+        let seen = rig.at(&format!("enter {screen}"), |_, cx| {
+            (
+                cx.scenes().loading_args(LEVEL),
+                cx.scenes().loading_args(SceneKey::<u8>::new("other")),
+            )
+        });
+        rig.load(LEVEL.with(number));
+        assert_eq!(
+            (seen.take(), rig.scenes().loading_args(LEVEL)),
+            (Some((Some(number), None)), None)
+        );
+    }
+}

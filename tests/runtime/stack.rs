@@ -310,3 +310,30 @@ fn a_flag_that_a_hook_sets_counts_for_the_next_change_in_the_same_step() {
     rig.step();
     assert_eq!(rig.hooks(), "enter b, pause a, enter c");
 }
+
+#[test]
+fn a_layer_is_discarded_by_its_arguments_whether_live_parked_or_detached() {
+    const ROOM: SceneKey<u8> = SceneKey::new("room");
+    let room =
+        |need: &mut Need, number: &u8| scene(&format!("room{number}: r{number}")).recipe(need);
+    let mut rig = Rig::with([scene("a")], |game| game.scene_with(ROOM, room)).start("a");
+    (1..=3).for_each(|number| _ = rig.scenes().add_layer(ROOM.with(number)));
+    rig.scenes().add_detached(ROOM.with(4));
+    rig.scenes().remove_layer(ROOM);
+    rig.run(0.2);
+    rig.hooks();
+    for (number, was_there, hooks, claimed) in [
+        (1, true, "exit room1", 3),
+        (3, true, "", 2),
+        (4, true, "exit room4", 1),
+        (1, false, "", 1),
+    ] {
+        let ticket = rig.scenes().discard_layer(ROOM.with(number));
+        rig.run(0.1);
+        assert_eq!(
+            (answer(&ticket), &*rig.hooks(), rig.claimed()),
+            (was_there.to_string(), hooks, claimed)
+        );
+    }
+    assert_eq!(rig.names(), "a room");
+}

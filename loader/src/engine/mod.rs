@@ -38,8 +38,8 @@ mod task;
 mod variant;
 mod weigh;
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
@@ -61,6 +61,7 @@ pub(crate) use variant::{SwitchMark, Variant};
 use crate::cache::Store;
 use crate::executor::{Clock, Executor, FrameThread, Timers};
 use crate::manifest::MemberTypes;
+use crate::recording::Recorder;
 use crate::{AnySource, AssetSettings, Limits, Services};
 use lock::SharedState;
 use registry::Registry;
@@ -77,6 +78,7 @@ slotmap::new_key_type! {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct BatchId(u64);
 
+type SwitchHook = Box<dyn Fn(&AnySource) + Send + Sync>;
 pub(crate) type PumpHook = Box<dyn Fn(Duration) + Send + Sync>;
 
 /// What never changes once a loader is built.
@@ -98,7 +100,9 @@ pub(crate) struct Engine {
     timers: Timers,
     frame_thread: FrameThread,
     after_pump: Vec<PumpHook>,
+    on_switch: OnceLock<SwitchHook>,
     cache: Option<Store>,
+    recorder: Recorder,
     registry: Registry,
     batches_made: AtomicU64,
     shared: SharedState,
@@ -131,7 +135,9 @@ impl Engine {
             timers: Timers::default(),
             frame_thread: FrameThread::default(),
             after_pump,
+            on_switch: OnceLock::new(),
             cache,
+            recorder: Recorder::default(),
             registry: Registry::default(),
             batches_made: 0.into(),
         });
@@ -151,6 +157,10 @@ impl Engine {
 
     pub fn cache(&self) -> Option<&Store> {
         self.cache.as_ref()
+    }
+
+    pub fn recorder(&self) -> &Recorder {
+        &self.recorder
     }
 
     pub fn now(&self) -> Duration {

@@ -23,6 +23,12 @@ impl Engine {
         variant
     }
 
+    /// Has a worker call `hook` with each switch's source, before anything is read from that.
+    #[cfg(feature = "hot-reload")]
+    pub fn on_switch(&self, hook: impl Fn(&crate::AnySource) + Send + Sync + 'static) {
+        let _ = self.on_switch.set(Box::new(hook));
+    }
+
     pub fn cancel_switch(self: &Arc<Self>, mark: SwitchMark) {
         self.send(move |state| state.cancel_switch(&mark));
     }
@@ -58,6 +64,10 @@ fn adopt(Replacement { entry, value, .. }: &mut Replacement, leftovers: &mut Vec
 }
 
 impl Task {
+    pub fn announce_switch(&self) {
+        self.engine.on_switch.get().inspect(|hook| self.blocking(|| hook(&self.variant.source)));
+    }
+
     /// From the asset that compares the overlays of its switch with those in use.
     pub fn set_switched_files(&self, paths: &[AssetPath]) {
         let changes = Changes::new(paths);

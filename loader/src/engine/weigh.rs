@@ -95,8 +95,9 @@ impl Task {
 
         let beneath = (cost.dependency_bytes != Some(0)).then(|| DependencyHint {
             kind: foldhash::quality::FixedState::default().hash_one(request.type_name()) as u32,
-            forecast: cache
-                .and_then(|cache| cache.forecast(&self.engine, self.forecast_key()))
+            // A switch has listed the dependencies that it changes, and the others are loaded.
+            forecast: (self.entry.open_mark().map(|_| Work::default()))
+                .or_else(|| cache?.forecast(&self.engine, self.forecast_key()))
                 .or(cost.dependency_bytes.map(Work::of_files)),
         });
         let work = Work::of_asset(to_read, cost);

@@ -21,7 +21,7 @@ use roots::Roots;
 /// Of notify's debouncers, the full one passes on a write while later ones are still coming, and the
 /// mini one drops the kind of event, which tells a renamed folder from a touched one.
 const QUIET: Duration = Duration::from_millis(50);
-/// How often it looks whether a root folder has been replaced, or an overlay has brought a new one.
+/// How often it looks whether a root folder has been replaced.
 const ROOT_INTERVAL: Duration = Duration::from_millis(200);
 
 /// Dropping it ends the watch, and with that its thread.
@@ -46,6 +46,10 @@ impl Watch {
         }
         roots.follow(folders);
         let roots = Arc::new(Mutex::new(roots));
+        let shared = Arc::downgrade(&roots);
+        engine.on_switch(move |source| {
+            _ = shared.upgrade().map(|it| it.lock().expect(source.folders()))
+        });
         let (engine, shared) = (Arc::downgrade(engine), Arc::downgrade(&roots));
         let builder = thread::Builder::new().name("greenroom-watch".into());
         builder.spawn(move || relay(&events, &shared, &engine))?;

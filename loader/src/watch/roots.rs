@@ -10,6 +10,8 @@ pub(super) struct Roots {
     watcher: RecommendedWatcher,
     /// By the source's name for it. `None` while there is no such folder.
     roots: HashMap<PathBuf, Option<Root>>,
+    /// Those of the latest switch, which may not have been applied yet.
+    expected: Vec<PathBuf>,
 }
 
 #[derive(PartialEq)]
@@ -29,32 +31,35 @@ impl Root {
 
 impl Roots {
     pub fn new(watcher: RecommendedWatcher) -> Self {
-        Self { watcher, roots: HashMap::new() }
+        Self { watcher, roots: HashMap::new(), expected: Vec::new() }
     }
 
-    /// Watches `folders` and no others. Returns whether one that it knew is another folder now.
-    pub fn follow(&mut self, folders: Vec<PathBuf>) -> bool {
-        let found = HashMap::from_iter(folders.into_iter().map(|it| (it.clone(), Root::find(&it))));
-        if found == self.roots {
-            return false;
-        }
-        let before = std::mem::replace(&mut self.roots, found);
-        // One root may lie inside another, so all are watched afresh.
-        for root in before.values().flatten() {
+    /// Also watches these, from now until the next call.
+    pub fn expect(&mut self, folders: Vec<PathBuf>) {
+        folders.iter().cloned().for_each(|folder| self.add(folder));
+        self.expected = folders;
+    }
+
+    /// Watches `folders`, and returns whether one that it knew is another folder now.
+    pub fn follow(&mut self, mut folders: Vec<PathBuf>) -> bool {
+        folders.extend(self.expected.iter().cloned());
+        let is_gone = |folder: &PathBuf, root: &mut _| {
+            !folders.contains(folder) || *root != Root::find(folder)
+        };
+        let gone = HashMap::<_, _>::from_iter(self.roots.extract_if(is_gone));
+        for old in gone.values().flatten() {
             // The watch of a deleted folder has ended by itself.
-            let _ = self.watcher.unwatch(&root.path);
-        }
-        for (folder, root) in &self.roots {
-            let watched = match root {
-                Some(root) => self.watcher.watch(&root.path, RecursiveMode::Recursive),
-                None if before.contains_key(folder) => Ok(()),
-                None => Err(notify::Error::path_not_found()),
-            };
-            if let Err(error) = watched {
-                log::warn!("{} is not watched: {error}", folder.display());
+            let _ = self.watcher.unwatch(&old.path);
+            // That has also ended the watches of roots that overlap it.
+            let overlaps =
+                |it: &&Root| it.path.starts_with(&old.path) || old.path.starts_with(&it.path);
+            for root in self.roots.values().flatten().filter(overlaps) {
+                let _ = self.watcher.watch(&root.path, RecursiveMode::Recursive);
             }
         }
-        self.roots.iter().any(|(folder, root)| before.get(folder).is_some_and(|old| old != root))
+        let was_replaced = folders.iter().any(|folder| gone.contains_key(folder));
+        folders.into_iter().for_each(|folder| self.add(folder));
+        was_replaced
     }
 
     /// What each root that has `path` calls it.
@@ -62,5 +67,18 @@ impl Roots {
         let within =
             |root: &Root| Some(path.strip_prefix(&root.path).ok()?.to_str()?.replace('\\', "/"));
         self.roots.values().flatten().filter_map(within)
+    }
+
+    fn add(&mut self, folder: PathBuf) {
+        if self.roots.contains_key(&folder) {
+            return;
+        }
+        let root = Root::find(&folder);
+        match root.as_ref().map(|root| self.watcher.watch(&root.path, RecursiveMode::Recursive)) {
+            Some(Ok(())) => {}
+            Some(Err(error)) => log::warn!("{} is not watched: {error}", folder.display()),
+            None => log::warn!("{} is not there, and will be watched once it is", folder.display()),
+        }
+        self.roots.insert(folder, root);
     }
 }

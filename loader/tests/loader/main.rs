@@ -35,3 +35,4 @@ mod sounds;
 mod sources;
 mod support;
 mod switches;
+mod traces;

@@ -127,3 +127,13 @@ fn ogg_files_joined_end_to_end_play_as_one() {
         24_000
     );
 }
+
+#[test]
+fn loop_points_are_read_from_the_usual_tags() {
+    let points = |file: &'static [u8]| SoundStream::open(file.into()).unwrap().loop_points();
+    assert_eq!(points(include_bytes!("../fixtures/loop-length.ogg")), Some(480..1440));
+    #[cfg(feature = "opus")]
+    assert_eq!(points(include_bytes!("../fixtures/loop-times.opus")), Some(480..1440));
+    assert_eq!(points(include_bytes!("../fixtures/loop-open.flac")), Some(120..u64::MAX));
+    assert_eq!(points(include_bytes!("../fixtures/tone.ogg")), None);
+}

@@ -1,16 +1,13 @@
 //! From a path on the command line to a source and the assets in it.
 
-use std::collections::HashSet;
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use greenroom::loader::{
     AnySource, AssetPath, FileKind, Folder, Loader, ManifestListing, MemberType, Pack, Priority,
     Throttle, Throttled,
 };
-use greenroom::{BoxError, ImageOptions};
-use walkdir::WalkDir;
+use greenroom::tools::for_cli::{asset_path, has_extension, head, is_pack, visible_files};
+use greenroom::{BoxError, Bytes, ImageOptions};
 
 use crate::WrongCall;
 
@@ -36,6 +33,8 @@ pub struct Files {
     pub others: Vec<AssetPath>,
     /// Why any of a folder's files could not be listed.
     pub skipped: Vec<String>,
+    /// The one that lists the assets.
+    pub manifest: Option<AssetPath>,
     pub is_pack: bool,
 }
 
@@ -50,6 +49,10 @@ pub struct Entry {
 impl Disk {
     pub fn checking_case(&self) -> Self {
         Self { checks_case: true, ..self.clone() }
+    }
+
+    pub fn has_root(&self) -> bool {
+        self.root.is_some()
     }
 
     fn source(&self, root: &Path) -> AnySource {
@@ -109,7 +112,7 @@ impl Files {
     /// `path` may go on inside a pack, as `game.zip/levels/cave.toml` does.
     pub fn find(path: &Path, disk: &Disk) -> Result<Self, BoxError> {
         let named = |error: &dyn std::fmt::Display| format!("{}: {error}", path.display());
-        let files = match path.ancestors().find(|outer| is_pack(outer)) {
+        let files = match pack_around(path) {
             Some(outer) if is_manifest(path) && outer != path => {
                 Self::listed(&asset_path(path, outer)?, Pack::open(outer)?.into())?
             }
@@ -126,7 +129,7 @@ impl Files {
             None if path.metadata().map_err(|error| WrongCall(named(&error)))?.is_dir() => {
                 let (root, folder) = disk.root_of(path, 0)?;
                 let (mut paths, mut skipped) = (Vec::new(), Vec::new());
-                for found in visible_files(&folder, &root) {
+                for found in visible_files(&folder, &root, |_| false) {
                     match found.inspect_err(|error| log::warn!("skipped: {error}")) {
                         Ok(path) => paths.push(path),
                         Err(error) => skipped.push(error.to_string()),
@@ -150,10 +153,18 @@ impl Files {
         Ok(files)
     }
 
-    /// The content says what it is, and failing that the name.
+    /// The content says what it is, and failing that the name. It may lie in a pack.
     pub fn lone(path: &Path, disk: &Disk) -> Result<Self, BoxError> {
-        let head = head(path)?;
-        let (source, asset) = disk.locate(path)?;
+        let (head, (source, asset)) = match pack_around(path).filter(|pack| *pack != path) {
+            Some(pack) => {
+                let (source, asset) = (AnySource::from(Pack::open(pack)?), asset_path(path, pack)?);
+                let loader = Loader::builder(source.clone()).threads(0).build();
+                let file =
+                    loader.load::<Bytes>(&asset).wait().map_err(|it| it.cause().to_string())?;
+                (file[..file.len().min(32)].to_vec(), (source, asset))
+            }
+            None => (head(path)?, disk.locate(path)?),
+        };
         let kind = FileKind::of_content(&head).or_else(|| FileKind::of_path(&asset));
         let kind =
             kind.ok_or("unknown format; it is no picture, sound, model or font that can be read")?;
@@ -167,7 +178,14 @@ impl Files {
     }
 
     fn new(source: AnySource, assets: Vec<Entry>) -> Self {
-        Self { source, assets, others: Vec::new(), skipped: Vec::new(), is_pack: false }
+        Self {
+            source,
+            assets,
+            others: Vec::new(),
+            skipped: Vec::new(),
+            manifest: None,
+            is_pack: false,
+        }
     }
 
     fn by_extension(paths: impl IntoIterator<Item = AssetPath>, source: AnySource) -> Self {
@@ -198,7 +216,7 @@ impl Files {
             options: entry.options,
             place: Some(entry.place.clone()),
         });
-        Ok(Self::new(source, assets.collect()))
+        Ok(Self { manifest: Some(manifest.clone()), ..Self::new(source, assets.collect()) })
     }
 }
 
@@ -209,51 +227,10 @@ pub struct BadManifest {
     cause: String,
 }
 
-/// Hidden files are left out: they belong to tools, as `.git` and macOS's `._hero.png` do.
-pub fn visible_files(
-    folder: &Path,
-    root: &Path,
-) -> impl Iterator<Item = Result<AssetPath, BoxError>> {
-    let walk = WalkDir::new(folder).follow_links(true).min_depth(1).into_iter();
-    let visible =
-        walk.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    let files = visible.filter(|entry| !entry.as_ref().is_ok_and(|e| !e.file_type().is_file()));
-    let mut seen = HashSet::new();
-    files.map(move |entry| match asset_path(entry?.path(), root)? {
-        path if path.as_str().is_ascii() || seen.insert(path.clone()) => Ok(path),
-        path => {
-            Err(format!("{path}: two files have this name, in different Unicode compositions")
-                .into())
-        }
-    })
-}
-
-fn head(path: &Path) -> Result<Vec<u8>, BoxError> {
-    if !path.metadata()?.is_file() {
-        return Err("it is not a file".into());
-    }
-    let mut head = Vec::new();
-    File::open(path)?.take(32).read_to_end(&mut head)?;
-    Ok(head)
-}
-
-pub fn is_pack(path: &Path) -> bool {
-    head(path).is_ok_and(|head| head.starts_with(b"PK\x03\x04") || has_extension(path, "zip"))
+pub fn pack_around(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|outer| is_pack(outer))
 }
 
 fn is_manifest(path: &Path) -> bool {
     has_extension(path, "toml")
-}
-
-fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
-}
-
-fn asset_path(file: &Path, root: &Path) -> Result<AssetPath, BoxError> {
-    let relative = file.strip_prefix(root)?.to_str();
-    let relative = relative.ok_or_else(|| format!("the name {file:?} is not Unicode"))?;
-    if !cfg!(windows) && relative.contains('\\') {
-        return Err(format!("the name {file:?} has a backslash, which separates folders").into());
-    }
-    Ok(AssetPath::new(relative).map_err(|error| format!("{}: {error}", file.display()))?)
 }

@@ -11,6 +11,7 @@ use crate::output::{Output, count};
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// A file, which may lie in a pack: game.zip/art/hero.png
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 }

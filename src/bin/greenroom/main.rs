@@ -8,7 +8,6 @@ mod inspect;
 mod output;
 mod pack;
 mod play;
-mod profile;
 mod view;
 
 use std::process::ExitCode;

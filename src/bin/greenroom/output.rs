@@ -1,15 +1,10 @@
-//! Standard output, for a person or for a script, and the files that a command writes.
+//! Standard output, for a person or for a script.
 
-use std::fs::File;
-use std::io::{BufWriter, ErrorKind, Write};
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::io::{ErrorKind, Write};
 
-use atomic_write_file::AtomicWriteFile;
-use greenroom::{BoxError, LoadOutcome, LoadReport};
+pub use greenroom::tools::for_cli::{count, size, time};
+use greenroom::{LoadKind, LoadOutcome, LoadReport};
 use serde_json::{Value, json};
-
-use crate::WrongCall;
 
 #[derive(Clone, Copy)]
 pub struct Output {
@@ -37,6 +32,11 @@ impl Output {
             LoadOutcome::Superseded => "superseded",
             _ => "abandoned",
         };
+        let kind = match report.kind {
+            LoadKind::Regions => "regions",
+            LoadKind::Switch => "switch",
+            _ => "scene",
+        };
         let failed = report
             .failures
             .iter()
@@ -45,6 +45,7 @@ impl Output {
             report.history.iter().map(|(time, fraction)| json!([time.as_secs_f64(), fraction]));
         let for_script = json!({
             "scene": report.scene,
+            "kind": kind,
             "assets": report.assets.total,
             "seconds": report.time.as_secs_f64(),
             "outcome": outcome,
@@ -55,6 +56,7 @@ impl Output {
             "resident_bytes": report.assets.bytes_resident,
         });
         let remark = match report.failures.len() {
+            0 if report.kind != LoadKind::Scene => format!("  {kind}"),
             0 if report.preloaded => "  preloaded".into(),
             0 => String::new(),
             failed => format!("  {failed} failed"),
@@ -70,60 +72,4 @@ impl Output {
         );
         self.print(&for_script, &for_person);
     }
-}
-
-/// A file that appears whole or not at all. An earlier one stays until then.
-pub struct OutputFile {
-    path: PathBuf,
-    file: AtomicWriteFile,
-}
-
-impl OutputFile {
-    pub fn open(path: &Path) -> Result<Self, WrongCall> {
-        let wrong =
-            |cause: &str| WrongCall(format!("{} can't be written: {cause}", path.display()));
-        if path.metadata().is_ok_and(|there| !there.is_file()) {
-            return Err(wrong("it is there, and is no plain file"));
-        }
-        let file = AtomicWriteFile::open(path).map_err(|error| wrong(&error.to_string()))?;
-        Ok(Self { path: path.into(), file })
-    }
-
-    pub fn write<R>(
-        self,
-        write: impl FnOnce(&mut BufWriter<&File>) -> Result<R, BoxError>,
-    ) -> Result<R, BoxError> {
-        let Self { path, file } = self;
-        let write_and_commit = || -> Result<R, BoxError> {
-            let mut buffered = BufWriter::new(file.as_file());
-            let result = write(&mut buffered)?;
-            buffered.flush()?;
-            drop(buffered);
-            file.commit()?;
-            Ok(result)
-        };
-        Ok(write_and_commit()
-            .map_err(|error| format!("{} was not written: {error}", path.display()))?)
-    }
-}
-
-pub fn time(time: Duration) -> String {
-    match time.as_micros() {
-        0 => "0".into(),
-        micros @ ..1_000 => format!("{micros} µs"),
-        micros @ 1_000..1_000_000 => format!("{:.1} ms", micros as f64 / 1e3),
-        _ => format!("{:.2} s", time.as_secs_f64()),
-    }
-}
-
-pub fn size(bytes: u64) -> String {
-    match bytes {
-        ..1_000 => format!("{bytes} B"),
-        1_000..1_000_000 => format!("{:.1} kB", bytes as f64 / 1e3),
-        _ => format!("{:.1} MB", bytes as f64 / 1e6),
-    }
-}
-
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -229,6 +229,7 @@ impl ActiveLoad {
     fn report(&mut self, outcome: LoadOutcome) -> LoadReport {
         self.history.push((self.elapsed, self.phases.progress()));
         LoadReport {
+            id: self.id,
             kind: self.work.kind(),
             scene: self.name().into(),
             outcome,

@@ -78,8 +78,12 @@ impl Grid {
         let cell_at = |point: Vec2| (point / self.cell_size).floor().as_ivec2();
         let first = cell_at(point - radius).max(self.first);
         let last = cell_at(point + radius).min(self.last);
-        (first.y..=last.y).flat_map(move |y| (first.x..=last.x).map(move |x| ivec2(x, y)))
+        cells_between(first, last)
     }
+}
+
+fn cells_between(first: IVec2, last: IVec2) -> impl Iterator<Item = IVec2> {
+    (first.y..=last.y).flat_map(move |y| (first.x..=last.x).map(move |x| ivec2(x, y)))
 }
 
 impl Bounds {
@@ -137,6 +141,17 @@ impl<K: Clone + Eq + Hash + Debug> Layout<K> {
     pub fn remove(&mut self, key: &K) -> bool {
         let bounds = self.added.remove(key);
         bounds.and_then(|bounds| self.index.remove(&bounds.indexed(key.clone()))).is_some()
+    }
+
+    /// Without the cells of a grid that has no end.
+    #[cfg(feature = "tools")]
+    pub fn keys(&self) -> Vec<K> {
+        let has_ends =
+            |grid: &Grid| grid.first.min_element() > i32::MIN && grid.last.max_element() < i32::MAX;
+        let cells = self.grid.iter().filter(|cells| has_ends(&cells.grid));
+        let cells = cells
+            .flat_map(|cells| cells_between(cells.grid.first, cells.grid.last).map(cells.key_of));
+        cells.chain(self.index.iter().map(|found| found.data.clone())).collect()
     }
 
     pub fn near(&self, point: Vec3, radius: f32) -> impl Iterator<Item = (K, Bounds)> {

@@ -159,10 +159,22 @@ impl<K: Clone + Eq + Hash + Debug + 'static, T: 'static> RegionSet<K, T> {
         self.active().get(slot).is_none_or(|region| region.stage.is_finished())
     }
 
-    fn describe(&self, slot: Key) -> String {
-        let key = self.active().get(slot).map(|region| format!("{:?}", region.key));
+    fn key_of(&self, slot: Key) -> Option<K> {
+        self.active().get(slot).map(|region| region.key.clone())
+    }
+
+    /// Runs the first half of a region's recipe, into a parked batch.
+    fn list(&self, shared: &SharedState, key: &K) -> (Batch, Recipe<T>, Vec<ListedAsset>) {
+        let batch = shared.loader.batch(Priority::Parked).named(self.describe(key));
+        let mut need = Need { batch: &batch, services: &shared.services, assets: Vec::new() };
+        let recipe = (self.recipe)(&mut need, key);
+        let assets = need.assets;
+        (batch, recipe, assets)
+    }
+
+    fn describe(&self, key: &K) -> String {
         let scene = self.owner.borrow().upgrade().map(|owner| owner.name.clone());
-        format!("region {} of `{}`", key.unwrap_or_default(), scene.unwrap_or_default())
+        format!("region {key:?} of `{}`", scene.unwrap_or_default())
     }
 }
 
@@ -176,18 +188,15 @@ impl<K: Clone + Eq + Hash + Debug + 'static, T: 'static> Stream for RegionSet<K,
     }
 
     fn start(&self, slot: Key) {
-        let key = self.active().get(slot).map(|region| region.key.clone());
-        let Some((shared, key)) = self.shared().zip(key) else { return };
-        let batch = shared.loader.batch(Priority::Parked).named(self.describe(slot));
-        let mut need = Need { batch: &batch, services: &shared.services, assets: Vec::new() };
-        let recipe = (self.recipe)(&mut need, &key);
-        if self.set_stage(slot, Stage::Loading(recipe, need.assets)).is_some() {
+        let Some((shared, key)) = self.shared().zip(self.key_of(slot)) else { return };
+        let (batch, recipe, assets) = self.list(&shared, &key);
+        if self.set_stage(slot, Stage::Loading(recipe, assets)).is_some() {
             shared.view.preloads.borrow_mut().set_batch(slot, Some(batch));
         }
     }
 
     fn build(&self, slot: Key) {
-        let Some(shared) = self.shared() else { return };
+        let Some((shared, key)) = self.shared().zip(self.key_of(slot)) else { return };
         let Some(Stage::Loading(recipe, assets)) = self.set_stage(slot, Stage::Queued) else {
             return;
         };
@@ -200,7 +209,7 @@ impl<K: Clone + Eq + Hash + Debug + 'static, T: 'static> Stream for RegionSet<K,
         let stage = match build(&shared, recipe, &assets) {
             Ok(value) => Stage::Ready(Rc::new(value)),
             Err(error) => {
-                log::warn!("{} can't be built: {error}", self.describe(slot));
+                log::warn!("{} can't be built: {error}", self.describe(&key));
                 Stage::Failed(error)
             }
         };
@@ -232,6 +241,25 @@ impl<K: Clone + Eq + Hash + Debug + 'static, T: 'static> Stream for RegionSet<K,
     fn batches(&self) -> Vec<Rc<Batch>> {
         let batch = |slot| self.shared()?.view.preloads.borrow().batch(slot);
         self.active().slots().into_iter().filter_map(batch).collect()
+    }
+
+    #[cfg(feature = "tools")]
+    fn build_each(&self) -> Vec<(String, RegionError)> {
+        let (Some(shared), keys) = (self.shared(), self.layout.borrow().keys()) else {
+            return Vec::new();
+        };
+        // The one before is kept meanwhile, for the assets that neighbours share.
+        let mut previous = None;
+        let failure = |key: K| {
+            let (batch, recipe, assets) = self.list(&shared, &key);
+            batch.set_priority(Priority::High);
+            while !assets.iter().all(|asset| asset.settle()) {
+                batch.wait();
+            }
+            previous.replace(batch);
+            Some((self.describe(&key), build(&shared, recipe, &assets).err()?))
+        };
+        keys.into_iter().filter_map(failure).collect()
     }
 
     fn map(&self) -> RegionMap {

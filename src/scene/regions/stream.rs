@@ -25,6 +25,9 @@ pub(crate) trait Stream {
     fn require(&self, distance: f32) -> Vec<Rc<Batch>>;
     /// Of all that have started.
     fn batches(&self) -> Vec<Rc<Batch>>;
+    /// Loads, builds and drops every region in turn, and gives those that fail. It blocks.
+    #[cfg(feature = "tools")]
+    fn build_each(&self) -> Vec<(String, super::RegionError)>;
     fn map(&self) -> RegionMap;
     /// Lets go of every region, until it is streamed again.
     fn detach(&self);

@@ -202,7 +202,11 @@ fn the_demo_plays_itself_through_from_any_folder() {
     let (status, loads, errors) = run(&TempDir::new().unwrap(), "demo --auto --headless");
     assert_eq!(status, 0, "{errors}");
     let route: Vec<_> = loads.iter().map(|load| load["scene"].as_str().unwrap()).collect();
-    assert_eq!(route, ["title", "forest", "lake", "peak", "lake", "forest", "title"]);
+    assert_eq!(route[..7], ["title", "forest", "lake", "peak", "lake", "forest", "title"]);
+    // A slow machine may outrun the regions, and wait for them more than once.
+    let mut kinds: Vec<_> = loads[7..].iter().map(|load| load["kind"].as_str().unwrap()).collect();
+    kinds.dedup_by(|a, b| [*a, *b] == ["regions"; 2]);
+    assert_eq!((kinds, route[9]), (vec!["switch", "switch", "scene", "regions"], "isles"));
     assert!(loads.iter().all(|load| load["outcome"] == "loaded" && load["failed"] == json!([])));
     assert!(loads[1..6].iter().all(|load| load["resident_bytes"].as_u64().unwrap() >= 100_000_000));
     assert_eq!(

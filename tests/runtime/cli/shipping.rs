@@ -249,3 +249,52 @@ fn a_place_in_a_pack_may_be_composed_either_way_but_no_two_files_may_share_a_nam
     let (status, _, errors) = run(&folder, "pack . game.zip");
     assert!(status == 1 && errors.contains("different Unicode compositions"), "{errors}");
 }
+
+#[test]
+fn pack_leaves_out_what_is_excluded() {
+    let folder = level();
+    for (globs, files) in [
+        ("*.bin", 5),
+        ("models/", 4),
+        ("./textures/*.png --exclude notes.txt", 4),
+        (r"models\*.gltf", 5),
+        ("/skin.png", 6),
+    ] {
+        let (status, lines, _) = run(&folder, &format!("pack . out.zip --exclude {globs}"));
+        assert_eq!((status, &lines[0]["files"]), (0, &json!(files)), "{globs}");
+    }
+    assert!(run(&folder, "pack . out.zip --exclude *.psd").2.contains("*.psd matches nothing"));
+    assert_eq!(
+        ["*", "a**b"].map(|glob| run(&folder, &format!("pack . out.zip --exclude {glob}")).0),
+        [2; 2]
+    );
+}
+
+#[test]
+fn inspect_takes_a_place_in_a_pack() {
+    let folder = level();
+    run(&folder, "pack . game.zip");
+    let (status, lines, _) =
+        run(&folder, "inspect game.zip/models/square.gltf game.zip/textures/Skin.png");
+    assert_eq!((status, &lines[0]["textures"]), (1, &json!(1)));
+    assert!(lines[1]["error"].as_str().unwrap().contains("did you mean textures/skin.png"));
+}
+
+#[test]
+fn check_names_the_files_that_are_only_bytes_to_it_and_those_that_nothing_uses() {
+    let folder = level();
+    std::fs::write(folder.path().join("a.toml"), "assets = ['models/*.gltf', 'notes.txt']")
+        .unwrap();
+    std::fs::write(folder.path().join("b.toml"), "assets = ['hum.wav']").unwrap();
+    run(&folder, "pack . game.zip");
+    let (status, lines, _) = run(&folder, "check a.toml b.toml --root . --unused");
+    assert_eq!((status, &lines[0]["only_bytes"]), (0, &json!(["notes.txt"])));
+    assert_eq!(lines[2], json!({ "unused": ["game.zip", "mono.ttf"] }));
+    let (_, lines, _) = run(&folder, "check game.zip/a.toml --unused");
+    assert_eq!(lines[1], json!({ "unused": ["b.toml", "hum.wav", "mono.ttf"] }));
+    assert_eq!(
+        run(&folder, "check game.zip").1[0]["only_bytes"],
+        json!(["a.toml", "b.toml", "notes.txt"])
+    );
+    assert_eq!(run(&folder, "check a.toml --unused").0, 2);
+}

@@ -5,7 +5,9 @@ mod drawing;
 mod formats;
 mod loading;
 mod materials;
+mod quality;
 mod reload;
+mod seams;
 mod transitions;
 
 use std::sync::LazyLock;

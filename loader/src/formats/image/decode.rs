@@ -186,7 +186,9 @@ impl Load for Image {
     const COST_NEEDS_HEAD: bool = true;
 
     async fn load(cx: &LoadContext, options: &ImageOptions) -> Result<Self, BoxError> {
-        fetch(cx, *options).await
+        let image: Self = fetch(cx, *options).await?;
+        trace::picture(cx.task(), image.width(), image.height());
+        Ok(image)
     }
 
     fn cost(file: &FileInfo, options: &ImageOptions) -> Cost {

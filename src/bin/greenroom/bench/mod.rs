@@ -7,12 +7,12 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use greenroom::Gpu;
+use greenroom::tools::for_cli::OutputFile;
 use serde_json::json;
 
 use crate::files::{Disk, Files};
-use crate::output::{Output, OutputFile, size};
-use crate::profile::{Recorder, chrome, report};
-use crate::{Verdict, positive_number};
+use crate::output::{Output, size};
+use crate::{Verdict, WrongCall, positive_number};
 use run::Run;
 
 #[derive(clap::Args)]
@@ -50,14 +50,14 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, output: Output) -> Verdict {
     let files = Files::find(&arguments.path, &arguments.disk)?;
     let gpu = arguments.gpu.then(Gpu::headless).transpose()?;
-    let trace = arguments.trace.as_deref().map(OutputFile::open).transpose()?;
-    let report = arguments.report.as_deref().map(OutputFile::open).transpose()?;
-    let recorder = (trace.is_some() || report.is_some()).then(Recorder::install).transpose()?;
-    let run = |_| Run::new(&files, arguments, gpu.as_ref(), recorder.as_deref());
+    let trace = arguments.trace.as_deref().map(OutputFile::open).transpose().map_err(WrongCall)?;
+    let report =
+        arguments.report.as_deref().map(OutputFile::open).transpose().map_err(WrongCall)?;
+    let records = trace.is_some() || report.is_some();
+    let run = |_| Run::new(&files, arguments, gpu.as_ref(), records);
     let mut runs: Vec<_> = (0..arguments.runs).map(run).collect();
     runs.sort_by_key(|run| run.wall);
-    let Run { wall, totals, failures, progress_error, frames, bar, profile } =
-        &runs[runs.len() / 2];
+    let Run { wall, totals, failures, progress_error, frames, profile } = &runs[runs.len() / 2];
     failures.iter().for_each(|error| log::error!("{error}"));
 
     let (seconds, peak) = (wall.as_secs_f64(), peak_resident_bytes());
@@ -103,10 +103,10 @@ pub fn run(arguments: &Arguments, output: Output) -> Verdict {
     let lines: Vec<_> = rows.iter().map(|(label, value)| format!("{label:<13}{value}")).collect();
     output.print(&for_script, &lines.join("\n"));
     if let Some(file) = trace {
-        file.write(|out| Ok(chrome::write(out, profile, bar)?))?;
+        file.write(|out| Ok(profile.write_trace(out)?))?;
     }
     if let Some(file) = report {
-        let page = report::page(&arguments.path.to_string_lossy(), profile, *wall, bar);
+        let page = profile.page(&arguments.path.to_string_lossy());
         file.write(|out| Ok(out.write_all(page.as_bytes())?))?;
     }
     Ok(runs.iter().all(|run| run.failures.is_empty()))

@@ -8,6 +8,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use greenroom::loader::{Batch, Cache, Loader, MemberType, Mesh, Priority, Progress};
+use greenroom::tools::{Profile, Profiler};
 use greenroom::{
     AssetError, Bytes, Font, Gpu, Image, ImageOptions, Load, Model, Music, Sky, Sound, Texture,
 };
@@ -15,7 +16,6 @@ use greenroom::{
 use super::Arguments;
 use super::frames::{Frames, play_beside};
 use crate::files::{Entry, Files};
-use crate::profile::{Profile, Recorder};
 
 const SAMPLE_EVERY: Duration = Duration::from_millis(8);
 
@@ -28,23 +28,16 @@ pub struct Run {
     pub failures: Vec<AssetError>,
     pub progress_error: f64,
     pub frames: Option<Frames>,
-    pub bar: Bar,
     /// Empty where nothing was recorded.
     pub profile: Profile,
 }
 
 impl Run {
-    pub fn new(
-        files: &Files,
-        arguments: &Arguments,
-        gpu: Option<&Gpu>,
-        recorder: Option<&Recorder>,
-    ) -> Self {
+    pub fn new(files: &Files, arguments: &Arguments, gpu: Option<&Gpu>, records: bool) -> Self {
         let began = Instant::now();
-        if let Some(recorder) = recorder {
-            recorder.start(began);
-        }
         let loader = loader(files, arguments, gpu);
+        let (profiler, recorded_from) =
+            (records.then(|| Profiler::start(&loader)), began.elapsed());
         // A game lists a load before it starts.
         let batch = loader.batch(Priority::Parked).named("the command line");
         let (wall, bar, frames) = match gpu {
@@ -69,14 +62,16 @@ impl Run {
         };
         let progress_error = bar.iter().map(gap).fold(0.0, f64::max);
         let (totals, failures) = (batch.progress(), batch.failures());
-        let profile = recorder.map(Recorder::stop).unwrap_or_default();
+        let bar =
+            bar.into_iter().map(|(time, fraction)| (time.saturating_sub(recorded_from), fraction));
+        let profile = profiler.map(Profiler::finish).unwrap_or_default().with_bar(bar.collect());
 
         // The loader warns of a cache that can't be written, and the run counts all the same.
         let _ = loader.flush_cache();
         // The next run starts only when this one's memory is free.
         drop(batch);
         loader.settle();
-        Self { wall, totals, failures, progress_error, frames, bar, profile }
+        Self { wall, totals, failures, progress_error, frames, profile }
     }
 }
 

@@ -118,6 +118,30 @@ fn script() -> Vec<Move> {
     let pause =
         [Reach("forest"), tap("pause"), Reach("pause"), Shot("pause"), tap("up"), tap("confirm")];
     let end = [Wait(0.1), Shot("diamonds"), Reach("title")];
+    let switch = || [tap("confirm"), Until(|scenes| scenes.is_loading()), Reach("options")];
+    let to_language =
+        [tap("down"), tap("confirm"), Reach("options"), tap("down"), tap("down"), tap("down")];
+    let settings = to_language.into_iter().chain(switch()).chain([tap("down")]).chain(switch());
+    let isles = [
+        Shot("switched"),
+        tap("back"),
+        Reach("title"),
+        Shot("german"),
+        tap("down"),
+        tap("down"),
+        tap("confirm"),
+        Reach("isles"),
+        Tap(Key::F3.into()),
+        Press("right"),
+        Wait(1.2),
+        Shot("isles"),
+        Release("right"),
+        Reach("isles"),
+        tap("confirm"),
+        Until(|scenes| scenes.is_loading()),
+        Reach("isles"),
+        Shot("gust"),
+    ];
     let opening = title.into_iter().chain(options).chain(about).chain(loading);
     opening
         .chain(forest)
@@ -127,6 +151,8 @@ fn script() -> Vec<Move> {
         .chain(way_back)
         .chain(pause)
         .chain(end)
+        .chain(settings)
+        .chain(isles)
         .collect()
 }
 

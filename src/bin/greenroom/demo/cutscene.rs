@@ -7,6 +7,7 @@ use greenroom::{
 };
 
 use super::peak::Peak;
+use super::words::translate;
 use super::{GOLD, VIEW};
 
 const BAR: f32 = 66.0;
@@ -74,7 +75,7 @@ impl Scene for Cutscene {
         let style =
             TextStyle::new(21.0).color(GOLD.alpha(self.caption_opacity)).anchor(Anchor::Center);
         canvas.text(
-            "The beacon burns again. Time to go home.",
+            &translate(canvas, "The beacon burns again. Time to go home."),
             vec2(VIEW.x / 2.0, VIEW.y - BAR / 2.0),
             style,
         );

@@ -8,6 +8,7 @@ use greenroom::{
 };
 
 use super::hud::Hud;
+use super::words::translate;
 use super::{GOLD, NIGHT, VIEW};
 
 const SIGN: Vec2 = vec2(132.0, 42.0);
@@ -75,13 +76,13 @@ impl Door {
         canvas.rect(sign, NIGHT.alpha(0.95)).rounded(9.0);
         let line = center - Vec2::Y * 5.0;
         canvas.text(
-            self.label,
+            &translate(canvas, self.label),
             line.with_x(sign.min.x + 12.0),
             TextStyle::new(15.0).anchor(Anchor::Left),
         );
         let state = match self.preload.progress {
-            _ if !is_in_range => "not loaded".into(),
-            1.0 => "ready".into(),
+            _ if !is_in_range => translate(canvas, "not loaded"),
+            1.0 => translate(canvas, "ready"),
             progress => format!("{}%", (progress * 100.0) as u32),
         };
         let style = TextStyle::new(12.0).color(GOLD).anchor(Anchor::Right);

@@ -6,6 +6,7 @@ use greenroom::{
     Scene, TextStyle, Texture, Tween,
 };
 
+use super::words::translate;
 use super::{GOLD, NIGHT, VIEW};
 
 const TIPS: [&str; 3] = [
@@ -72,7 +73,11 @@ impl Scene for Ferry {
         canvas.fill(NIGHT.alpha(0.965));
         canvas.fit(VIEW);
         let centred = |size| TextStyle::new(size).anchor(Anchor::Center);
-        canvas.text("Crossing to the Peak", vec2(VIEW.x / 2.0, 140.0), centred(38.0));
+        canvas.text(
+            &translate(canvas, "Crossing to the Peak"),
+            vec2(VIEW.x / 2.0, 140.0),
+            centred(38.0),
+        );
 
         let along = |share: f32| 200.0 + share * 560.0;
         let swell = |x: f32| WATER + 4.0 * (x / 24.0 - self.time * 3.0).sin();
@@ -85,8 +90,13 @@ impl Scene for Ferry {
             canvas.circle(Vec2::new(along(share), swell(along(share)) + 4.0), 2.6, color);
         }
 
-        canvas.text(&self.caption, vec2(VIEW.x / 2.0, 380.0), centred(22.0).color(GOLD));
-        let tip = format!("Tip: {}", TIPS[self.crossings % TIPS.len()]);
+        canvas.text(
+            &translate(canvas, &self.caption),
+            vec2(VIEW.x / 2.0, 380.0),
+            centred(22.0).color(GOLD),
+        );
+        let tip =
+            ["Tip", TIPS[self.crossings % TIPS.len()]].map(|it| translate(canvas, it)).join(": ");
         canvas.text(&tip, vec2(VIEW.x / 2.0, 480.0), centred(16.0).color(Color::hex(0xb4c2d8)));
     }
 }

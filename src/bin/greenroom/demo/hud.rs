@@ -6,6 +6,7 @@ use greenroom::{
     SceneContext, Sound, TextStyle, Texture,
 };
 
+use super::words::translate;
 use super::{GOLD, Journey, NIGHT, VIEW};
 
 const ALL_SPARKS: usize = 9;
@@ -61,6 +62,7 @@ impl Scene for Hud {
         } else {
             "Light the beacon on the peak"
         };
+        let [goal, banner] = &[goal, self.banner].map(|text| translate(canvas, text));
         let small = TextStyle::new(14.0).anchor(Anchor::Left);
         let width = 104.0 + canvas.measure(goal, small).x;
         canvas.rect(Rect::new(12.0, 12.0, width, 36.0), NIGHT.alpha(0.95)).rounded(18.0);
@@ -76,8 +78,8 @@ impl Scene for Hud {
         canvas.set_opacity(3.0 * self.banner_left.min(BANNER_SECONDS - self.banner_left));
         let (middle, large) =
             (vec2(VIEW.x / 2.0, 90.0), TextStyle::new(30.0).anchor(Anchor::Center));
-        let plate = Rect::around(middle, canvas.measure(self.banner, large) + vec2(56.0, 14.0));
+        let plate = Rect::around(middle, canvas.measure(banner, large) + vec2(56.0, 14.0));
         canvas.rect(plate, NIGHT.alpha(0.85)).rounded(26.0);
-        canvas.text(self.banner, middle, large);
+        canvas.text(banner, middle, large);
     }
 }

@@ -3,6 +3,7 @@
 use greenroom::glam::{Vec2, vec2};
 use greenroom::{Anchor, Asset, Button, Canvas, Color, Play, Rect, SceneContext, Sound, TextStyle};
 
+use super::words::translate;
 use super::{GOLD, NIGHT, VIEW};
 
 pub struct Menu {
@@ -17,7 +18,7 @@ pub struct Menu {
 
 pub fn heading(canvas: &mut Canvas, text: &str, size: f32, y: f32, color: Color) {
     canvas.text(
-        text,
+        &translate(canvas, text),
         vec2(VIEW.x / 2.0, y),
         TextStyle::new(size).color(color).anchor(Anchor::Center),
     );
@@ -65,9 +66,10 @@ impl Menu {
             if index == self.chosen {
                 canvas.rect(button, GOLD).rounded(20.0).outline(1.5);
             }
-            let value = self.values.get(index);
+            let choice = translate(canvas, choice);
+            let value = self.values.get(index).map(|value| translate(canvas, value));
             canvas.text(
-                &value.map_or(choice.to_string(), |value| format!("{choice}: {value}")),
+                &value.map_or(choice.clone(), |value| format!("{choice}: {value}")),
                 button.center(),
                 TextStyle::new(19.0).color(color).anchor(Anchor::Center),
             );
@@ -75,6 +77,6 @@ impl Menu {
     }
 
     fn button(&self, index: usize) -> Rect {
-        Rect::around(vec2(VIEW.x / 2.0, self.top + index as f32 * 50.0), vec2(220.0, 40.0))
+        Rect::around(vec2(VIEW.x / 2.0, self.top + index as f32 * 50.0), vec2(240.0, 40.0))
     }
 }

@@ -7,11 +7,13 @@ use greenroom::{
 };
 
 use super::menu::{Menu, heading};
+use super::words::{Dictionary, Words, translate};
 use super::{FOREST, GOLD, Journey, NIGHT, Side, VIEW};
 
 pub struct Title {
     backdrop: Asset<Texture>,
     music: Asset<Music>,
+    words: Asset<Words>,
     menu: Menu,
 }
 
@@ -23,9 +25,11 @@ impl Title {
     pub fn recipe(need: &mut Need) -> Recipe<Self> {
         let backdrop = need.load_with("title.png", ImageOptions::new().mips(true));
         let (music, blip) = (need.load("music.wav"), need.load("blip.wav"));
+        let words = need.load("words.txt");
         need.build(|got| {
-            let menu = Menu::new(&["Begin", "Options", "Controls", "Quit"], 350.0, got.take(blip));
-            Ok(Self { backdrop: got.take(backdrop), music: got.take(music), menu })
+            let choices = &["Begin", "Options", "Controls", "Fly over the isles", "Quit"];
+            let (backdrop, music, words) = got.take((backdrop, music, words));
+            Ok(Self { backdrop, music, words, menu: Menu::new(choices, 300.0, got.take(blip)) })
         })
     }
 }
@@ -35,6 +39,7 @@ impl Scene for Title {
         // Both of these carry on through every level, and asking again does nothing.
         cx.audio().play_music(&self.music);
         cx.scenes().add_detached("overlay");
+        cx.service_mut::<Dictionary>().0 = Some(self.words.clone());
     }
 
     fn update(&mut self, cx: &mut Context<Self>) {
@@ -45,6 +50,7 @@ impl Scene for Title {
             }
             Some("Options") => _ = cx.scenes().push("options"),
             Some("Controls") => _ = cx.scenes().with(Transition::wipe().color(NIGHT)).push("about"),
+            Some("Fly over the isles") => _ = cx.scenes().load("isles"),
             Some(_) => cx.quit(),
             None => {}
         }
@@ -86,6 +92,7 @@ impl Scene for About {
         ];
         for (index, (keys, effect)) in rows.into_iter().enumerate() {
             let (middle, style) = (vec2(450.0, 180.0 + index as f32 * 42.0), TextStyle::new(19.0));
+            let [keys, effect] = &[keys, effect].map(|text| translate(canvas, text));
             canvas.text(keys, middle - Vec2::X * 14.0, style.color(GOLD).anchor(Anchor::Right));
             canvas.text(effect, middle + Vec2::X * 14.0, style.anchor(Anchor::Left));
         }

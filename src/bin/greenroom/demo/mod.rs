@@ -1,19 +1,21 @@
 //! Lantern, the sample game: carry a light through a forest and over a lake, up to a beacon.
 //!
 //! Read it in this order: this file, `trail`, `door`, `ferry`, `peak`, `cutscene`, `hud`, `menus`,
-//! `options`.
+//! `options`, `words`, `isles`.
 
 mod auto;
 mod cutscene;
 mod door;
 mod ferry;
 mod hud;
+mod isles;
 mod menu;
 mod menus;
 mod options;
 mod peak;
 mod sparks;
 mod trail;
+mod words;
 
 use std::collections::HashSet;
 
@@ -55,10 +57,12 @@ fn game(disk: Throttle) -> Game {
     let level = |def: SceneDef| def.layer("hud").ready("pause").ready("options");
     Game::new(Throttled::new(embedded_assets(), disk.clone()))
         .service(Journey::default())
+        .service(words::Dictionary::default())
         .register(SceneDef::new("title", menus::Title::recipe).ready("about").ready("options"))
         .register(level(SceneDef::with_args(FOREST, Trail::forest)))
         .register(level(SceneDef::with_args(LAKE, Trail::lake)))
         .register(level(SceneDef::with_args(PEAK, peak::Peak::recipe)).ready("cutscene"))
+        .register(SceneDef::new("isles", isles::Isles::recipe).ready("pause").ready("options"))
         .scene("hud", hud::Hud::recipe)
         .scene("pause", menus::Pause::recipe)
         .scene("about", menus::About::recipe)
@@ -91,9 +95,12 @@ fn game(disk: Throttle) -> Game {
 /// runs from anywhere.
 fn embedded_assets() -> Memory {
     static ASSETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets");
-    let files = Memory::new();
-    for file in ASSETS.files().chain(ASSETS.dirs().flat_map(Dir::files)) {
-        files.insert(file.path().to_string_lossy(), file.contents());
+    let (files, mut folders) = (Memory::new(), vec![&ASSETS]);
+    while let Some(folder) = folders.pop() {
+        folder
+            .files()
+            .for_each(|file| files.insert(file.path().to_string_lossy(), file.contents()));
+        folders.extend(folder.dirs());
     }
     files
 }
