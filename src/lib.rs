@@ -120,6 +120,14 @@ mod manual {
     struct LoadingScreens;
     #[doc = include_str!("../docs/preloading.md")]
     struct Preloading;
+    #[doc = include_str!("../docs/streaming.md")]
+    struct Streaming;
+    #[doc = include_str!("../docs/overlays.md")]
+    struct Overlays;
+    #[doc = include_str!("../docs/extending.md")]
+    struct Extending;
+    #[doc = include_str!("../docs/profiling.md")]
+    struct Profiling;
     #[doc = include_str!("../docs/cache.md")]
     struct Cache;
     #[doc = include_str!("../docs/formats.md")]

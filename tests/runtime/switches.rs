@@ -42,6 +42,7 @@ fn a_switch_is_one_load_and_everything_changes_in_the_frame_that_announces_it() 
         rig.step();
     }
     assert_eq!((lengths(&rig), answer(&ticket)), ([2, 2], "true".into()));
+    assert_eq!(rig.last_report().assets.bytes_resident, 4);
     rig.finish_load();
     assert_eq!(rig.hooks(), "pause options, loaded level, loaded options, resume options");
     assert_eq!((rig.scenes().current().unwrap(), rig.claimed()), ("level".into(), 2));
@@ -57,7 +58,7 @@ fn a_damaged_file_a_stall_or_a_cancel_changes_nothing_and_the_game_goes_on() {
     assert!(
         matches!(ticket.result(), Some(Err(SceneError::Switch(error))) if error.path() == "pic.png")
     );
-    assert_eq!(rig.last_report().outcome, LoadOutcome::Abandoned);
+    assert_eq!((rig.last_report().outcome, rig.last_report().failures.len()), (LoadOutcome::Abandoned, 1));
 
     rig.disk.close("ja/b");
     let ticket = switch_to(&mut rig, "ja");

@@ -138,7 +138,10 @@ impl ActiveLoad {
         transition_is_closing: bool,
         has_stack_changes: bool,
     ) -> Result<Option<LoadAction>, SceneError> {
-        self.work.wait_mut().sample();
+        // A switch that has been applied has emptied its batch.
+        if self.phase() <= Phase::Loading || self.fetch().is_some() {
+            self.work.wait_mut().sample();
+        }
         if let Some(error) = self.work.fetch_mut().and_then(Fetch::fatal_error) {
             return Err(error);
         }
@@ -202,8 +205,12 @@ impl ActiveLoad {
 
     /// Gives a report, unless the load has completed and so made one already.
     pub fn give_up(&mut self, outcome: LoadOutcome, why: SceneError) -> Option<LoadReport> {
+        let mut report = (self.phase() != Phase::Holding).then(|| self.report(outcome));
+        if let (Some(report), SceneError::Switch(error)) = (&mut report, &why) {
+            report.failures = vec![error.clone()];
+        }
         self.resolve(Err(why));
-        (self.phase() != Phase::Holding).then(|| self.report(outcome))
+        report
     }
 
     fn resolve(&mut self, answer: Result<bool, SceneError>) {
