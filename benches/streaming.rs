@@ -1,6 +1,6 @@
 //! Flies over a world of regions at 60 Hz on a disk of 50 MB/s, and times `Runtime::update`.
 //!
-//!     cargo bench --bench streaming [-- --gpu]
+//!     cargo bench --bench streaming [-- --gpu] [-- CASE]
 //!
 //! Each region is a texture of noise. With `--gpu` it goes to a real adapter, and otherwise to one that
 //! does nothing, which leaves out only the driver's time.
@@ -151,5 +151,8 @@ fn main() -> Result<(), BoxError> {
     let gpu = if is_real { Gpu::headless()? } else { Gpu::without_pixels() };
     println!("{}, a budget of {} MB", gpu.device().adapter_info().name, BUDGET / 1_000_000);
     println!("{:<18} median ms   p99 ms  resident MB   process MB      regions  holes", "");
-    CASES.into_iter().try_for_each(|case| fly(case, &gpu))
+    let only = std::env::args().skip(1).find(|argument| !argument.starts_with("--"));
+    let mut cases =
+        CASES.into_iter().filter(|case| only.as_ref().is_none_or(|name| name == case.name));
+    cases.try_for_each(|case| fly(case, &gpu))
 }

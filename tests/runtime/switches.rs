@@ -58,7 +58,10 @@ fn a_damaged_file_a_stall_or_a_cancel_changes_nothing_and_the_game_goes_on() {
     assert!(
         matches!(ticket.result(), Some(Err(SceneError::Switch(error))) if error.path() == "pic.png")
     );
-    assert_eq!((rig.last_report().outcome, rig.last_report().failures.len()), (LoadOutcome::Abandoned, 1));
+    assert_eq!(
+        (rig.last_report().outcome, rig.last_report().failures.len()),
+        (LoadOutcome::Abandoned, 1)
+    );
 
     rig.disk.close("ja/b");
     let ticket = switch_to(&mut rig, "ja");
