@@ -34,7 +34,7 @@ struct Case {
 
 const USUAL: Case =
     Case { name: "grid", side: 100, has_boxes: false, pixels: 256, radius: 5.0, speed: 6.0 };
-const CASES: [Case; 8] = [
+const CASES: [Case; 9] = [
     USUAL,
     Case { name: "grid, 10 times", side: 317, ..USUAL },
     Case { name: "boxes", has_boxes: true, ..USUAL },
@@ -43,6 +43,7 @@ const CASES: [Case; 8] = [
     Case { name: "full budget", pixels: 512, speed: 2.0, ..USUAL },
     Case { name: "outruns the disk", speed: 30.0, ..USUAL },
     Case { name: "standing", speed: 0.0, ..USUAL },
+    Case { name: "no regions", side: 0, ..USUAL },
 ];
 
 /// Has this one file under every name.
@@ -129,7 +130,9 @@ fn fly(case: Case, gpu: &Gpu) -> Result<(), BoxError> {
         times.push(began.elapsed());
         memory.push((game.loader().stats().bytes_resident, process_megabytes().unwrap_or(0.0)));
         let has_ground = |it: &mut World| it.regions.get(&it.position.floor().as_ivec2()).is_some();
-        holes += usize::from(frame >= 60 && game.scenes().visit("world", has_ground) != Some(true));
+        let needs_ground = frame >= 60 && case.side > 0;
+        holes +=
+            usize::from(needs_ground && game.scenes().visit("world", has_ground) != Some(true));
         game.rest(FRAME.saturating_sub(began.elapsed()));
     }
     times.sort();

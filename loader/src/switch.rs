@@ -100,9 +100,16 @@ impl Load for Comparison {
         let (task, in_use) = (cx.task(), cx.task().engine.variant());
         task.announce_switch();
         let mut paths = Vec::new();
+        let is_source_in_use = |overlay: &SourceOverlay| {
+            overlay.as_folder().is_none() && in_use.settings.overlays.contains(overlay)
+        };
         for overlay in differing(&in_use.settings.overlays, &task.variant.settings.overlays) {
             let source = overlay.open(&task.engine.config().source);
             match crate::io::list_in(&source, task, "", usize::MAX).await {
+                // A mod may have been deleted before it is turned off, and then can't say what it had.
+                Ok(files) if files.is_empty() && is_source_in_use(overlay) => {
+                    paths.push(AssetPath::label(""));
+                }
                 Ok(files) => paths.extend(files),
                 Err(error) if error.kind() == io::ErrorKind::Unsupported => {
                     paths.push(AssetPath::label(""));

@@ -71,6 +71,8 @@ pub(crate) struct Phases {
     phase: Phase,
     screen_use: ScreenUse,
     delay: Duration,
+    /// Whether the old stack runs until the screen is up.
+    waits_for_screen: bool,
     elapsed: Duration,
     progress: f32,
     /// The progress at the swap, from which settling goes on.
@@ -84,11 +86,16 @@ impl Phases {
             phase: Phase::Covering,
             screen_use,
             delay,
+            waits_for_screen: true,
             elapsed: Duration::ZERO,
             progress: 0.0,
             progress_at_swap: 0.0,
             eased: 0.0,
         }
+    }
+
+    pub fn freezing_at_once(screen_use: ScreenUse) -> Self {
+        Self { waits_for_screen: false, ..Self::new(screen_use, Duration::ZERO) }
     }
 
     pub fn advance(&mut self, by: Duration) {
@@ -145,7 +152,8 @@ impl Phases {
             return Some(LoadAction::RaiseScreen);
         }
         // A screen that is on its way has to be there for the announcement, or it can't hold.
-        if facts.screen == ScreenState::Rising {
+        let freezes_now = self.phase == Phase::Covering && !self.waits_for_screen;
+        if facts.screen == ScreenState::Rising && !freezes_now {
             return None;
         }
         let (next, action) = match self.phase {

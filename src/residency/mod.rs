@@ -143,13 +143,17 @@ impl Residency {
 
     /// Has the next decisions evict items until the total is within the budget.
     pub fn note_memory_pressure(&mut self) {
-        self.is_under_pressure = true;
+        self.is_under_pressure = self.budget.is_some();
     }
 
     /// It evicts at most one item, since only the next frame's total shows what that freed.
     pub fn decide(&mut self, facts: FrameFacts) -> Vec<Decision> {
-        self.count_silence(facts);
         let mut decisions = Vec::new();
+        let may_evict = self.is_under_pressure || facts.is_loading;
+        if !may_evict && self.front.is_none() && self.iter().all(|(_, item)| item.is_at_rest()) {
+            return decisions;
+        }
+        self.count_silence(facts);
         match self.budget {
             Some(budget) => self.keep_budget(budget, facts, &mut decisions),
             None => self.front = self.find_front(),
@@ -282,6 +286,10 @@ impl Item {
     fn evict(&mut self, key: Key) -> Decision {
         (self.level, self.sample, self.silence) = Default::default();
         Decision::Evict(key)
+    }
+
+    fn is_at_rest(&self) -> bool {
+        self.sample.is_done && (self.streamed.is_some() || self.level != Some(Level::Front))
     }
 
     fn is_hung(&self) -> bool {

@@ -36,16 +36,24 @@ impl Residency {
         };
         *streamed = Streamed { is_pinned, ..Streamed::default() };
         *level = level.or(is_pinned.then_some(Level::Parked));
-        self.is_under_pressure |= !is_pinned;
+        if !is_pinned {
+            self.note_memory_pressure();
+        }
     }
 
-    /// The streamed items that are loading, and so are worth a report in every frame.
-    pub fn streaming(&self) -> impl Iterator<Item = Key> {
-        let is_loading = |item: &Item| {
+    /// Gives those that were too large another try.
+    pub fn forget_sizes(&mut self) {
+        for streamed in self.items.iter_mut().flatten().flat_map(|item| &mut item.streamed) {
+            (streamed.least_bytes, streamed.is_too_large) = (0, false);
+        }
+    }
+
+    /// Whether a streamed item is loading, and so is worth a report in every frame.
+    pub fn is_streaming(&self, key: Key) -> bool {
+        self.items[key].as_ref().is_some_and(|item| {
             !item.sample.is_done
                 && item.streamed.as_ref().is_some_and(|it| it.is_running || it.is_pinned)
-        };
-        self.iter().filter(move |(_, item)| is_loading(item)).map(|(key, _)| key)
+        })
     }
 
     /// Whether a streamed item lacks room in the budget, and not merely its turn.
@@ -72,6 +80,9 @@ impl Residency {
             if item.sample.over_budget {
                 streamed.least_bytes = item.sample.bytes + item.sample.bytes_wanted.max(1);
             }
+            // `room` counts a shared asset once for each holder, so it grows as neighbours come back.
+            // Trying again on that account would evict them over and over.
+            let room = if streamed.is_too_large { budget.saturating_sub(resident) } else { room };
             streamed.is_too_large = streamed.least_bytes > room && !item.sample.is_done;
             if streamed.is_too_large && item.level.is_some() {
                 decisions.push(item.evict(key));

@@ -52,11 +52,11 @@ impl Runtime {
         self.system.transition.advance(awake(elapsed));
         self.load.advance(elapsed);
         self.take_commands();
-        self.system.preloads.update(
-            &self.system.store,
-            awake(elapsed),
-            self.load.outranks_preloads(),
-        );
+        // A switch takes memory twice for a moment, which is no reason to evict the world.
+        if !self.load.is_switching() {
+            let is_loading = self.load.outranks_preloads();
+            self.system.preloads.update(&self.system.store, awake(elapsed), is_loading);
+        }
 
         let (options, is_frozen) = (&self.options, self.load.is_stack_frozen());
         let budget = if is_frozen { options.budget_behind_screen } else { options.budget_in_play };

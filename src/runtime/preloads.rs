@@ -127,12 +127,18 @@ impl Preloads {
         self.shared.view.preloads.borrow_mut().note_memory_pressure();
     }
 
+    /// Says that the asset settings have changed.
+    pub fn note_switch(&self) {
+        self.shared.view.preloads.borrow_mut().note_switch();
+    }
+
     /// Call this once a frame, before the pump.
     pub fn update(&self, store: &SceneStore, elapsed: Duration, is_loading: bool) {
         let table = &self.shared.view.preloads;
         if table.borrow().is_empty() {
             return;
         }
+        table.borrow_mut().begin_frame();
         self.build_regions();
         let resident = self.shared.loader.stats().bytes_resident;
         let decisions = table.borrow_mut().decide(FrameFacts { elapsed, resident, is_loading });

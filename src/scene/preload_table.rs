@@ -9,7 +9,7 @@ use super::{Plan, PreloadStatus, SceneDef, Stream};
 use crate::residency::{Decision, FrameFacts, Key, Residency, Sample};
 
 /// Sampling a batch calls the loader, so a frame samples only those that are loading first, this many
-/// others in rotation, and those that the game asks about.
+/// others in rotation, one built region, and those that the game asks about.
 const SAMPLES_PER_FRAME: usize = 16;
 
 #[derive(Default)]
@@ -22,8 +22,10 @@ pub(crate) struct PreloadTable {
     regions: usize,
     /// Regions that have loaded, and have yet to be built.
     finished: BTreeSet<Key>,
+    /// The entries that have a batch, other than built regions.
+    watched: BTreeSet<Key>,
     frame: u64,
-    next_to_sample: Key,
+    last_watched: Key,
 }
 
 /// What an entry loads.
@@ -95,6 +97,7 @@ impl PreloadTable {
     pub fn remove(&mut self, key: Key) {
         let Some(entry) = self.entries[key].take() else { return };
         self.residency.remove(key);
+        self.watched.remove(&key);
         let Subject::Scene(plan) = entry.subject else {
             self.finished.remove(&key);
             self.regions -= 1;
@@ -115,6 +118,11 @@ impl PreloadTable {
     pub fn set_batch(&mut self, key: Key, batch: Option<Batch>) {
         if let Some(entry) = &mut self.entries[key] {
             (entry.batch, entry.is_built) = (batch.map(Rc::new), false);
+            if entry.batch.is_some() {
+                self.watched.insert(key);
+            } else {
+                self.watched.remove(&key);
+            }
             self.finished.remove(&key);
             self.sample(key);
         }
@@ -131,12 +139,14 @@ impl PreloadTable {
 
     /// The regions that have loaded since the last call. One comes again until it is marked as built.
     pub fn take_finished(&mut self) -> BTreeSet<Key> {
-        Vec::from_iter(self.residency.streaming()).into_iter().for_each(|key| self.sample(key));
+        let loading = self.watched.iter().filter(|key| self.residency.is_streaming(**key));
+        Vec::from_iter(loading.copied()).into_iter().for_each(|key| self.sample(key));
         std::mem::take(&mut self.finished)
     }
 
     pub fn mark_built(&mut self, key: Key) {
         self.entries[key].iter_mut().for_each(|entry| entry.is_built = true);
+        self.watched.remove(&key);
         // It is in use now, so a reload or a late asset is no preload.
         self.set_priority(key, Priority::Normal);
     }
@@ -151,20 +161,28 @@ impl PreloadTable {
         self.residency.note_memory_pressure();
     }
 
+    /// Says that any asset may have changed in size.
+    pub fn note_switch(&mut self) {
+        (0..self.entries.len()).for_each(|key| self.sample(key));
+        self.residency.forget_sizes();
+        self.residency.note_memory_pressure();
+    }
+
+    /// Makes all samples so far stale.
+    pub fn begin_frame(&mut self) {
+        self.frame += 1;
+    }
+
     /// Call this once a frame, and carry out what it returns.
     pub fn decide(&mut self, facts: FrameFacts) -> Vec<Decision> {
-        self.frame += 1;
-        if let Some(front) = self.residency.front() {
-            self.sample(front);
-        }
-        let mut samples_left = SAMPLES_PER_FRAME;
-        for _ in 0..self.entries.len() {
-            self.next_to_sample = (self.next_to_sample + 1) % self.entries.len();
-            samples_left -= usize::from(self.sample_if_stale(self.next_to_sample));
-            if samples_left == 0 {
-                break;
-            }
-        }
+        let (later, earlier) = (self.last_watched + 1.., ..=self.last_watched);
+        let watched = self.watched.range(later).chain(self.watched.range(earlier));
+        let mut due = Vec::from_iter(watched.take(SAMPLES_PER_FRAME).copied());
+        self.last_watched = due.last().copied().unwrap_or_default();
+        due.extend(self.residency.front());
+        // A reload or a late asset changes a built region's size.
+        due.extend((self.frame as usize).checked_rem(self.entries.len()));
+        due.into_iter().for_each(|key| self.sample_if_stale(key));
         self.residency.decide(facts)
     }
 
@@ -200,14 +218,10 @@ impl PreloadTable {
         })
     }
 
-    /// Returns whether it took a sample.
-    fn sample_if_stale(&mut self, key: Key) -> bool {
-        let entry = self.entries[key].as_ref();
-        let is_stale = entry.is_some_and(|entry| entry.sampled_in_frame != self.frame);
-        if is_stale {
+    fn sample_if_stale(&mut self, key: Key) {
+        if self.entries[key].as_ref().is_some_and(|entry| entry.sampled_in_frame != self.frame) {
             self.sample(key);
         }
-        is_stale
     }
 
     fn sample(&mut self, key: Key) {

@@ -12,7 +12,7 @@ use super::report::case_clashes;
 use super::scene_run::SceneRun;
 use super::{Budget, Problem, ProblemKind, Profile, Profiler, Report};
 use crate::runtime::{Error, Game};
-use crate::scene::{SceneError, Target};
+use crate::scene::{RegionError, SceneError, Target};
 
 /// Loads a game's levels with its own asset types, and reports what is missing, damaged or over a
 /// budget. It needs no GPU, display or sound card. See the [module](super) for an example.
@@ -114,7 +114,14 @@ impl Rehearsal {
 
         let profiler = Profiler::start(&self.loader);
         for (region, error) in run.build_regions() {
-            report.add(Problem::new(ProblemKind::Scene, &region, format!("{region}: {error}")));
+            match error {
+                RegionError::Asset(error) => add_failure(&mut report, &error),
+                _ => report.add(Problem::new(
+                    ProblemKind::Scene,
+                    &region,
+                    format!("{region}: {error}"),
+                )),
+            }
         }
         let regions = self.finish(profiler);
         self.add_files(&mut report, &regions);
@@ -132,10 +139,7 @@ impl Rehearsal {
     fn report(&mut self, name: String, profile: Profile, failures: Vec<AssetError>) -> Report {
         let mut report = Report::new(name, profile, self.budget);
         // These also have the requests that were refused, and so never ran.
-        for error in failures {
-            let needed_by = error.asked_by().iter().rev().nth(1).cloned();
-            report.add_failure(error.path(), &error.cause().to_string(), needed_by);
-        }
+        failures.iter().for_each(|error| add_failure(&mut report, error));
         let profile = std::mem::take(&mut report.profile);
         self.add_files(&mut report, &profile);
         report.profile = profile;
@@ -164,6 +168,11 @@ impl Rehearsal {
             }
         }
     }
+}
+
+fn add_failure(report: &mut Report, error: &AssetError) {
+    let needed_by = error.asked_by().iter().rev().nth(1).cloned();
+    report.add_failure(error.path(), &error.cause().to_string(), needed_by);
 }
 
 fn refusal(name: &str, message: String) -> Report {

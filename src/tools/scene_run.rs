@@ -88,12 +88,10 @@ impl SceneRun {
         })
     }
 
-    /// Gives each region whose builder has failed.
+    /// Gives each error, with the region that has it.
     pub fn build_regions(&self) -> Vec<(String, RegionError)> {
         let sets = self.runtime.scenes().region_sets();
-        let mut failed = Vec::from_iter(sets.iter().flat_map(|set| set.build_each()));
-        failed.retain(|(_, error)| !matches!(error, RegionError::Asset(_)));
-        failed
+        sets.iter().flat_map(|set| set.build_each()).collect()
     }
 
     /// Frees the scene, so that the next is measured from nothing.

@@ -146,3 +146,17 @@ fn what_no_rehearsal_used_is_listed_and_can_be_left_out_of_a_pack() {
     packed.sort();
     assert_eq!(packed, ["art/sky.png", "ja/art/sky.png", "levels/1.map"]);
 }
+
+#[test]
+fn a_region_whose_path_is_refused_fails_its_scene() {
+    let open = |need: &mut Need| {
+        let cells =
+            Regions::grid(Grid::xy(Vec2::ONE).cells(IVec2::ZERO, IVec2::ZERO), 0.5, |need, _| {
+                need.load::<Bytes>("../outside");
+                need.build(|_| Ok(()))
+            });
+        need.build(|_| Ok(Open(cells?)))
+    };
+    let report = Rehearsal::of_game(Game::new(memory()).scene("open", open)).unwrap().scene("open");
+    assert_eq!(blamed(&report), [(ProblemKind::Asset, "../outside")]);
+}

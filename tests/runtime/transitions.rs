@@ -101,6 +101,18 @@ fn a_cancelled_load_opens_from_where_it_had_got_to() {
 }
 
 #[test]
+fn a_switch_leaves_a_queued_change_its_transition() {
+    let mut rig = rig();
+    rig.scenes().with(Transition::fade()).push("b");
+    rig.step();
+    rig.scenes().switch_assets(|to| to.texture_quality = TextureQuality::Half);
+    rig.run(0.1);
+    assert_eq!(rig.names(), "a");
+    rig.run(1.0);
+    assert_eq!((rig.names(), rig.scenes().is_transitioning()), ("a b".into(), false));
+}
+
+#[test]
 fn while_one_runs_a_further_change_loses_its_own() {
     let mut rig = rig();
     let (second, covers) = recorded(1.0);

@@ -124,6 +124,11 @@ impl Entry {
         self.has_newer_file.store(true, SeqCst);
     }
 
+    /// A first value has no older file to differ from.
+    pub(super) fn forget_newer_file(&self) {
+        self.has_newer_file.store(false, SeqCst);
+    }
+
     /// Call this just before a new value is published.
     pub(super) fn note_new_value(&self) {
         self.file_generation.fetch_add(self.has_newer_file.swap(false, SeqCst).into(), SeqCst);

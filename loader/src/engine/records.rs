@@ -268,6 +268,7 @@ impl Records {
     }
 
     fn mark_ready(&mut self, id: AssetId, size: u64, before: Published, effects: &mut Effects) {
+        self.records[id].entry.forget_newer_file();
         let embedded = self.records[id].embedded.take();
         if embedded.is_some() || before.value.is_some() || before.result.is_some() {
             effects.discard((embedded, before));

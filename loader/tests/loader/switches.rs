@@ -202,6 +202,45 @@ fn the_quality_reloads_those_that_asked_for_it_also_inside_other_files() {
 }
 
 #[test]
+fn an_asset_that_an_overlay_has_mended_follows_the_quality() {
+    in_both_modes(SIGNS, |rig| {
+        rig.files.insert("ja/new", "");
+        let detail = rig.loader.load::<Detail>("new");
+        rest(&rig.loader);
+        to(&rig, &["ja"]).wait().unwrap();
+        rig.loader.switch(|to| to.texture_quality = TextureQuality::Half).wait().unwrap();
+        assert_eq!(ready(&detail).0, TextureQuality::Half);
+    });
+}
+
+#[test]
+fn a_mod_that_was_deleted_can_still_be_turned_off() {
+    in_both_modes(SIGNS, |rig| {
+        let (label, files) = (load::<Label>(&rig, "a"), Memory::new().with("a", "modded"));
+        rig.loader
+            .switch(|to| to.overlays.push(SourceOverlay::source(files.clone())))
+            .wait()
+            .unwrap();
+        files.remove("a");
+        to(&rig, &[]).wait().unwrap();
+        assert_eq!(text(&label), "A");
+    });
+}
+
+#[test]
+fn a_save_before_the_first_value_is_no_later_change_of_the_file() {
+    in_both_modes(SIGNS, |rig| {
+        rig.disk.close("plaque");
+        let plaque = rig.loader.load::<Plaque>("plaque");
+        save(&rig, "plaque", "b");
+        rig.disk.open("plaque");
+        let mut plaque = plaque.wait().unwrap();
+        to(&rig, &["ja"]).wait().unwrap();
+        assert_eq!((plaque.refresh(), plaque.file_generation()), (true, 0));
+    });
+}
+
+#[test]
 fn two_overlays_whose_files_look_alike_are_not_confused_by_the_cache() {
     struct SameVersion(Memory);
 

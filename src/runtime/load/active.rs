@@ -45,16 +45,17 @@ impl ActiveLoad {
             (_, Some(Show::WhenNeeded)) | (Screen::BuiltIn, None) => ScreenUse::WhenNeeded,
             (_, Some(Show::Always)) | (Screen::Scene(_), None) => ScreenUse::Always,
         };
-        // A world that lacks its ground must not run on.
-        let has_delay = work.kind() != LoadKind::Regions;
-        let delay =
-            if has_delay { duration(settings.delay).min(longest_delay) } else { Duration::ZERO };
+        let phases = match work.kind() {
+            // A world that lacks its ground must not run on.
+            LoadKind::Regions => Phases::freezing_at_once(screen_use),
+            _ => Phases::new(screen_use, duration(settings.delay).min(longest_delay)),
+        };
         let load = Self {
             id,
             preloaded: work.wait().progress().is_done(),
             work,
             settling: None,
-            phases: Phases::new(screen_use, delay),
+            phases,
             settings,
             promise: Some(promise),
             awaits_release: releases_first,
@@ -71,6 +72,10 @@ impl ActiveLoad {
 
     pub fn id(&self) -> u64 {
         self.id
+    }
+
+    pub fn kind(&self) -> LoadKind {
+        self.work.kind()
     }
 
     pub fn phase(&self) -> Phase {

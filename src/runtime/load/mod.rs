@@ -53,6 +53,12 @@ impl LoadController {
         self.phase().is_some_and(|phase| phase != Phase::Holding || self.is_stack_frozen())
     }
 
+    /// Whether a switch is loading, and has yet to be applied.
+    pub fn is_switching(&self) -> bool {
+        let active = self.active.as_ref();
+        active.is_some_and(|load| load.kind() == LoadKind::Switch && load.phase() <= Phase::Loading)
+    }
+
     pub fn id(&self) -> Option<u64> {
         self.active.as_ref().map(ActiveLoad::id)
     }
@@ -85,11 +91,14 @@ impl LoadController {
         if let Some(transition) = request.transition.take() {
             system.transition.close(transition, TransitionOwner::Load);
         }
-        system.transition.hand_over(TransitionOwner::Load);
+        // Any other load leaves the queued changes, and so their transitions, as they are.
+        let is_of_scene = request.goal.kind() == LoadKind::Scene;
+        if is_of_scene {
+            system.transition.hand_over(TransitionOwner::Load);
+        }
         self.screen.choose(&request.settings.screen);
 
         // It claims its assets before the load that it supersedes lets go.
-        let is_of_scene = request.goal.kind() == LoadKind::Scene;
         let winner = request.name.clone();
         let load = ActiveLoad::begin(&system.store, request, longest_delay);
         if let Some(mut loser) = self.active.replace(load) {
@@ -233,6 +242,9 @@ impl LoadController {
 
     fn announce(&mut self, system: &SceneSystem, load: &mut ActiveLoad) {
         self.set_old_stack(system, OldStack::Frozen);
+        if load.kind() == LoadKind::Switch {
+            system.preloads.note_switch();
+        }
         // Those that it has waited for are there before the screen lifts.
         system.preloads.build_regions();
         let report = load.complete(&self.screen);

@@ -10,6 +10,8 @@ const SMOOTHING: f32 = 0.5;
 const ANTICIPATION: f32 = 0.5;
 /// A lead of less than this share of the radius counts as none, so that a viewpoint comes to rest.
 const LEAST_LEAD: f32 = 0.001;
+/// The regions are scanned again when a viewpoint has moved by this share of the radius, or has come to rest.
+const SCAN_STEP: f32 = 1.0 / 16.0;
 
 pub(super) struct Motion {
     radius: f32,
@@ -17,6 +19,8 @@ pub(super) struct Motion {
     look_ahead: f32,
     /// `None` for one that has had no finite position yet.
     viewpoints: Vec<Option<Viewpoint>>,
+    /// As they were at the last scan.
+    scanned: Vec<Option<Viewpoint>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,7 +34,8 @@ struct Viewpoint {
 
 impl Motion {
     pub fn new(radius: f32) -> Self {
-        Self { radius, release_radius: radius * 1.5, look_ahead: 1.0, viewpoints: Vec::new() }
+        let (viewpoints, scanned) = Default::default();
+        Self { radius, release_radius: radius * 1.5, look_ahead: 1.0, viewpoints, scanned }
     }
 
     pub fn radius(&self) -> f32 {
@@ -45,14 +50,25 @@ impl Motion {
         self.look_ahead = seconds.max(0.0);
     }
 
-    /// Returns whether anything has changed. A position that isn't finite leaves its viewpoint as it was.
+    /// Returns whether a scan is due. A position that isn't finite leaves its viewpoint as it was.
     pub fn advance(&mut self, positions: &[Vec3], seconds: f32) -> bool {
         let advance = |(index, position): (usize, &Vec3)| {
             let before = self.viewpoints.get(index).copied().flatten();
             if position.is_finite() { Some(self.moved(before, *position, seconds)) } else { before }
         };
         let now = Vec::from_iter(positions.iter().enumerate().map(advance));
-        std::mem::replace(&mut self.viewpoints, now) != self.viewpoints
+        let has_moved = std::mem::replace(&mut self.viewpoints, now) != self.viewpoints;
+        let is_at_rest = !has_moved && seconds > 0.0;
+        self.drift() > if is_at_rest { 0.0 } else { SCAN_STEP * self.radius }
+    }
+
+    pub fn note_scan(&mut self) {
+        self.scanned.clone_from(&self.viewpoints);
+    }
+
+    /// Whether the last scan has found all that now lies within `distance`, as far as the radius goes.
+    pub fn has_scanned(&self, distance: f32) -> bool {
+        distance.min(self.radius) + self.drift() <= self.radius
     }
 
     pub fn positions(&self) -> impl Iterator<Item = Vec3> {
@@ -83,6 +99,19 @@ impl Motion {
     /// look-ahead has reached gets the same margin as one at the radius.
     pub fn release_distance(&self, distance: f32) -> f32 {
         self.release_radius + (distance - self.radius).max(0.0)
+    }
+
+    /// How far the positions and leads have moved since the last scan, at most.
+    fn drift(&self) -> f32 {
+        if self.viewpoints.len() != self.scanned.len() {
+            return f32::INFINITY;
+        }
+        let drift = |pair: (&Option<Viewpoint>, &Option<Viewpoint>)| match pair {
+            (Some(a), Some(b)) => a.position.distance(b.position).max(a.lead.distance(b.lead)),
+            (None, None) => 0.0,
+            _ => f32::INFINITY,
+        };
+        self.viewpoints.iter().zip(&self.scanned).map(drift).fold(0.0, f32::max)
     }
 
     /// With 0 `seconds`, the step is not over yet.

@@ -103,6 +103,13 @@ impl<K: Clone + Eq + Hash + Debug + 'static, T: 'static> RegionSet<K, T> {
         }
     }
 
+    fn scan(&self) {
+        let Some(shared) = self.shared() else { return };
+        self.motion().note_scan();
+        self.take_in_near(&shared);
+        self.let_go(self.review(&shared));
+    }
+
     fn take_in_near(&self, shared: &SharedState) {
         let (motion, layout) = (self.motion.borrow(), self.layout.borrow());
         let (mut active, mut table) = (self.active.borrow_mut(), shared.view.preloads.borrow_mut());
@@ -147,6 +154,9 @@ impl<K: Clone + Eq + Hash + Debug + 'static, T: 'static> RegionSet<K, T> {
 
     /// No further than the radius. The nearest come first.
     fn slots_within(&self, distance: f32) -> Vec<Key> {
+        if !self.motion.borrow().has_scanned(distance) {
+            self.scan();
+        }
         let (active, motion) = (self.active(), self.motion.borrow());
         let distance_of = |slot| Some((motion.distance(&active.get(slot)?.bounds), slot));
         let mut near = Vec::from_iter(active.slots().into_iter().filter_map(distance_of));
@@ -180,10 +190,8 @@ impl<K: Clone + Eq + Hash + Debug + 'static, T: 'static> RegionSet<K, T> {
 
 impl<K: Clone + Eq + Hash + Debug + 'static, T: 'static> Stream for RegionSet<K, T> {
     fn follow(&self, viewpoints: Vec<Vec3>, seconds: f32) {
-        let has_moved = self.motion().advance(&viewpoints, seconds);
-        if let Some(shared) = self.shared().filter(|_| self.has_new_regions.take() | has_moved) {
-            self.take_in_near(&shared);
-            self.let_go(self.review(&shared));
+        if self.motion().advance(&viewpoints, seconds) | self.has_new_regions.take() {
+            self.scan();
         }
     }
 
@@ -250,16 +258,18 @@ impl<K: Clone + Eq + Hash + Debug + 'static, T: 'static> Stream for RegionSet<K,
         };
         // The one before is kept meanwhile, for the assets that neighbours share.
         let mut previous = None;
-        let failure = |key: K| {
+        let failures = |key: K| {
             let (batch, recipe, assets) = self.list(&shared, &key);
             batch.set_priority(Priority::High);
             while !assets.iter().all(|asset| asset.settle()) {
                 batch.wait();
             }
+            let of_assets = batch.failures().into_iter().map(RegionError::Asset);
             previous.replace(batch);
-            Some((self.describe(&key), build(&shared, recipe, &assets).err()?))
+            let errors = of_assets.chain(build(&shared, recipe, &assets).err());
+            Vec::from_iter(errors.map(|error| (self.describe(&key), error)))
         };
-        keys.into_iter().filter_map(failure).collect()
+        keys.into_iter().flat_map(failures).collect()
     }
 
     fn map(&self) -> RegionMap {
@@ -272,6 +282,7 @@ impl<K: Clone + Eq + Hash + Debug + 'static, T: 'static> Stream for RegionSet<K,
         let slots = self.active().slots();
         self.let_go(slots);
         self.motion().advance(&[], 0.0);
+        self.motion().note_scan();
         self.shared.take();
         self.owner.take().upgrade().inspect(|owner| owner.streams.remove(&self.itself));
     }

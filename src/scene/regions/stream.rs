@@ -25,7 +25,7 @@ pub(crate) trait Stream {
     fn require(&self, distance: f32) -> Vec<Rc<Batch>>;
     /// Of all that have started.
     fn batches(&self) -> Vec<Rc<Batch>>;
-    /// Loads, builds and drops every region in turn, and gives those that fail. It blocks.
+    /// Loads, builds and drops every region in turn, and gives all their errors. It blocks.
     #[cfg(feature = "tools")]
     fn build_each(&self) -> Vec<(String, super::RegionError)>;
     fn map(&self) -> RegionMap;

@@ -57,3 +57,29 @@ fn on_random_walks_memory_stays_within_the_budget_and_comes_to_rest() {
         assert_eq!(world.state((x / 10.0).floor() as i32), RegionState::Ready, "seed {seed}");
     }
 }
+
+#[test]
+fn neighbours_that_share_an_asset_are_not_evicted_again_and_again_for_one_that_never_fits() {
+    let path = |x| if x == 0 { "huge@8000".into() } else { format!("c{x}>shared") };
+    let mut world = within(12_000, cells(20.0, path));
+    let _own = world.rig.inside("world", |_, cx| cx.load::<Blob>("own@5000"));
+    world.stand_at(5.0);
+    world.rig.run(2.0);
+    let reads = world.rig.disk.reads().len();
+    world.rig.run(2.0);
+    assert_eq!((world.ready(), world.rig.disk.reads().len()), (vec![-2, -1, 1, 2], reads));
+}
+
+#[test]
+fn a_switch_evicts_nothing_and_makes_room_for_what_has_become_smaller() {
+    let files = ["c-1", "c1", "small/c-1", "small/c0", "small/c1"].map(|path| (path, 1000));
+    let files = files.into_iter().chain([("c0", 9000)]);
+    let files =
+        files.fold(loader::Memory::new(), |all, (path, size)| all.with(path, vec![0; size]));
+    let rig = Rig::reading(Gated::new(files), [scene("world")], |game| game.memory_budget(3500));
+    let mut world = World::streaming(rig, cells(10.0, plain));
+    assert_eq!((world.stand_at(5.0), world.events()), (vec![-1, 1], "+-1 +1".into()));
+    world.rig.scenes().switch_assets(|to| to.overlays.push(SourceOverlay::folder("small")));
+    world.rig.finish_load();
+    assert_eq!((world.stand_at(5.0), world.events()), (vec![-1, 0, 1], "+0".into()));
+}

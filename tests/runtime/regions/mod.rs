@@ -42,7 +42,11 @@ impl World {
 
     fn with(cells: Cells, set_up: impl FnOnce(Game) -> Game) -> Self {
         let scenes = [scene("world"), scene("pause: font"), scene("next: far")];
-        let (mut rig, cells) = (Rig::with(scenes, set_up).start("world"), Rc::new(cells));
+        Self::streaming(Rig::with(scenes, set_up), cells)
+    }
+
+    fn streaming(rig: Rig, cells: Cells) -> Self {
+        let (mut rig, cells) = (rig.start("world"), Rc::new(cells));
         let streamed = cells.clone();
         rig.inside("world", move |_, cx| cx.stream(&streamed));
         Self { rig, cells }

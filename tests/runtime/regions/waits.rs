@@ -94,3 +94,24 @@ fn regions_that_were_waited_for_stay_over_the_budget_only_while_they_are_near() 
     assert_eq!(world.stand_at(5.0), [-1, 0, 1]);
     assert_eq!((world.stand_at(45.0), world.resident()), (vec![4], 1000));
 }
+
+#[test]
+fn a_step_too_short_for_a_scan_still_counts_when_the_game_asks() {
+    let mut world = World::new(cells(10.0, plain));
+    assert_eq!(world.stand_at(9.9), [-1, 0, 1]);
+    world.teleport(10.1);
+    world.rig.finish_load();
+    assert_eq!(world.ready(), [-1, 0, 1, 2]);
+}
+
+#[test]
+fn the_world_does_not_run_on_while_the_screen_loads_its_own_art() {
+    let mut world = World::new(cells(10.0, plain));
+    ["c50", "font"].into_iter().for_each(|path| world.rig.disk.close(path));
+    world.rig.inside("world", |_, cx| {
+        cx.set_player_position(at(505.0));
+        cx.scenes().behind("pause").wait_for_regions(0.0)
+    });
+    world.rig.run(0.1);
+    assert_eq!((world.rig.status().phase, world.rig.updated()), (Phase::Loading, "".into()));
+}

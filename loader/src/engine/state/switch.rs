@@ -261,6 +261,9 @@ impl State {
         if switch.changes.cover(entry.path().as_str()) {
             entry.note_newer_file();
         }
+        if self.records.entry(successor).uses_texture_quality() {
+            entry.note_use_of_texture_quality();
+        }
         self.graph.move_inputs(successor, id);
         let original_of = |id| switch.originals.get(&id).copied().unwrap_or(id);
         let needs = self.graph.needs(successor).map(original_of).collect();
