@@ -94,6 +94,7 @@ pub use gpu::{Gpu, GpuError, Model, ModelData, ModelPart, Sky, Texture};
 use input::HostInput;
 pub use input::{
     Bindings, BindingsError, Button, Control, Event, Input, Key, Pad, PadEvent, PadId,
+    UnknownControl,
 };
 pub use loading::{Hold, Phase};
 pub use rect::Rect;
@@ -105,6 +106,7 @@ pub use scene::{
     LoadSettings, LoadStatus, Need, Optional, PauseFlags, PreloadStatus, Recipe, RegionError,
     RegionEvent, RegionState, Regions, Registry, Scene, SceneContext, SceneDef, SceneError,
     SceneId, SceneKey, Scenes, Screen, Show, Take, Target, Task, Ticket, Transition, Tween, Want,
+    WeakContext,
 };
 pub use screens::{LoadingScreen, Overlay};
 pub use window::{CursorMode, WindowControl, WindowRequest};

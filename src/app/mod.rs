@@ -25,7 +25,7 @@ pub struct App {
 }
 
 enum Host {
-    Starting(Box<App>, Target),
+    Starting(Box<App>, Option<Target>),
     Running(Box<Running>),
     Ended(Result<(), Error>),
 }
@@ -69,6 +69,16 @@ impl App {
     ///
     /// Unless a logger is installed already, Greenroom's warnings go to standard error.
     pub fn run(self, start: impl Into<Target>) -> Result<(), Error> {
+        self.run_loop(Some(start.into()))
+    }
+
+    /// Like [`run`](Self::run), but it loads nothing: for a game whose [`on_start`](Game::on_start) or
+    /// scripts choose the first scene.
+    pub fn launch(self) -> Result<(), Error> {
+        self.run_loop(None)
+    }
+
+    fn run_loop(self, start: Option<Target>) -> Result<(), Error> {
         let filter = env_logger::Env::default().default_filter_or("greenroom=warn");
         let _ = env_logger::Builder::from_env(filter).format_timestamp(None).try_init();
         let mut builder = EventLoop::builder();
@@ -76,12 +86,12 @@ impl App {
         #[cfg(target_os = "macos")]
         winit::platform::macos::EventLoopBuilderExtMacOS::with_default_menu(&mut builder, false);
         let event_loop = builder.build().map_err(|error| Error::NoDisplay(error.to_string()))?;
-        let mut host = Host::Starting(Box::new(self), start.into());
+        let mut host = Host::Starting(Box::new(self), start);
         event_loop.run_app(&mut host).map_err(|error| Error::Window(error.to_string()))?;
         if let Host::Ended(result) = host { result } else { Ok(()) }
     }
 
-    fn start(self, start: Target, event_loop: &ActiveEventLoop) -> Result<Running, Error> {
+    fn start(self, start: Option<Target>, event_loop: &ActiveEventLoop) -> Result<Running, Error> {
         let window = GameWindow::open(self.window, event_loop)?;
         Running::start(self.game, start, window, self.each_frame)
     }

@@ -37,12 +37,12 @@ pub(super) struct Running {
 impl Running {
     pub fn start(
         game: Game,
-        first_scene: Target,
+        first_scene: Option<Target>,
         mut window: GameWindow,
         each_frame: Box<dyn FnMut(&mut Runtime)>,
     ) -> Result<Self, Error> {
         let mut runtime = window.start(game)?;
-        runtime.scenes().load(first_scene).result().transpose()?;
+        first_scene.and_then(|scene| runtime.scenes().load(scene).result()).transpose()?;
         runtime.update(Duration::ZERO)?;
         Ok(Self {
             runtime,

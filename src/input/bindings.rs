@@ -34,6 +34,11 @@ pub struct BindingsError {
     cause: String,
 }
 
+/// Why text is no [`Control`]. The message suggests the nearest name.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct UnknownControl(String);
+
 impl Bindings {
     /// Each action with its controls, in the order that they were first bound.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &[Control])> {
@@ -133,6 +138,15 @@ impl fmt::Display for Control {
             Self::Pad(control) => write!(f, "Pad.{control:?}"),
             Self::Action(name) => write!(f, "{ACTION_PREFIX}{name}"),
         }
+    }
+}
+
+/// Reads the name that it displays as, in any letter case.
+impl FromStr for Control {
+    type Err = UnknownControl;
+
+    fn from_str(name: &str) -> Result<Self, UnknownControl> {
+        control_named(name).map_err(UnknownControl)
     }
 }
 

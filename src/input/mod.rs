@@ -12,7 +12,7 @@ use std::cell::RefCell;
 
 use glam::Vec2;
 
-pub use bindings::{Bindings, BindingsError};
+pub use bindings::{Bindings, BindingsError, UnknownControl};
 pub use event::{Button, Control, Event};
 #[cfg(feature = "window")]
 pub(crate) use host::HostInput;

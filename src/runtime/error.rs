@@ -1,4 +1,5 @@
 use std::fmt;
+use std::sync::Arc;
 
 use crate::gpu::GpuError;
 use crate::scene::SceneError;
@@ -7,7 +8,7 @@ use crate::scene::SceneError;
 #[derive(Clone, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A scene could not be registered, or a load was abandoned with no old stack to resume.
+    /// A scene could not be registered, or has failed, or a load was abandoned with no old stack to resume.
     #[error(transparent)]
     Scene(#[from] SceneError),
     /// There is no device, or it was lost.
@@ -19,6 +20,9 @@ pub enum Error {
     /// The window system failed.
     #[error("the window failed: {0}")]
     Window(String),
+    /// The error of [`Game::on_start`](crate::Game::on_start).
+    #[error("{0}")]
+    Start(Arc<dyn std::error::Error + Send + Sync>),
 }
 
 // `unwrap` and `fn main() -> Result` print this form, so it is the readable one.

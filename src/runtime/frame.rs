@@ -19,6 +19,7 @@ impl Runtime {
     /// # Errors
     /// Where the device is lost, which the scenes [hear of](Event::DeviceLost) first. Also where a load
     /// was abandoned with no old stack; the stack is then empty, and the host may load something else.
+    /// And where a scene has [failed](crate::SceneContext::fail), which leaves the stack as it is.
     pub fn update(&mut self, elapsed: Duration) -> Result<(), Error> {
         self.check_device()?;
         let began = Instant::now();
@@ -28,14 +29,15 @@ impl Runtime {
         for _ in 0..self.system.steps_for(elapsed) {
             self.step();
         }
-        let registry_was_cleared = self.shared.registry.take_was_cleared();
-        if registry_was_cleared {
+        let registry_has_lost_scenes = self.shared.registry.take_has_lost_scenes();
+        if registry_has_lost_scenes {
             self.load.forget_stalled_screen();
         }
-        self.system.store.prune(registry_was_cleared);
+        self.system.store.prune(registry_has_lost_scenes);
         #[cfg(feature = "audio")]
         self.shared.mixer.borrow_mut().advance(awake(elapsed));
-        let Some(error) = self.load.take_fatal_error() else { return Ok(()) };
+        let error = self.load.take_fatal_error().or_else(|| self.failure.take());
+        let Some(error) = error else { return Ok(()) };
         // A loss during this update may be why the load failed.
         self.check_device().and(Err(error.into()))
     }
@@ -141,6 +143,13 @@ impl Runtime {
                 Command::CancelPreload { plan, promise } => {
                     promise.resolve(Ok(system.preloads.cancel(&plan)));
                 }
+                Command::CancelPreloadsOf { name, promise } => {
+                    promise.resolve(Ok(system.preloads.cancel_all_of(&name)));
+                }
+                Command::Fail { screen: Some(id), error } => {
+                    self.load.replace_failed_screen(system, id, &error);
+                }
+                Command::Fail { screen: None, error } => _ = self.failure.get_or_insert(error),
             }
         }
         self.shared.view.has_queued_changes.set(!self.queue.is_empty());

@@ -1,13 +1,15 @@
 use std::any::Any;
 use std::time::Duration;
 
-use greenroom_loader::{AnySource, AssetSettings, Cache, Loader, LoaderBuilder};
+use greenroom_loader::{AnySource, AssetSettings, BoxError, Cache, Loader, LoaderBuilder};
 
+use super::Runtime;
 #[cfg(feature = "audio")]
 use crate::audio::AudioOutput;
 use crate::input::{Bindings, Control};
 use crate::scene::{
-    LoadReport, LoadSettings, Need, Recipe, Scene, SceneContext, SceneDef, SceneKey, Screen,
+    LoadReport, LoadSettings, Need, Recipe, Scene, SceneContext, SceneDef, SceneId, SceneKey,
+    Screen,
 };
 use crate::services::Services;
 
@@ -26,10 +28,12 @@ pub struct Game {
     pub(super) first_screen: Option<Screen>,
     pub(super) observers: Observers,
     pub(super) on_load_end: Vec<LoadObserver>,
+    pub(super) on_start: Vec<StartHook>,
     pub(super) options: Options,
 }
 
 pub(super) type LoadObserver = Box<dyn FnMut(&LoadReport)>;
+type StartHook = Box<dyn FnOnce(&mut Runtime) -> Result<(), BoxError>>;
 type SceneObserver = Box<dyn FnMut(&SceneContext)>;
 
 #[derive(Default)]
@@ -39,6 +43,7 @@ pub(super) struct Observers {
 }
 
 pub(super) struct Options {
+    pub first_automatic_id: u32,
     pub steps_per_second: u32,
     pub pauses_when_unfocused: bool,
     pub budget_in_play: Duration,
@@ -64,7 +69,9 @@ impl Game {
             first_screen: None,
             observers: Observers::default(),
             on_load_end: Vec::new(),
+            on_start: Vec::new(),
             options: Options {
+                first_automatic_id: 0,
                 steps_per_second: 60,
                 pauses_when_unfocused: false,
                 budget_in_play: Duration::from_millis(1),
@@ -100,6 +107,13 @@ impl Game {
     /// Registers a scene that has an id, layers or other options.
     pub fn register(mut self, scene: SceneDef) -> Self {
         self.scenes.push(scene);
+        self
+    }
+
+    /// Numbers the scenes that [fix no id](SceneDef::id) from `first` on, and not from 0. That leaves the
+    /// lower ids to scenes that are registered during play, as a mod's are.
+    pub fn automatic_ids_from(mut self, first: SceneId) -> Self {
+        self.options.first_automatic_id = first.0;
         self
     }
 
@@ -216,6 +230,16 @@ impl Game {
     pub fn audio_buffer(mut self, length: Duration) -> Self {
         self.options.audio_buffer =
             Some(length.clamp(Duration::from_millis(10), Duration::from_millis(500)));
+        self
+    }
+
+    /// Calls `act` once the runtime is there, before the host's first load and frame. Its error keeps the
+    /// game from starting.
+    pub fn on_start(
+        mut self,
+        act: impl FnOnce(&mut Runtime) -> Result<(), BoxError> + 'static,
+    ) -> Self {
+        self.on_start.push(Box::new(act));
         self
     }
 

@@ -33,7 +33,7 @@ use crate::gpu::Gpu;
 #[cfg(feature = "window")]
 use crate::input::HostInput;
 use crate::input::{Event, InputState};
-use crate::scene::{FrameTimes, PreloadTable, Registry, Scenes, SharedState, View};
+use crate::scene::{FrameTimes, PreloadTable, Registry, SceneError, Scenes, SharedState, View};
 use crate::screens::LoadingScreen;
 use crate::stack::Band;
 use crate::time::{Slack, Stepper};
@@ -69,6 +69,8 @@ pub struct Runtime {
     shared: Rc<SharedState>,
     slack: Slack,
     has_reported_loss: bool,
+    /// The first that a scene has reported since the last update.
+    failure: Option<SceneError>,
     #[cfg(feature = "window")]
     host_input: HostInput,
 }
@@ -79,7 +81,7 @@ impl Runtime {
     ///
     /// # Errors
     /// Where a scene's name is empty, or a name or id is there twice, or the device can't make the
-    /// pipelines.
+    /// pipelines, or [`Game::on_start`] fails.
     pub fn new(game: Game, gpu: Gpu, format: wgpu::TextureFormat) -> Result<Self, Error> {
         let Game {
             loader,
@@ -90,9 +92,10 @@ impl Runtime {
             first_screen,
             observers,
             on_load_end,
+            on_start,
             options,
         } = game;
-        let registry = Registry::default();
+        let registry = Registry::new(options.first_automatic_id);
         registry.register_all(scenes)?;
         let built_in_screen = registry.plan(LoadingScreen::new().into())?;
         let renderer = Renderer::new(gpu.clone(), format, options.antialias)?;
@@ -118,7 +121,7 @@ impl Runtime {
             loader,
             gpu,
         });
-        Ok(Self {
+        let mut runtime = Self {
             system: SceneSystem::new(&shared, observers, &options, stepper, renderer),
             queue: ChangeQueue::default(),
             load: LoadController::new(built_in_screen, on_load_end),
@@ -126,9 +129,14 @@ impl Runtime {
             shared,
             slack: Slack::default(),
             has_reported_loss: false,
+            failure: None,
             #[cfg(feature = "window")]
             host_input: HostInput::default(),
-        })
+        };
+        for act in on_start {
+            act(&mut runtime).map_err(|cause| Error::Start(cause.into()))?;
+        }
+        Ok(runtime)
     }
 
     /// Queues an event for the next step.

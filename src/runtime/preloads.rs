@@ -63,7 +63,19 @@ impl Preloads {
 
     /// Returns whether anyone had asked for it outright.
     pub fn cancel(&mut self, plan: &Plan) -> bool {
-        let Some(key) = self.find(plan) else { return false };
+        self.find(plan).is_some_and(|key| self.cancel_key(key))
+    }
+
+    /// Like [`cancel`](Self::cancel), for every target of this scene.
+    pub fn cancel_all_of(&mut self, name: &str) -> bool {
+        let table = self.shared.view.preloads.borrow();
+        let is_meant = |key: &Key| table.plan(*key).is_some_and(|plan| plan.name() == name);
+        let keys = Vec::from_iter((0..self.requests.len()).filter(is_meant));
+        drop(table);
+        keys.into_iter().filter(|key| self.cancel_key(*key)).count() > 0
+    }
+
+    fn cancel_key(&mut self, key: Key) -> bool {
         let ended = self.requests[key].extract_if(.., |request| request.distance.is_none()).count();
         self.refresh(key);
         ended > 0

@@ -165,9 +165,15 @@ impl SceneStore {
         parked.map(|scene| scene.id()).inspect(|id| _ = self.parked.remove(*id)).is_some()
     }
 
+    /// Has a scene dropped when it exits, or now if it is parked.
+    pub fn never_park(&mut self, id: Id) {
+        self.shared.view.instance(id).inspect(|scene| scene.set_always_parks(false));
+        self.parked.remove(id);
+    }
+
     /// Drops the parked scenes that nothing can ask for any more.
-    pub fn prune(&mut self, registry_was_cleared: bool) {
-        if std::mem::take(&mut self.needs_pruning) || registry_was_cleared {
+    pub fn prune(&mut self, registry_has_lost_scenes: bool) {
+        if std::mem::take(&mut self.needs_pruning) || registry_has_lost_scenes {
             let unreachable = self.parked.iter().filter(|scene| !scene.can_be_requested());
             for id in unreachable.map(|scene| scene.id()).collect::<Vec<_>>() {
                 self.parked.remove(id);

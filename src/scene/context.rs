@@ -1,13 +1,13 @@
 use std::any::Any;
 use std::cell::{Ref, RefCell, RefMut};
 use std::ops::Deref;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use glam::Vec2;
-use greenroom_loader::{Handle, Load, Loader};
+use greenroom_loader::{BoxError, Handle, Load, Loader};
 
 use super::owned::Owned;
-use super::{FrameTimes, Registry, Scenes, SharedState};
+use super::{Command, FrameTimes, Registry, SceneError, Scenes, SharedState};
 #[cfg(feature = "audio")]
 use crate::audio::Audio;
 use crate::gpu::Gpu;
@@ -28,7 +28,36 @@ pub struct SceneContext {
     pub(super) own: Rc<Owned>,
 }
 
+/// Reaches a scene's [`Context`] from where no hook gives one, such as a callback of a UI library or
+/// of a script. It doesn't keep the scene alive, so the scene may store it.
+pub struct WeakContext<S> {
+    shared: Weak<SharedState>,
+    own: Weak<Owned>,
+    scene: Weak<RefCell<S>>,
+}
+
+impl<S> WeakContext<S> {
+    /// Calls `act` with the context, unless the scene is not live. Don't call it from a recipe.
+    pub fn with<R>(&self, act: impl FnOnce(&Context<S>) -> R) -> Option<R> {
+        let base = SceneContext { shared: self.shared.upgrade()?, own: self.own.upgrade()? };
+        base.shared.view.instance(base.own.id)?;
+        Some(act(&Context { base, scene: self.scene.upgrade()? }))
+    }
+}
+
+impl<S> Clone for WeakContext<S> {
+    fn clone(&self) -> Self {
+        Self { shared: self.shared.clone(), own: self.own.clone(), scene: self.scene.clone() }
+    }
+}
+
 impl<S> Context<S> {
+    /// A reference to this context that can be kept.
+    pub fn downgrade(&self) -> WeakContext<S> {
+        let (shared, own) = (Rc::downgrade(&self.shared), Rc::downgrade(&self.own));
+        WeakContext { shared, own, scene: Rc::downgrade(&self.scene) }
+    }
+
     /// Not `Clone`, since one that a scene kept would keep that scene alive for ever.
     pub(super) fn duplicate(&self) -> Self {
         Self { base: self.base.duplicate(), scene: self.scene.clone() }
@@ -173,6 +202,11 @@ impl SceneContext {
         self.scenes().is_loading() && self.status().is_some_and(|status| status.band == Band::Stack)
     }
 
+    /// Whether this scene is the loading screen that is up, or one of its layers.
+    pub fn is_loading_screen(&self) -> bool {
+        self.status().is_some_and(|status| status.band == Band::Loading)
+    }
+
     /// Whether this scene gets no updates, for any cause but a transition.
     pub fn is_paused(&self) -> bool {
         self.status().is_some_and(|status| !status.runs)
@@ -187,6 +221,15 @@ impl SceneContext {
     /// Asks the host to end the game.
     pub fn quit(&self) {
         self.shared.view.wants_quit.set(true);
+    }
+
+    /// Says that this scene can't go on. A loading screen gives way to the built-in one, and the next
+    /// load builds it afresh. For any other scene, [`Runtime::update`](crate::Runtime::update) fails
+    /// with [`SceneError::Failed`].
+    pub fn fail(&self, cause: impl Into<BoxError>) {
+        let error = SceneError::Failed { scene: self.name().into(), cause: cause.into().into() };
+        let screen = self.is_loading_screen().then_some(self.own.id);
+        self.scenes().send(Command::Fail { screen, error });
     }
 
     pub(super) fn duplicate(&self) -> Self {

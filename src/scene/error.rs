@@ -78,6 +78,15 @@ pub enum SceneError {
         /// The builder's error.
         cause: Arc<dyn std::error::Error + Send + Sync>,
     },
+    /// A live scene has [given up](crate::SceneContext::fail).
+    #[error("scene `{scene}` failed: {cause}")]
+    #[non_exhaustive]
+    Failed {
+        /// Its name.
+        scene: String,
+        /// What it gave as the reason.
+        cause: Arc<dyn std::error::Error + Send + Sync>,
+    },
 }
 
 fn suggest(nearest: &Option<String>) -> String {

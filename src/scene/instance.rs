@@ -113,9 +113,9 @@ impl Instance {
         self.always_parks.get()
     }
 
-    /// Has it kept, with its state, whenever it exits.
-    pub fn park_on_exit(&self) {
-        self.always_parks.set(true);
+    /// Whether it is kept, with its state, whenever it exits.
+    pub fn set_always_parks(&self, parks: bool) {
+        self.always_parks.set(parks);
     }
 
     /// Keeps the assets of scenes that are to open at once, in place of any that it kept before.

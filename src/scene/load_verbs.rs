@@ -174,6 +174,14 @@ impl Scenes<'_> {
         self.request(target, |plan, promise| self.send(Command::CancelPreload { plan, promise }))
     }
 
+    /// Like [`cancel_preload`](Self::cancel_preload), for every preload of the scene with this name,
+    /// whatever its arguments.
+    pub fn cancel_preloads_of(&self, name: impl AsRef<str>) -> Ticket {
+        let (promise, ticket) = Ticket::open();
+        self.send(Command::CancelPreloadsOf { name: name.as_ref().into(), promise });
+        ticket
+    }
+
     /// How far a target's preload has got.
     pub fn preload_status(&self, target: impl Into<Target>) -> PreloadStatus {
         let Ok(plan) = self.shared.registry.plan(target.into()) else { return Default::default() };

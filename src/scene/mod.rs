@@ -26,7 +26,7 @@ mod tween;
 #[cfg(feature = "world")]
 pub mod world;
 
-pub use context::{Context, SceneContext};
+pub use context::{Context, SceneContext, WeakContext};
 pub use coroutine::{Co, Task};
 pub use error::SceneError;
 pub use exit::Exit;

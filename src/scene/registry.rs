@@ -13,6 +13,7 @@ pub struct SceneDef {
     pub(crate) name: String,
     id: Option<u32>,
     args: (TypeId, &'static str),
+    args_are_optional: bool,
     recipe: Box<List>,
     layers: Vec<String>,
     ready: Vec<String>,
@@ -25,7 +26,8 @@ type List = dyn Fn(&mut Need, &dyn Any) -> Builder;
 #[derive(Default)]
 pub struct Registry {
     scenes: RefCell<Index>,
-    was_cleared: Cell<bool>,
+    has_lost_scenes: Cell<bool>,
+    first_automatic_id: u32,
 }
 
 #[derive(Default)]
@@ -51,7 +53,7 @@ impl SceneDef {
         name: impl Into<String>,
         recipe: impl Fn(&mut Need) -> Recipe<S> + 'static,
     ) -> Self {
-        Self::taking(name.into(), move |need, (): &()| recipe(need))
+        Self::taking(name.into(), move |need, _: Option<&()>| recipe(need))
     }
 
     /// A scene with arguments.
@@ -59,7 +61,18 @@ impl SceneDef {
         key: SceneKey<A>,
         recipe: impl Fn(&mut Need, &A) -> Recipe<S> + 'static,
     ) -> Self {
+        let recipe = move |need: &mut Need, args: Option<&A>| {
+            recipe(need, args.expect("checked when planned"))
+        };
         Self::taking(key.name().into(), recipe)
+    }
+
+    /// A scene that can be asked for by its name alone, or [with arguments](Target::with_args).
+    pub fn with_optional_args<S: Scene, A: PartialEq + 'static>(
+        name: impl Into<String>,
+        recipe: impl Fn(&mut Need, Option<&A>) -> Recipe<S> + 'static,
+    ) -> Self {
+        Self { args_are_optional: true, ..Self::taking(name.into(), recipe) }
     }
 
     /// Fixes its id. Otherwise it gets the lowest that is free when it is registered.
@@ -92,16 +105,17 @@ impl SceneDef {
 
     fn taking<S: Scene, A: 'static>(
         name: String,
-        recipe: impl Fn(&mut Need, &A) -> Recipe<S> + 'static,
+        recipe: impl Fn(&mut Need, Option<&A>) -> Recipe<S> + 'static,
     ) -> Self {
         let recipe = Box::new(move |need: &mut Need, args: &dyn Any| {
-            instance::builder(recipe(need, args.downcast_ref().expect("checked when planned")))
+            instance::builder(recipe(need, args.downcast_ref()))
         });
         let args = (TypeId::of::<A>(), type_name::<A>());
         Self {
             name,
             id: None,
             args,
+            args_are_optional: false,
             recipe,
             layers: Vec::new(),
             ready: Vec::new(),
@@ -110,7 +124,7 @@ impl SceneDef {
     }
 
     fn check_args(&self, args: &dyn Any) -> Result<(), SceneError> {
-        if args.type_id() == self.args.0 {
+        if args.type_id() == self.args.0 || (self.args_are_optional && args.is::<()>()) {
             return Ok(());
         }
         Err(SceneError::WrongArguments { scene: self.name.clone(), expected: self.args.1 })
@@ -118,6 +132,14 @@ impl SceneDef {
 }
 
 impl Registry {
+    pub(crate) fn new(first_automatic_id: u32) -> Self {
+        Self {
+            scenes: Index::new(first_automatic_id).into(),
+            first_automatic_id,
+            ..Self::default()
+        }
+    }
+
     /// Adds a scene, and returns its id. The scenes that it names need not be there yet.
     pub fn register(&self, scene: SceneDef) -> Result<SceneId, SceneError> {
         if scene.name.trim().is_empty() {
@@ -132,6 +154,28 @@ impl Registry {
         }
         self.scenes.borrow_mut().insert(id, Rc::new(scene));
         Ok(id)
+    }
+
+    /// Like [`register`](Self::register), but it takes the place of any scene with its name or id, and
+    /// keeps that name's id unless it fixes one. Live scenes and requests under way go on as they are, and
+    /// parked ones are freed.
+    pub fn replace(&self, mut scene: SceneDef) -> Result<SceneId, SceneError> {
+        if scene.name.trim().is_empty() {
+            return Err(SceneError::EmptyName);
+        }
+        scene.id = scene.id.or(self.id_of(&scene.name).map(|id| id.0));
+        let Index { by_name, in_order, .. } = self.take_index();
+        let mut kept = in_order.into_iter().map(|old| (by_name[&old.name].0, old));
+        let (name, id) = (scene.name.clone(), scene.id);
+        let keep = |(old_id, old): (SceneId, Rc<SceneDef>)| {
+            if Some(old_id.0) != id {
+                self.scenes.borrow_mut().insert(old_id, old);
+            }
+        };
+        kept.by_ref().take_while(|(_, old)| old.name != name).for_each(keep);
+        let registered = self.register(scene);
+        kept.for_each(keep);
+        registered
     }
 
     /// Whether a scene has this name.
@@ -166,20 +210,20 @@ impl Registry {
 
     /// Forgets every scene, and frees the parked ones. Live scenes and requests under way go on.
     pub fn clear(&self) {
-        drop(self.scenes.take());
-        self.was_cleared.set(true);
+        drop(self.take_index());
     }
 
-    /// Whether it has been cleared since the last call.
-    pub(crate) fn take_was_cleared(&self) -> bool {
-        self.was_cleared.take()
+    /// Whether a scene has been forgotten or replaced since the last call.
+    pub(crate) fn take_has_lost_scenes(&self) -> bool {
+        self.has_lost_scenes.take()
     }
 
     /// Registers the scenes with fixed ids first, so that the order of a game's calls can't cause
     /// a clash.
     pub(crate) fn register_all(&self, scenes: Vec<SceneDef>) -> Result<(), SceneError> {
         let fixed: HashSet<_> = scenes.iter().filter_map(|scene| scene.id).collect();
-        let mut free = (0..).filter(|id| !fixed.contains(id));
+        let mut free =
+            (self.first_automatic_id..=u32::MAX).chain(0..).filter(|id| !fixed.contains(id));
         for mut scene in scenes {
             scene.id = scene.id.or_else(|| free.next());
             self.register(scene)?;
@@ -202,6 +246,11 @@ impl Registry {
         }
         let ready = scenes.split_off(shown);
         Ok(Rc::new(Plan { main, args: target.args, layers: scenes.split_off(1), ready }))
+    }
+
+    fn take_index(&self) -> Index {
+        self.has_lost_scenes.set(true);
+        self.scenes.replace(Index::new(self.first_automatic_id))
     }
 
     /// A scene comes once, however often it is named.
@@ -238,12 +287,16 @@ impl Registry {
 }
 
 impl Index {
+    fn new(lowest_free_id: u32) -> Self {
+        Self { lowest_free_id, ..Self::default() }
+    }
+
     fn insert(&mut self, id: SceneId, scene: Rc<SceneDef>) {
         self.by_name.insert(scene.name.clone(), (id, scene.clone()));
         self.by_id.insert(id.0, scene.clone());
         self.in_order.push(scene);
         while self.by_id.contains_key(&self.lowest_free_id) {
-            self.lowest_free_id += 1;
+            self.lowest_free_id = self.lowest_free_id.wrapping_add(1);
         }
     }
 }

@@ -9,7 +9,7 @@ use greenroom_loader::{AssetSettings, Batch, Loader, Switch};
 
 use super::{
     FrameTimes, Instance, LoadKind, LoadSettings, LoadStatus, Plan, PreloadTable, Promise,
-    Registry, SceneSet, Screen, Transition,
+    Registry, SceneError, SceneSet, Screen, Transition,
 };
 #[cfg(feature = "audio")]
 use crate::audio::Mixer;
@@ -112,6 +112,16 @@ pub(crate) enum Command {
     CancelPreload {
         plan: Rc<Plan>,
         promise: Promise,
+    },
+    /// Whatever their arguments.
+    CancelPreloadsOf {
+        name: String,
+        promise: Promise,
+    },
+    /// It has the scene's id where that is the loading screen.
+    Fail {
+        screen: Option<Id>,
+        error: SceneError,
     },
 }
 

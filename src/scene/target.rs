@@ -100,6 +100,13 @@ impl fmt::Debug for Target {
 }
 
 impl Target {
+    /// The same scene with these arguments, for a name that is known only at run time. A [`SceneKey`]
+    /// has their type checked by the compiler instead.
+    #[must_use]
+    pub fn with_args<A: PartialEq + 'static>(self, args: A) -> Self {
+        Self { args: Rc::new(args), ..self }
+    }
+
     fn plain(scene: SceneRef) -> Self {
         Self { scene, args: Rc::new(()) }
     }

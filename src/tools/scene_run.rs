@@ -66,7 +66,7 @@ impl SceneRun {
         self.reports.take();
         let ticket = self.runtime.scenes().behind(Screen::None).load(target);
         let id = self.runtime.scenes().load_status().map(|status| status.id);
-        let mut last_frame = Instant::now();
+        let (mut last_frame, mut failure) = (Instant::now(), None);
         while self
             .runtime
             .scenes()
@@ -74,11 +74,15 @@ impl SceneRun {
             .is_some_and(|it| Some(it.id) == id && it.phase != Phase::Holding)
         {
             self.runtime.rest(FRAME);
+            let elapsed = std::mem::replace(&mut last_frame, Instant::now()).elapsed();
             // A load that is abandoned says why through its ticket.
-            let _ =
-                self.runtime.update(std::mem::replace(&mut last_frame, Instant::now()).elapsed());
+            if let Err(Error::Scene(error @ SceneError::Failed { .. })) =
+                self.runtime.update(elapsed)
+            {
+                failure.get_or_insert(error);
+            }
         }
-        let error = ticket.result().and_then(Result::err);
+        let error = ticket.result().and_then(Result::err).or(failure);
         // The load of the scene that was rehearsed before may have ended first.
         let report = self.reports.take().into_iter().find(|report| Some(report.id) == id);
         report.map_or(Outcome::default(), |LoadReport { failures, history, .. }| Outcome {

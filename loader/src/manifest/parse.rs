@@ -121,8 +121,8 @@ impl Lines {
 
     fn member_type(&self, value: &Value) -> Result<MemberType, Mistake> {
         let name = self.expect(value, value.get_ref().as_str(), "a type's name in quotes")?;
-        let found = MemberType::NAMES.into_iter().find(|(known, _)| *known == name);
-        let known = MemberType::NAMES.map(|(name, _)| name);
+        let found = MemberType::NAMES.iter().find(|(known, _)| *known == name);
+        let known = Vec::from_iter(MemberType::NAMES.iter().map(|(name, _)| *name));
         found.map(|found| found.1).ok_or_else(|| self.unknown(value.span(), "type", name, &known))
     }
 

@@ -38,7 +38,8 @@ pub enum MemberType {
 }
 
 impl MemberType {
-    pub(super) const NAMES: [(&str, Self); 9] = [
+    /// Each type, with the name that a manifest calls it.
+    pub const NAMES: &[(&str, Self)] = &[
         ("texture", Self::Texture),
         ("sky", Self::Sky),
         ("image", Self::Image),
@@ -50,7 +51,8 @@ impl MemberType {
         ("bytes", Self::Bytes),
     ];
 
-    pub(super) fn of_path(path: &AssetPath) -> Self {
+    /// The type of an entry that states none.
+    pub fn of_path(path: &AssetPath) -> Self {
         // Manifests of format 1 give bytes for these, and games may rely on that.
         let kind = FileKind::of_path(path).filter(|_| !path.has_extension(&["mp2", "rf64"]));
         kind.map_or(Self::Bytes, Self::from)

@@ -24,7 +24,7 @@ use super::transition::TransitionOwner;
 use crate::draw::Picture;
 use crate::loading::{HoldState, LoadAction, Phase};
 use crate::scene::{LoadKind, LoadOutcome, LoadReport, LoadRequest, Plan, SceneError};
-use crate::stack::{Band, Remove};
+use crate::stack::{Band, Id, Remove};
 use active::ActiveLoad;
 use old_stack::OldStack;
 use screen::ScreenSlot;
@@ -147,6 +147,11 @@ impl LoadController {
         if self.screen.add_if_ready(system) {
             self.run_hooks(system);
         }
+    }
+
+    pub fn replace_failed_screen(&mut self, system: &mut SceneSystem, id: Id, error: &SceneError) {
+        self.screen.replace_failed(system, id, error);
+        self.enter_screen_if_ready(system);
     }
 
     /// Carries out one action, and returns whether another may follow in this frame. Apply the

@@ -9,7 +9,7 @@ use crate::loading::ScreenState;
 use crate::runtime::fetch::Fetch;
 use crate::runtime::system::SceneSystem;
 use crate::scene::{Placement, Plan, SceneError, Screen};
-use crate::stack::{Band, Remove};
+use crate::stack::{Band, Id, Remove};
 
 /// It outlasts a load that is superseded, so that it doesn't blink.
 pub(super) struct ScreenSlot {
@@ -97,7 +97,7 @@ impl ScreenSlot {
         };
         match built {
             Ok(scenes) => {
-                scenes.iter().for_each(|scene| scene.park_on_exit());
+                scenes.iter().for_each(|scene| scene.set_always_parks(true));
                 system.edit(Band::Loading, Remove::All, scenes, 0);
                 self.state = State::Live { has_stepped: false, shown_for: Duration::ZERO };
                 true
@@ -110,6 +110,18 @@ impl ScreenSlot {
                 self.raise(system, &Screen::BuiltIn);
                 self.add_if_ready(system)
             }
+        }
+    }
+
+    /// Starts on the built-in screen in place of scene `id`, if that is still up.
+    pub fn replace_failed(&mut self, system: &mut SceneSystem, id: Id, error: &SceneError) {
+        log_stand_in(error);
+        system.store.never_park(id);
+        let status = system.shared().view.stack.borrow().status(id);
+        if status.is_some_and(|status| status.band == Band::Loading)
+            && matches!(self.state, State::Live { .. })
+        {
+            self.raise(system, &Screen::BuiltIn);
         }
     }
 
