@@ -39,6 +39,7 @@
 //! | list a level in a file, or ship a zip | [`Manifest`], [`loader::Pack`] |
 //! | add an asset type | [`Load`] |
 //! | use your own window and device | [`Runtime`] |
+//! | write scenes in Lua | `lua`, with that cargo feature |
 //! | test a game | [`testing`] |
 //! | rehearse every level, profile or pack from code | `tools`, with that cargo feature |
 
@@ -53,6 +54,8 @@ mod gamepads;
 mod gpu;
 mod input;
 mod loading;
+#[cfg(feature = "lua")]
+pub mod lua;
 mod rect;
 mod residency;
 mod runtime;

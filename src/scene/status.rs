@@ -83,6 +83,30 @@ pub enum LoadOutcome {
     Superseded,
 }
 
+impl LoadKind {
+    /// What the command line's JSON calls it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Scene => "scene",
+            Self::Regions => "regions",
+            Self::Switch => "switch",
+        }
+    }
+}
+
+impl LoadOutcome {
+    /// What the command line's JSON calls it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Loaded => "loaded",
+            Self::TimedOut => "timed_out",
+            Self::Abandoned => "abandoned",
+            Self::Cancelled => "cancelled",
+            Self::Superseded => "superseded",
+        }
+    }
+}
+
 /// A preload, as of this frame. For a target that nobody asked for, everything is 0 or false.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]

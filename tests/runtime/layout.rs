@@ -11,7 +11,7 @@ const ROWS: [&[&str]; 9] = [
     &["screens"],
     &["runtime"],
     &["tools"],
-    &["app", "gamepads", "testing", "bin"],
+    &["app", "gamepads", "lua", "testing", "bin"],
 ];
 
 fn row_of(module: &str) -> Option<usize> {
@@ -49,7 +49,7 @@ fn a_module_imports_only_from_earlier_rows() {
             let is_allowed = match (row, row_of(&used)) {
                 _ if used == module => true,
                 // The last row sees only what the crate's root exports.
-                (8, used) => used.is_none(),
+                (8, row) => row.is_none() || used == "tools",
                 (3, _) => false,
                 (_, used) => used.is_some_and(|used| used < row),
             };

@@ -4,13 +4,13 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use greenroom::loader::{AssetPath, Batch, Loader, ManifestListing, MemberType, Mesh};
+use greenroom::loader::{AnySource, AssetPath, Batch, Loader, ManifestListing, MemberType, Mesh};
 use greenroom::tools::for_cli::case_clashes;
-use greenroom::tools::{self, ProblemKind, Rehearsal, Report};
+use greenroom::tools::{self, Budget, ProblemKind, Rehearsal, Report};
 use greenroom::{BoxError, Bytes, Font, Image, Music, Sound};
 use serde_json::{Value, json};
 
-use crate::files::{BadManifest, Disk, Entry, Files, pack_around};
+use crate::files::{BadManifest, Disk, Entry, Files, game_root, lua_game, pack_around};
 use crate::output::{Output, count, size, time};
 use crate::{Verdict, WrongCall, positive_number};
 
@@ -41,20 +41,71 @@ pub struct Arguments {
     unused: bool,
 }
 
-struct Problem {
-    check: &'static str,
-    path: String,
-    error: String,
+pub struct Problem {
+    pub check: &'static str,
+    pub path: String,
+    pub error: String,
 }
 
 /// What one path has shown.
 #[derive(Default)]
-struct Findings {
+pub struct Findings {
     listed: usize,
     report: Report,
     problems: Vec<Problem>,
     /// `None` where that was not asked for, or can't be known.
     unused: Option<BTreeSet<AssetPath>>,
+    /// For a game in Lua: the scenes that were rehearsed, and those whose assets need arguments.
+    scenes: Option<(Vec<String>, Vec<String>)>,
+}
+
+impl Arguments {
+    fn budget(&self) -> Budget {
+        let mut budget = Budget::default();
+        budget.texture_side = self.max_texture;
+        budget.decoded_bytes = self.max_memory.map(|most| (most * 1e6) as u64);
+        budget.time = self.max_seconds.and_then(|it| Duration::try_from_secs_f64(it).ok());
+        budget
+    }
+}
+
+#[cfg(feature = "lua")]
+impl Findings {
+    /// A file that has been blamed for the same already is not blamed again.
+    pub fn add_problem(&mut self, problem: Problem) {
+        let is_same =
+            |other: &Problem| (other.check, &other.path) == (problem.check, &problem.path);
+        if problem.check == "script" || !self.problems.iter().any(is_same) {
+            self.problems.push(problem);
+        }
+    }
+
+    pub fn add_scripts(&mut self, scripts: &[String], skipped_scenes: Vec<String>) {
+        self.listed += scripts.len();
+        scripts.iter().for_each(|script| self.mark_used(script));
+        self.scenes = Some((Vec::new(), skipped_scenes));
+    }
+
+    pub fn add_scene(&mut self, report: &Report) {
+        self.scenes.get_or_insert_default().0.push(report.name.clone());
+        report.loaded.iter().for_each(|path| self.mark_used(path));
+        for problem in &report.problems {
+            let error = format!("{problem} (in scene `{}`)", report.name);
+            self.add_problem(Problem {
+                check: problem.kind.name(),
+                path: problem.path.clone(),
+                error,
+            });
+        }
+    }
+
+    fn mark_used(&mut self, path: &str) {
+        self.report.only_bytes.remove(path);
+        self.unused
+            .iter_mut()
+            .zip(AssetPath::new(path))
+            .for_each(|(unused, path)| _ = unused.remove(&path));
+    }
 }
 
 pub fn run(arguments: &Arguments, output: Output) -> Verdict {
@@ -67,8 +118,13 @@ pub fn run(arguments: &Arguments, output: Output) -> Verdict {
     let (mut all_is_well, mut unused) = (true, Vec::new());
     for path in &arguments.paths {
         let name = path.to_string_lossy();
-        let findings = match Files::find(path, &arguments.disk.checking_case()) {
-            Ok(files) => rehearse(path, &files, arguments)?,
+        let (game, disk) = (lua_game(path).ok(), arguments.disk.checking_case());
+        let files = match game {
+            Some(_) => Files::find_any(&game_root(path), &disk),
+            None => Files::find(path, &disk),
+        };
+        let findings = match files {
+            Ok(files) => with_scripts(rehearse(path, &files, arguments)?, game, arguments),
             Err(error) if error.is::<WrongCall>() => return Err(error),
             Err(error) => {
                 Findings { problems: vec![unreadable(&name, &error)], ..Findings::default() }
@@ -89,11 +145,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Verdict {
 
 fn rehearse(path: &Path, files: &Files, arguments: &Arguments) -> Result<Findings, BoxError> {
     let loader = Loader::new(files.at_speed(arguments.throttle));
-    let mut rehearsal = Rehearsal::of_loader(loader).budget(|budget| {
-        budget.texture_side = arguments.max_texture;
-        budget.decoded_bytes = arguments.max_memory.map(|most| (most * 1e6) as u64);
-        budget.time = arguments.max_seconds.and_then(|it| Duration::try_from_secs_f64(it).ok());
-    });
+    let mut rehearsal = Rehearsal::of_loader(loader).budget(|budget| *budget = arguments.budget());
     let mut report = rehearsal.assets("the command line", |batch| list(batch, &files.assets));
     // A model's buffers are among them.
     let unknown = files.others.iter().map(AssetPath::to_string);
@@ -132,7 +184,30 @@ fn rehearse(path: &Path, files: &Files, arguments: &Arguments) -> Result<Finding
         report,
         problems,
         unused: unused.map(BTreeSet::from_iter),
+        scenes: None,
     })
+}
+
+#[cfg(feature = "lua")]
+fn with_scripts(
+    mut findings: Findings,
+    game: Option<AnySource>,
+    arguments: &Arguments,
+) -> Findings {
+    if let Some(source) = game {
+        crate::lua::check(
+            crate::files::at_speed(source, arguments.throttle),
+            arguments.budget(),
+            &mut findings,
+        );
+    }
+    findings
+}
+
+#[cfg(not(feature = "lua"))]
+fn with_scripts(findings: Findings, game: Option<AnySource>, _: &Arguments) -> Findings {
+    game.inspect(|_| log::warn!("checking the scripts {}", crate::NEEDS_LUA));
+    findings
 }
 
 /// Into main memory.
@@ -164,11 +239,11 @@ fn damaged_entries(files: &Files) -> Vec<Problem> {
     errors.map(problem).collect()
 }
 
-fn print(name: &str, Findings { listed, report, problems, .. }: &Findings, output: Output) {
+fn print(name: &str, Findings { listed, report, problems, scenes, .. }: &Findings, output: Output) {
     let failed = problems.iter().map(
         |Problem { check, path, error }| json!({ "check": check, "path": path, "error": error }),
     );
-    let for_script = json!({
+    let mut for_script = json!({
         "path": name,
         "passed": problems.is_empty(),
         "files": listed,
@@ -177,6 +252,13 @@ fn print(name: &str, Findings { listed, report, problems, .. }: &Findings, outpu
         "failed": failed.collect::<Value>(),
         "features": report.features,
         "only_bytes": report.only_bytes,
+    });
+    if let Some((rehearsed, skipped)) = scenes {
+        (for_script["scenes"], for_script["skipped_scenes"]) = (json!(rehearsed), json!(skipped));
+    }
+    let skipped = scenes.iter().filter(|(_, skipped)| !skipped.is_empty()).map(|(_, skipped)| {
+        let names = some_of(&skipped.iter().cloned().collect());
+        ("note", format!("not rehearsed, since their assets need arguments: {names}"))
     });
     // This program has every codec, and the game may not.
     let features = report.features.iter().map(|(feature, paths)| {
@@ -193,8 +275,11 @@ fn print(name: &str, Findings { listed, report, problems, .. }: &Findings, outpu
         )
     });
     let lines = problems.iter().map(|problem| (problem.check, problem.error.clone()));
-    let lines =
-        lines.chain(features).chain(only_bytes).map(|(label, text)| format!("{label:<8} {text}\n"));
+    let lines = lines
+        .chain(features)
+        .chain(only_bytes)
+        .chain(skipped)
+        .map(|(label, text)| format!("{label:<8} {text}\n"));
     let verdict = match problems.len() {
         0 => "passed".into(),
         number => format!("failed, with {}", count(number, "problem")),

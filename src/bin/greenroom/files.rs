@@ -13,6 +13,7 @@ use crate::WrongCall;
 
 /// A lone file's root lies this many folders above its own, so a model can reach `../textures`.
 const FOLDERS_ABOVE: usize = 2;
+const MAIN_SCRIPT: &str = "main.lua";
 
 /// How paths on the disk are read.
 #[derive(clap::Args, Clone, Default)]
@@ -111,8 +112,18 @@ impl Entry {
 impl Files {
     /// `path` may go on inside a pack, as `game.zip/levels/cave.toml` does.
     pub fn find(path: &Path, disk: &Disk) -> Result<Self, BoxError> {
+        let files = Self::find_any(path, disk)?;
+        if files.assets.is_empty() && !is_manifest(path) {
+            let nothing = "it has no picture, sound, model or font in a known format";
+            return Err(WrongCall(format!("{}: {nothing}", path.display())).into());
+        }
+        Ok(files)
+    }
+
+    /// Like [`find`](Self::find), but there need be no assets.
+    pub fn find_any(path: &Path, disk: &Disk) -> Result<Self, BoxError> {
         let named = |error: &dyn std::fmt::Display| format!("{}: {error}", path.display());
-        let files = match pack_around(path) {
+        Ok(match pack_around(path) {
             Some(outer) if is_manifest(path) && outer != path => {
                 Self::listed(&asset_path(path, outer)?, Pack::open(outer)?.into())?
             }
@@ -145,12 +156,7 @@ impl Files {
                 true => error,
                 false => named(&error).into(),
             })?,
-        };
-        if files.assets.is_empty() && !is_manifest(path) {
-            let nothing = "it has no picture, sound, model or font in a known format";
-            return Err(WrongCall(named(&nothing)).into());
-        }
-        Ok(files)
+        })
     }
 
     /// The content says what it is, and failing that the name. It may lie in a pack.
@@ -171,10 +177,8 @@ impl Files {
         Ok(Self::new(source, vec![Entry::new(kind, asset)]))
     }
 
-    /// The source, on a simulated disk if there is a `speed`.
     pub fn at_speed(&self, speed: Option<f64>) -> AnySource {
-        let source = self.source.clone();
-        if speed.is_some() { Throttled::new(source, Throttle::new(speed)).into() } else { source }
+        at_speed(self.source.clone(), speed)
     }
 
     fn new(source: AnySource, assets: Vec<Entry>) -> Self {
@@ -225,6 +229,40 @@ impl Files {
 pub struct BadManifest {
     pub path: String,
     cause: String,
+}
+
+/// The source, on a simulated disk if there is a `speed`.
+pub fn at_speed(source: AnySource, speed: Option<f64>) -> AnySource {
+    if speed.is_some() { Throttled::new(source, Throttle::new(speed)).into() } else { source }
+}
+
+/// The folder or pack with a `main.lua` at its root. `path` may also be that file.
+pub fn lua_game(path: &Path) -> Result<AnySource, BoxError> {
+    let wrong = |cause: String| Err(WrongCall(format!("{}: {cause}", path.display())).into());
+    let root = &game_root(path);
+    if let Err(error) = path.metadata() {
+        wrong(error.to_string())
+    } else if is_pack(root) {
+        let pack = Pack::open(root)?;
+        let scripts = pack.paths().into_iter().filter(|file| file.file_name() == MAIN_SCRIPT);
+        match scripts.min_by_key(|script| script.as_str().len()) {
+            Some(script) if script.as_str() == MAIN_SCRIPT => Ok(pack.into()),
+            Some(script) => wrong(format!(
+                "it has {script}, but that has to be at its root; pack the folder's contents"
+            )),
+            None => wrong(format!("it has no {MAIN_SCRIPT}")),
+        }
+    } else if root.join(MAIN_SCRIPT).is_file() {
+        Ok(Folder::new(root).into())
+    } else {
+        wrong(format!("it is no folder or pack with a {MAIN_SCRIPT}"))
+    }
+}
+
+/// Leaves out a `main.lua` at the end.
+pub fn game_root(path: &Path) -> PathBuf {
+    let folder = path.parent().filter(|_| path.ends_with(MAIN_SCRIPT));
+    folder.map_or_else(|| path.into(), |folder| Path::new(".").join(folder))
 }
 
 pub fn pack_around(path: &Path) -> Option<&Path> {

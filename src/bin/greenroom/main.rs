@@ -5,9 +5,12 @@ mod check;
 mod demo;
 mod files;
 mod inspect;
+#[cfg(feature = "lua")]
+mod lua;
 mod output;
 mod pack;
 mod play;
+mod run;
 mod view;
 
 use std::process::ExitCode;
@@ -16,6 +19,9 @@ use clap::{Parser, Subcommand};
 use greenroom::BoxError;
 
 use output::Output;
+
+#[cfg(not(feature = "lua"))]
+const NEEDS_LUA: &str = "needs the cargo feature `lua`, which this program was built without";
 
 /// An async resource loader and loading-screen runtime for Rust games.
 #[derive(Parser)]
@@ -42,6 +48,8 @@ enum Command {
     Check(check::Arguments),
     /// Write a folder as a zip pack
     Pack(pack::Arguments),
+    /// Play a game that is written in Lua
+    Run(run::Arguments),
 }
 
 /// A mistake in how the command was called, which exits with status 2.
@@ -70,6 +78,13 @@ fn main() -> ExitCode {
         Command::Bench(arguments) => bench::run(&arguments, output),
         Command::Check(arguments) => check::run(&arguments, output),
         Command::Pack(arguments) => pack::run(&arguments, output),
+        #[cfg(feature = "lua")]
+        Command::Run(arguments) => match lua::run(&arguments, output) {
+            Ok(status) => return status.into(),
+            Err(error) => Err(error),
+        },
+        #[cfg(not(feature = "lua"))]
+        Command::Run(_) => Err(WrongCall(format!("`run` {NEEDS_LUA}")).into()),
     };
     match verdict {
         Ok(all_is_well) => ExitCode::from(u8::from(!all_is_well)),

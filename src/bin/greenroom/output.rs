@@ -3,7 +3,7 @@
 use std::io::{ErrorKind, Write};
 
 pub use greenroom::tools::for_cli::{count, size, time};
-use greenroom::{LoadKind, LoadOutcome, LoadReport};
+use greenroom::{LoadKind, LoadReport};
 use serde_json::{Value, json};
 
 #[derive(Clone, Copy)]
@@ -25,18 +25,7 @@ impl Output {
     }
 
     pub fn print_load(self, report: &LoadReport) {
-        let outcome = match report.outcome {
-            LoadOutcome::Loaded => "loaded",
-            LoadOutcome::TimedOut => "timed_out",
-            LoadOutcome::Cancelled => "cancelled",
-            LoadOutcome::Superseded => "superseded",
-            _ => "abandoned",
-        };
-        let kind = match report.kind {
-            LoadKind::Regions => "regions",
-            LoadKind::Switch => "switch",
-            _ => "scene",
-        };
+        let (outcome, kind) = (report.outcome.name(), report.kind.name());
         let failed = report
             .failures
             .iter()

@@ -1,7 +1,7 @@
 //! Runs a game in a window or without one, and saves its screenshots.
 
 use std::cell::{Cell, RefCell};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -33,13 +33,17 @@ pub struct Performance {
     pub game: Game,
     pub title: String,
     pub size: UVec2,
-    pub start: &'static str,
+    /// `None` where the game loads its first scene itself.
+    pub start: Option<&'static str>,
     /// The scene whose load is only a way in, and isn't reported.
     pub unreported: Option<&'static str>,
     pub each_frame: Box<Director>,
+    /// It is called after the last frame of a headless game.
+    pub at_end: Option<Ending>,
 }
 
 type Director = dyn FnMut(&mut Runtime, &Album) -> Result<(), BoxError>;
+type Ending = fn(&mut Runtime, &Album) -> Result<(), BoxError>;
 
 /// Saves screenshots on threads of their own, so that encoding them holds up no frame.
 #[derive(Default)]
@@ -67,6 +71,12 @@ impl Album {
     }
 }
 
+/// The name of the file or folder, also for a path such as `.`.
+pub fn title_of(path: &Path) -> String {
+    let whole = path.canonicalize().unwrap_or_else(|_| path.into());
+    whole.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
 /// `set_up` is told whether it is headless. It is called again if there is no display.
 pub fn run(arguments: &Arguments, output: Output, set_up: impl Fn(bool) -> Performance) -> Verdict {
     if let Some(folder) = &arguments.screenshots {
@@ -78,8 +88,10 @@ pub fn run(arguments: &Arguments, output: Output, set_up: impl Fn(bool) -> Perfo
     let failure = Rc::new(RefCell::new(None));
 
     let play = |headless: bool| {
-        let Performance { game, title, size, start, unreported, mut each_frame } = set_up(headless);
-        let (album, all_is_well, failure) = (album.clone(), all_is_well.clone(), failure.clone());
+        let Performance { game, title, size, start, unreported, mut each_frame, at_end } =
+            set_up(headless);
+        let (own_album, all_is_well, own_failure) =
+            (album.clone(), all_is_well.clone(), failure.clone());
         let game = game.on_load_end(move |report| {
             if Some(report.scene.as_str()) != unreported {
                 output.print_load(report);
@@ -89,17 +101,23 @@ pub fn run(arguments: &Arguments, output: Output, set_up: impl Fn(bool) -> Perfo
             }
         });
         let each_frame = move |runtime: &mut Runtime| {
-            if let Err(error) = each_frame(runtime, &album) {
-                failure.replace(Some(error));
+            if let Err(error) = each_frame(runtime, &own_album) {
+                own_failure.replace(Some(error));
                 runtime.quit();
             }
         };
-        match headless {
-            true => run_headless(game, size, start, each_frame),
-            false => {
-                App::new(game).title(title).size(size.x, size.y).each_frame(each_frame).run(start)
-            }
+        if !headless {
+            let app = App::new(game).title(title).size(size.x, size.y).each_frame(each_frame);
+            return match start {
+                Some(start) => app.run(start),
+                None => app.launch(),
+            };
         }
+        let mut runtime = run_headless(game, size, start, each_frame)?;
+        if let Some(Err(error)) = at_end.map(|at_end| at_end(&mut runtime, &album)) {
+            failure.replace(Some(error));
+        }
+        Ok(())
     };
     let played = match play(arguments.headless) {
         Err(Error::NoDisplay(_)) => {
@@ -118,14 +136,14 @@ pub fn run(arguments: &Arguments, output: Output, set_up: impl Fn(bool) -> Perfo
 fn run_headless(
     game: Game,
     size: UVec2,
-    start: &str,
+    start: Option<&str>,
     mut each_frame: impl FnMut(&mut Runtime),
-) -> Result<(), Error> {
+) -> Result<Runtime, Error> {
     let (gpu, format) = (Gpu::headless()?, wgpu::TextureFormat::Rgba8UnormSrgb);
     let target = gpu.offscreen_target(size, format);
     let mut runtime = Runtime::new(game.audio_output(AudioOutput::Silent), gpu.clone(), format)?;
     runtime.handle_event(Event::Resized(size));
-    runtime.scenes().load(start);
+    start.inspect(|start| _ = runtime.scenes().load(*start));
     let mut last_frame = Instant::now();
     while !runtime.wants_quit() {
         each_frame(&mut runtime);
@@ -136,5 +154,5 @@ fn run_headless(
         let busy = last_frame.elapsed();
         runtime.rest(FRAME.saturating_sub(busy).max(runtime.rest_after(busy)));
     }
-    Ok(())
+    Ok(runtime)
 }

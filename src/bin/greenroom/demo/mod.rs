@@ -121,11 +121,12 @@ pub fn run(arguments: &Arguments, output: Output) -> Verdict {
             game: game(Throttle::new(arguments.play.throttle)),
             title: "Lantern - Greenroom".into(),
             size: VIEW.as_uvec2(),
-            start: "title",
+            start: Some("title"),
             unreported: None,
             each_frame: Box::new(move |runtime, album| {
                 player.as_mut().map_or(Ok(()), |player| player.frame(runtime, album))
             }),
+            at_end: None,
         }
     })
 }

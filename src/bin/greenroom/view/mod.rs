@@ -57,8 +57,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Verdict {
     let files = Files::find(&arguments.path, &arguments.disk)?;
     let shown = files.assets.iter().filter_map(|entry| Some((entry.kind()?, entry.path.clone())));
     let shown: Rc<[_]> = shown.collect();
-    let whole = arguments.path.canonicalize().unwrap_or_else(|_| arguments.path.clone());
-    let title = whole.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let title = play::title_of(&arguments.path);
     play::run(&arguments.play, output, |headless| {
         let page = Page::new(title.clone(), shown.clone());
         let (lobby_page, gallery_page) = (page.clone(), page);
@@ -74,9 +73,10 @@ pub fn run(arguments: &Arguments, output: Output) -> Verdict {
             game,
             title: format!("{title} - Greenroom"),
             size: uvec2(1280, 720),
-            start: "lobby",
+            start: Some("lobby"),
             unreported: Some("lobby"),
             each_frame: Box::new(move |runtime, album| visit.frame(runtime, album)),
+            at_end: None,
         }
     })
 }

@@ -1,0 +1,257 @@
+//! The scenes that scripts have registered.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use mlua::{Error, Function, Lua, Result, Table, Value};
+
+use super::assets::Listing;
+use super::binding::{Call, place_of_call};
+use super::host::Host;
+use super::options::fields;
+use super::script::Script;
+use super::suggest::nearest;
+use super::{Args, ScriptError};
+use crate::{SceneDef, SceneId};
+
+/// The keys of a scene's table that mean something, each with the names that other engines use.
+const HOOKS: [(&str, &[&str]); 9] = [
+    ("assets", &[]),
+    ("init", &["onInit", "onEnter", "enter", "onStart", "onLoad"]),
+    ("onUpdate", &["update"]),
+    ("onDraw", &["draw", "onRender"]),
+    ("onExit", &["exit", "onLeave"]),
+    ("onPause", &[]),
+    ("onResume", &[]),
+    ("onSceneLoaded", &["sceneLoaded", "onLoaded"]),
+    ("onLoadAbandoned", &["loadAbandoned"]),
+];
+const OPTIONS: [&str; 6] =
+    ["layers", "ready", "lasting", "pausesBelow", "showsBelow", "startsPaused"];
+
+#[derive(Default)]
+pub struct Definitions(RefCell<BTreeMap<String, Rc<Definition>>>);
+
+/// It stays the same when a saved script registers its scene again, so live instances follow.
+pub struct Definition {
+    pub name: String,
+    /// Of its instances.
+    metatable: Table,
+    registration: RefCell<Registration>,
+    /// Whether it was last asked for as a child, which by default neither pauses nor hides.
+    is_child: Cell<bool>,
+}
+
+struct Registration {
+    table: Table,
+    stack: StackOptions,
+    flags: Flags,
+    /// Such as `main.lua:12: `.
+    place: String,
+    revision: u64,
+}
+
+/// The options that are part of a [`SceneDef`].
+#[derive(Clone, Default, PartialEq)]
+struct StackOptions {
+    layers: Vec<String>,
+    ready: Vec<String>,
+    is_lasting: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Flags {
+    pauses_below: Option<bool>,
+    shows_below: Option<bool>,
+    starts_paused: bool,
+}
+
+impl Definitions {
+    pub fn get(&self, name: &str) -> Option<Rc<Definition>> {
+        self.0.borrow().get(name).cloned()
+    }
+
+    pub fn all(&self) -> Vec<Rc<Definition>> {
+        self.0.borrow().values().cloned().collect()
+    }
+
+    pub fn clear(&self) {
+        self.0.take();
+    }
+
+    /// A name or id that is taken is an error, unless a script took it before the last save.
+    pub fn register(
+        &self,
+        call: &Call,
+        id: Option<SceneId>,
+        name: String,
+        table: Table,
+        options: Option<Table>,
+    ) -> Result<()> {
+        let (registry, registration) = (call.registry(), Registration::new(call, table, options)?);
+        let outdated = |name: &str| {
+            self.get(name).filter(|old| old.registration.borrow().revision < call.host.revision())
+        };
+        let earlier = outdated(&name).filter(|_| registry.contains(&name));
+        let rival = id.and_then(|id| Some((id, registry.name_of(id)?))).filter(|it| it.1 != name);
+        match &rival {
+            Some((id, rival)) if outdated(rival).is_none() => {
+                return Err(Error::runtime(format!("scene `{rival}` has id {id} already")));
+            }
+            Some((id, rival)) => call.warn(&format!("scene `{name}` takes id {id} from `{rival}`")),
+            None => {}
+        }
+        let stack = registration.stack.clone();
+        let is_unchanged = earlier.as_ref().is_some_and(|earlier| {
+            earlier.registration.borrow().stack == stack
+                && (id.is_none() || id == registry.id_of(&name))
+        });
+        let replaces = earlier.is_some() || !registry.contains(&name) && rival.is_some();
+        let definition = earlier.map_or_else(|| Definition::empty(call.lua, &name), Ok)?;
+        if !is_unchanged {
+            let scene = definition.scene_def(call.host, id, stack);
+            let registered =
+                if replaces { registry.replace(scene) } else { registry.register(scene) };
+            registered.map_err(Error::runtime)?;
+        }
+        definition.metatable.raw_set("__index", &registration.table)?;
+        definition.registration.replace(registration);
+        self.0.borrow_mut().insert(name, definition);
+        Ok(())
+    }
+}
+
+impl Registration {
+    fn new(call: &Call, table: Table, options: Option<Table>) -> Result<Self> {
+        let [layers, ready, lasting, pauses_below, shows_below, starts_paused] =
+            fields(call.lua, options, OPTIONS)?;
+        let stack = StackOptions {
+            layers: layers.get()?.unwrap_or_default(),
+            ready: ready.get()?.unwrap_or_default(),
+            is_lasting: lasting.is_true()?,
+        };
+        let flags = Flags {
+            pauses_below: pauses_below.flag()?,
+            shows_below: shows_below.flag()?,
+            starts_paused: starts_paused.is_true()?,
+        };
+        Ok(Self {
+            table,
+            stack,
+            flags,
+            place: place_of_call(call.lua),
+            revision: call.host.revision(),
+        })
+    }
+}
+
+impl Definition {
+    /// Of a scene with no hooks or assets.
+    pub fn empty(lua: &Lua, name: &str) -> Result<Rc<Self>> {
+        let (stack, flags, place, revision) = Default::default();
+        let registration =
+            Registration { table: lua.create_table()?, stack, flags, place, revision };
+        Ok(Rc::new(Self {
+            name: name.into(),
+            metatable: lua.create_table()?,
+            registration: registration.into(),
+            is_child: false.into(),
+        }))
+    }
+
+    /// A fresh table that inherits from the scene's.
+    pub fn new_table(&self, lua: &Lua) -> Result<Table> {
+        let table = lua.create_table()?;
+        table.set_metatable(Some(self.metatable.clone())).map(|()| table)
+    }
+
+    pub fn set_is_child(&self, is_child: bool) {
+        self.is_child.set(is_child);
+    }
+
+    pub fn pauses_below(&self) -> bool {
+        self.registration.borrow().flags.pauses_below.unwrap_or(!self.is_child.get())
+    }
+
+    pub fn shows_below(&self) -> bool {
+        self.registration.borrow().flags.shows_below.unwrap_or(self.is_child.get())
+    }
+
+    pub fn starts_paused(&self) -> bool {
+        self.registration.borrow().flags.starts_paused
+    }
+
+    pub fn list(
+        &self,
+        host: &Host,
+        args: Option<&Args>,
+    ) -> std::result::Result<Listing, ScriptError> {
+        let listing = host.run(None, |lua| Listing::parse(lua, self.evaluate_assets(args)?));
+        listing.map_err(|error| self.error(&error))
+    }
+
+    /// Whether its `assets` is a function of the arguments, and fails without any.
+    #[cfg(feature = "tools")]
+    pub fn needs_args(&self, host: &Host) -> bool {
+        let takes_args = |assets: Function| assets.info().num_params > 0 || assets.info().is_vararg;
+        let table = self.registration.borrow().table.clone();
+        host.run(None, |_| table.get("assets")).is_ok_and(takes_args)
+            && host.run(None, |_| self.evaluate_assets(None)).is_err()
+    }
+
+    /// Where Lua knows no place for `error`, it gets that of the registration.
+    pub fn error(&self, error: &Error) -> ScriptError {
+        ScriptError::new(error, || {
+            format!("{}scene `{}`", self.registration.borrow().place, self.name)
+        })
+    }
+
+    /// These are no errors, since a scene's own methods may have any name.
+    pub fn warn_of_typos(&self, host: &Host) {
+        let Registration { table, place, .. } = &*self.registration.borrow();
+        let warn = |text: String| host.warn(format!("{place}scene `{}` has {text}", self.name));
+        let lacks = |hook: &str| table.raw_get(hook).is_ok_and(|value: Value| value.is_nil());
+        for (key, value) in table.pairs::<String, Value>().flatten() {
+            let is_meant = |(hook, others): &&(&str, &[&str])| {
+                (value.is_function() || *hook == "assets" && value.is_table())
+                    && (nearest(&key, [*hook]).is_some() || others.contains(&key.as_str()))
+                    && lacks(hook)
+            };
+            if OPTIONS.contains(&key.as_str()) && key.ends_with("Below") {
+                warn(format!("`{key}`, which belongs in the options of `registerScene`"));
+            } else if HOOKS.iter().all(|(hook, _)| *hook != key)
+                && let Some((hook, _)) = HOOKS.iter().find(is_meant)
+            {
+                warn(format!("`{key}`; did you mean `{hook}`?"));
+            }
+        }
+    }
+
+    fn evaluate_assets(&self, args: Option<&Args>) -> Result<Value> {
+        let table = self.registration.borrow().table.clone();
+        match table.get("assets")? {
+            // It was written with a colon, like the hooks.
+            Value::Function(list) if list.info().num_params == 2 => list.call((table, args)),
+            Value::Function(list) => list.call(args),
+            listed => Ok(listed),
+        }
+    }
+
+    fn scene_def(
+        self: &Rc<Self>,
+        host: &Rc<Host>,
+        id: Option<SceneId>,
+        stack: StackOptions,
+    ) -> SceneDef {
+        let (host, definition) = (host.clone(), self.clone());
+        let mut scene =
+            SceneDef::with_optional_args(&self.name, move |need, args: Option<&Args>| {
+                Script::recipe(need, &host, &definition, args)
+            });
+        scene = stack.layers.into_iter().fold(scene, SceneDef::layer);
+        scene = stack.ready.into_iter().fold(scene, SceneDef::ready);
+        scene = id.into_iter().fold(scene, SceneDef::id);
+        if stack.is_lasting { scene.lasting() } else { scene }
+    }
+}

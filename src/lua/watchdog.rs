@@ -1,0 +1,79 @@
+//! Stops a script that runs for too long.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use mlua::{Error, HookTriggers, Lua, Result, VmState};
+
+/// Few, since one instruction can copy a huge string.
+const INSTRUCTIONS_PER_CHECK: u32 = 200;
+
+pub struct Watchdog {
+    limit: Duration,
+    is_running: Cell<bool>,
+    spent: Cell<Duration>,
+    last_check: Cell<Instant>,
+    /// From the moment that the time is up until the outermost call has returned.
+    error: RefCell<Option<Error>>,
+}
+
+impl Watchdog {
+    pub fn start(lua: &Lua, limit: Duration) -> Result<Rc<Self>> {
+        let watchdog = Rc::new(Self {
+            limit,
+            is_running: false.into(),
+            spent: Cell::default(),
+            last_check: Instant::now().into(),
+            error: None.into(),
+        });
+        watchdog.check_every(lua, INSTRUCTIONS_PER_CHECK)?;
+        Ok(watchdog)
+    }
+
+    /// Gives `act` the whole time limit, or within another such call, what that has left.
+    pub fn guard<R>(self: &Rc<Self>, lua: &Lua, act: impl FnOnce() -> Result<R>) -> Result<R> {
+        if self.is_running.replace(true) {
+            return act();
+        }
+        self.spent.take();
+        self.last_check.set(Instant::now());
+        let result = act();
+        self.is_running.set(false);
+        let Some(error) = self.error.take() else { return result };
+        self.check_every(lua, INSTRUCTIONS_PER_CHECK).and(Err(error))
+    }
+
+    /// Fails once the time is up.
+    pub fn check(self: &Rc<Self>, lua: &Lua) -> Result<()> {
+        if !self.has_fired() {
+            let now = Instant::now();
+            // One long gap is a suspended process or a busy machine, and must not stop a good script.
+            let gap = (now - self.last_check.replace(now)).min(self.limit / 4);
+            self.spent.update(|spent| spent.saturating_add(gap));
+            if self.spent.get() < self.limit || !self.is_running.get() {
+                return Ok(());
+            }
+            let traceback = lua.traceback(None, 0).map(|text| text.to_string_lossy());
+            self.error.replace(Some(Error::runtime(format!(
+                "stopped after running for {:?}; is this an endless loop?\n{}",
+                self.limit,
+                traceback.unwrap_or_default()
+            ))));
+        }
+        // From now on each instruction of this coroutine fails, so catching the error gains nothing.
+        self.check_every(lua, 1)?;
+        self.error.borrow().clone().map_or(Ok(()), Err)
+    }
+
+    pub fn has_fired(&self) -> bool {
+        self.error.borrow().is_some()
+    }
+
+    /// It applies to the running coroutine, and to those that this creates.
+    fn check_every(self: &Rc<Self>, lua: &Lua, instructions: u32) -> Result<()> {
+        let (watchdog, triggers) =
+            (self.clone(), HookTriggers::new().every_nth_instruction(instructions));
+        lua.set_global_hook(triggers, move |lua, _| watchdog.check(lua).map(|()| VmState::Continue))
+    }
+}
