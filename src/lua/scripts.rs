@@ -140,7 +140,7 @@ impl Scripts {
         self.set_up.into_iter().try_for_each(|act| act(host.lua()))?;
 
         runtime.scenes().add_detached(Script::of_game(&host)?);
-        runtime.scenes().add_detached(Supervisor(host.clone()));
+        runtime.scenes().add_detached(Supervisor::new(host.clone()));
         // They enter in this step, and `main.lua` needs their contexts.
         runtime.update(runtime.step_length())?;
         host.lua().set_memory_limit(self.memory_limit)?;

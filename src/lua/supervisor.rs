@@ -10,28 +10,41 @@ const MARGIN: f32 = 24.0;
 const GAP: f32 = 12.0;
 const MOST_FRAMES_SHOWN: usize = 10;
 
-pub struct Supervisor(pub Rc<Host>);
+pub struct Supervisor {
+    host: Rc<Host>,
+    /// The error stays until the failed scene has gone, or that would only fail again.
+    is_restarting: bool,
+}
+
+impl Supervisor {
+    pub fn new(host: Rc<Host>) -> Self {
+        Self { host, is_restarting: false }
+    }
+}
 
 impl Scene for Supervisor {
     fn update(&mut self, cx: &mut Context<Self>) {
-        let (host, scenes) = (&self.0, cx.scenes());
-        let restarts = host.outcome.is_halted() && cx.input().pressed(Key::F5);
-        if !(host.modules.refresh() || restarts) {
-            return;
+        let (host, scenes) = (&self.host, cx.scenes());
+        if host.outcome.is_halted() && cx.input().pressed(Key::F5) {
+            self.is_restarting = true;
+            scenes.current().inspect(|_| _ = scenes.restart());
         }
-        host.forget_errors();
-        match host.run_due_scripts(scenes.depth() > 0 || scenes.is_loading()) {
-            Err(error) => _ = host.game().inspect(|game| game.fail(&error)),
-            Ok(()) if restarts && !scenes.is_loading() => _ = scenes.restart(),
-            Ok(()) => {}
+        let has_restarted = self.is_restarting && !scenes.is_load_pending();
+        if host.modules.refresh() || has_restarted {
+            self.is_restarting = false;
+            host.forget_errors();
+            if let Err(error) = host.run_due_scripts(scenes.depth() > 0 || scenes.is_loading()) {
+                host.game().inspect(|game| game.fail(&error));
+            }
         }
     }
 
     fn draw(&mut self, canvas: &mut Canvas) {
-        let Some(error) = self.0.outcome.error().filter(|_| self.0.mode == Mode::Window) else {
+        let Some(error) = self.host.outcome.error().filter(|_| self.host.mode == Mode::Window)
+        else {
             return;
         };
-        let is_halted = self.0.outcome.is_halted();
+        let is_halted = self.host.outcome.is_halted();
         let frames = error.frames().iter().take(if is_halted { MOST_FRAMES_SHOWN } else { 0 });
         let advice = match is_halted {
             true => "Save a script to carry on, or press F5 to start the scene again.",

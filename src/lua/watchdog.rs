@@ -14,8 +14,8 @@ pub struct Watchdog {
     is_running: Cell<bool>,
     spent: Cell<Duration>,
     last_check: Cell<Instant>,
-    /// From the moment that the time is up until the outermost call has returned.
-    error: RefCell<Option<Error>>,
+    /// Where the time ran out, until the outermost call has returned.
+    traceback: RefCell<Option<String>>,
 }
 
 impl Watchdog {
@@ -25,7 +25,7 @@ impl Watchdog {
             is_running: false.into(),
             spent: Cell::default(),
             last_check: Instant::now().into(),
-            error: None.into(),
+            traceback: None.into(),
         });
         watchdog.check_every(lua, INSTRUCTIONS_PER_CHECK)?;
         Ok(watchdog)
@@ -40,34 +40,42 @@ impl Watchdog {
         self.last_check.set(Instant::now());
         let result = act();
         self.is_running.set(false);
-        let Some(error) = self.error.take() else { return result };
-        self.check_every(lua, INSTRUCTIONS_PER_CHECK).and(Err(error))
+        let Some(traceback) = self.traceback.take() else { return result };
+        self.check_every(lua, INSTRUCTIONS_PER_CHECK).and(Err(self.error(&traceback)))
     }
 
     /// Fails once the time is up.
     pub fn check(self: &Rc<Self>, lua: &Lua) -> Result<()> {
-        if !self.has_fired() {
-            let now = Instant::now();
-            // One long gap is a suspended process or a busy machine, and must not stop a good script.
-            let gap = (now - self.last_check.replace(now)).min(self.limit / 4);
-            self.spent.update(|spent| spent.saturating_add(gap));
-            if self.spent.get() < self.limit || !self.is_running.get() {
-                return Ok(());
-            }
-            let traceback = lua.traceback(None, 0).map(|text| text.to_string_lossy());
-            self.error.replace(Some(Error::runtime(format!(
-                "stopped after running for {:?}; is this an endless loop?\n{}",
-                self.limit,
-                traceback.unwrap_or_default()
-            ))));
+        if !self.has_fired() && !self.is_time_up() {
+            return Ok(());
+        }
+        // A coroutine that has only just begun has no script on its stack, but its caller has.
+        if self.traceback.borrow().as_ref().is_none_or(|frames| !frames.contains(".lua:")) {
+            let frames = lua.traceback(None, 0).map(|text| text.to_string_lossy());
+            self.traceback.replace(Some(frames.unwrap_or_default()));
         }
         // From now on each instruction of this coroutine fails, so catching the error gains nothing.
         self.check_every(lua, 1)?;
-        self.error.borrow().clone().map_or(Ok(()), Err)
+        Err(self.error(""))
     }
 
     pub fn has_fired(&self) -> bool {
-        self.error.borrow().is_some()
+        self.traceback.borrow().is_some()
+    }
+
+    fn is_time_up(&self) -> bool {
+        let now = Instant::now();
+        // One long gap is a suspended process or a busy machine, and must not stop a good script.
+        let gap = (now - self.last_check.replace(now)).min(self.limit / 4);
+        self.spent.update(|spent| spent.saturating_add(gap));
+        self.spent.get() >= self.limit && self.is_running.get()
+    }
+
+    fn error(&self, traceback: &str) -> Error {
+        let limit = self.limit;
+        Error::runtime(format!(
+            "stopped after running for {limit:?}; is this an endless loop?\n{traceback}"
+        ))
     }
 
     /// It applies to the running coroutine, and to those that this creates.

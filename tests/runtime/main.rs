@@ -12,6 +12,7 @@ mod failures;
 mod faults;
 mod gpu;
 mod holds;
+mod hosting;
 mod hot_reload;
 mod hung_preloads;
 mod input;
@@ -20,6 +21,8 @@ mod layout;
 mod leaks;
 mod loading;
 mod lost_device;
+#[cfg(feature = "lua")]
+mod lua;
 mod new_user;
 mod pads;
 mod pixels;

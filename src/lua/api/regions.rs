@@ -99,10 +99,9 @@ fn recipe<K: Key>(
     move |need, key| {
         let list = |owner: Rc<Instance>| owner.list_with(&assets, |lua| key.write(lua));
         let requested = owner.upgrade().and_then(list).map(|listing| listing.request(need));
-        let end = format!("region {key:?} was let go");
         need.build(move |got| {
             let ListedAssets(listing, assets) = requested.ok_or("its `assets` failed")?.take(got);
-            let store = AssetStore::new(&end);
+            let store = AssetStore::new("its region was let go");
             store.add(assets);
             Ok(Region { listing, store, table: OnceCell::new() })
         })

@@ -44,7 +44,7 @@ pub fn level() -> TempDir {
 }
 
 /// Gives the exit status, the JSON lines and standard error.
-fn run(folder: &TempDir, arguments: &str) -> (i32, Vec<Value>, String) {
+pub fn run(folder: &TempDir, arguments: &str) -> (i32, Vec<Value>, String) {
     let output =
         greenroom(folder.path()).args(arguments.split(' ')).arg("--json").output().unwrap();
     let lines = String::from_utf8(output.stdout)
