@@ -141,6 +141,9 @@ mod manual {
     struct Manifests;
     #[doc = include_str!("../docs/shipping.md")]
     struct Shipping;
+    #[cfg(feature = "lua")]
+    #[doc = include_str!("../docs/lua.md")]
+    struct Lua;
     #[doc = include_str!("../docs/input.md")]
     struct Input;
     #[doc = include_str!("../docs/platforms.md")]

@@ -83,7 +83,9 @@ impl Modules {
             (Some(Value::Table(old)), Value::Table(new)) => {
                 adopt(lua, old, &new).map(Value::Table)?
             }
-            (_, Value::Nil) => Value::Boolean(true),
+            // An editor may empty the file before it writes it.
+            (Some(earlier), Value::Nil) => earlier,
+            (None, Value::Nil) => Value::Boolean(true),
             (_, value) => value,
         };
         self.values.borrow_mut().insert(path.into(), value.clone());

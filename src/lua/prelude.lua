@@ -73,12 +73,14 @@ end
 ---@param handler function
 ---@return boolean succeeded, any ...
 function globals.xpcall(body, handler, ...)
-    return stock.xpcall(body, function(problem)
-        if host.isStopping() then
-            return problem
+    return withPlainError(stock.xpcall(body, function(problem)
+        -- For a panic in Rust, `plain` fails.
+        local isError, message = stock.pcall(plain, problem)
+        if host.isStopping() or not isError then
+            return message
         end
-        return handler(plain(problem))
-    end, ...)
+        return handler(message)
+    end, ...))
 end
 
 ---@param succeeded boolean

@@ -39,6 +39,9 @@ pub struct Arguments {
     /// Also list the files under --root, or in the pack, that none of the loads has used
     #[arg(long)]
     unused: bool,
+    /// Take a main.lua for a file like any other, and not for a game to check
+    #[arg(long)]
+    no_scripts: bool,
 }
 
 pub struct Problem {
@@ -118,7 +121,8 @@ pub fn run(arguments: &Arguments, output: Output) -> Verdict {
     let (mut all_is_well, mut unused) = (true, Vec::new());
     for path in &arguments.paths {
         let name = path.to_string_lossy();
-        let (game, disk) = (lua_game(path).ok(), arguments.disk.checking_case());
+        let game = if arguments.no_scripts { None } else { lua_game(path).ok() };
+        let disk = arguments.disk.checking_case();
         let files = match game {
             Some(_) => Files::find_any(&game_root(path), &disk),
             None => Files::find(path, &disk),

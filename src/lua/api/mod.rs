@@ -44,7 +44,9 @@ pub fn install(
         preloads::install(manager, &targets)
     })?;
     Namespace::install(lua, "Assets", |assets| {
-        assets.function("load", |call, entry: Entry| call.scene.assets.load(call.lua, call, entry))
+        assets.function("load", |call, entry: Entry| {
+            call.host.admit_request().and_then(|_| call.scene.assets.load(call.lua, call, entry))
+        })
     })?;
     #[cfg(feature = "audio")]
     Namespace::install(lua, "Audio", audio::install)?;

@@ -172,4 +172,6 @@ fn check_reports_scripts_and_their_scenes() {
         (status, failed),
         (1, vec![json!(["script", "other.lua"]), json!(["asset", "lost.png"])])
     );
+    std::fs::write(folder.path().join("a.png"), png(1, 1, |_, _| [0; 4])).unwrap();
+    assert_eq!(run(folder.path(), "check . --no-scripts").0, 0);
 }

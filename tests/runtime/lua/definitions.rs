@@ -128,3 +128,14 @@ fn the_declared_hooks_are_those_that_a_scene_is_asked_for() {
     }
     assert_eq!(keys(&mut rig, "asked"), declared()["Scene"]);
 }
+
+#[test]
+fn the_manuals_first_game_shows_its_screen_and_its_cave() {
+    let manual = include_str!("../../../docs/lua.md");
+    let main = manual.split("```lua").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
+    let mut rig = LuaRig::of(files(main).with("cave.png", png(2, 2, |_, _| [0; 4])));
+    rig.run(0.5);
+    assert!(rig.scenes().is_live("Loading"));
+    rig.finish_load();
+    assert_eq!((rig.names().as_str(), take_warnings().as_str()), ("Cave", ""));
+}

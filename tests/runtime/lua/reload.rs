@@ -33,6 +33,7 @@ fn a_saved_scene_takes_effect_and_keeps_its_state() {
     let mut rig = in_window("function Cave:onDraw() drawn = true end");
     rig.run(1.0);
     for version in 2..4 {
+        rig.save("cave.lua", "");
         rig.save(
             "cave.lua",
             &cave(&format!("Cave.version = {version} function Cave:ask() return Cave.version end")),
