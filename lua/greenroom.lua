@@ -37,6 +37,7 @@
 ---@field onExit? fun(self: any)
 ---@field onPause? fun(self: any)
 ---@field onResume? fun(self: any)
+---@field onLoadStarted? fun(self: any) For a loading screen: once a load, also one that supersedes another.
 ---@field onSceneLoaded? fun(self: any, report: LoadReport) A load's progress has reached 1. A hold is in time.
 ---@field onLoadAbandoned? fun(self: any, reason: string) A load was given up, and the old scenes go on.
 
@@ -307,6 +308,7 @@ function Request:release() end
 Assets = {}
 
 ---Asks for an asset that the scene didn't list. A load waits for those that `init` asks for.
+---Within a scene, equal entries give the same request.
 ---@param entry string|AssetEntry
 ---@return Request
 function Assets.load(entry) end

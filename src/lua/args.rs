@@ -13,7 +13,7 @@ const MOST_BYTES: usize = 16_000_000;
 /// The arguments of a Lua scene: `Target::from("Lake").with_args(Args::from_iter([("door", 2)]))`.
 ///
 /// From Lua, plain tables are copied and compared by their contents. Anything else, such as a function or
-/// a table with a metatable, stays the same object.
+/// a table that has a metatable or contains itself, stays the same object.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Args(Node);
 
@@ -37,6 +37,8 @@ struct Uncompared<T>(T);
 struct Copier {
     /// The tables around the value in hand.
     open: Vec<Table>,
+    /// One of those that has turned out to contain itself. Copying it is given up.
+    cyclic: Option<Table>,
     bytes: usize,
 }
 
@@ -52,19 +54,29 @@ impl Copier {
             Value::Integer(number) => number.into(),
             Value::Number(number) => number.into(),
             Value::String(text) => Args(Node::Text(text.as_bytes().to_vec())),
-            Value::Table(table) if table.metatable().is_none() && !self.open.contains(&table) => {
-                self.open.push(table.clone());
-                let mut entries = BTreeMap::new();
-                for pair in table.pairs::<Value, Value>() {
-                    let (key, value) = pair?;
-                    let key = if key.is_table() { object(key) } else { self.copy(key)? };
-                    entries.insert(key, self.copy(value)?);
-                }
-                self.open.pop();
-                Args(Node::Table(entries))
-            }
+            Value::Table(table) if table.metatable().is_none() => self.copy_table(table)?,
             other => object(other),
         })
+    }
+
+    fn copy_table(&mut self, table: Table) -> Result<Args> {
+        if self.open.contains(&table) {
+            self.cyclic = Some(table.clone());
+            return Ok(object(Value::Table(table)));
+        }
+        self.open.push(table.clone());
+        let mut entries = BTreeMap::new();
+        for pair in table.pairs::<Value, Value>() {
+            let (key, value) = pair?;
+            let key = if key.is_table() { object(key) } else { self.copy(key)? };
+            entries.insert(key, self.copy(value)?);
+            if self.cyclic.is_some() {
+                break;
+            }
+        }
+        self.open.pop();
+        let cyclic = self.cyclic.take_if(|cyclic| *cyclic == table);
+        Ok(cyclic.map_or(Args(Node::Table(entries)), |table| object(Value::Table(table))))
     }
 }
 

@@ -5,10 +5,11 @@ use std::ops::Deref;
 use std::rc::Rc;
 
 use mlua::{
-    Error, FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, MetaMethod, Result, Table,
-    UserDataFields, UserDataMethods, UserDataRegistry, Value,
+    Error, FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, MetaMethod, MultiValue,
+    Result, Table, UserDataFields, UserDataMethods, UserDataRegistry, Value,
 };
 
+use super::error::naming_function;
 use super::host::Host;
 use super::instance::Instance;
 use super::script::Script;
@@ -27,6 +28,7 @@ pub struct Call<'a> {
 /// A global table such as `SceneManager`, while it is put together.
 pub struct Namespace<'a> {
     lua: &'a Lua,
+    name: &'static str,
     table: Table,
     properties: BTreeMap<String, Property>,
 }
@@ -94,7 +96,8 @@ impl<'a> Namespace<'a> {
         name: &'static str,
         fill: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        let mut namespace = Self { lua, table: lua.create_table()?, properties: BTreeMap::new() };
+        let mut namespace =
+            Self { lua, name, table: lua.create_table()?, properties: BTreeMap::new() };
         fill(&mut namespace)?;
         let Self { table, properties, .. } = namespace;
         table.set_metatable(Some(metatable(lua, name, &table, properties)?))?;
@@ -107,7 +110,7 @@ impl<'a> Namespace<'a> {
         act: impl Fn(&Call, A) -> Result<R> + 'static,
     ) -> Result<()> {
         let function = move |lua: &Lua, args| Call::with(lua, |call| act(call, args));
-        self.insert(name, self.lua.create_function(function)?)
+        self.insert_checked(name, self.lua.create_function(function)?)
     }
 
     /// See [`Call::query`].
@@ -117,11 +120,23 @@ impl<'a> Namespace<'a> {
         act: impl Fn(&Call, A) -> Result<R> + 'static,
     ) -> Result<()> {
         let function = move |lua: &Lua, args| Call::query(lua, |call| act(call, args));
-        self.insert(name, self.lua.create_function(function)?)
+        self.insert_checked(name, self.lua.create_function(function)?)
     }
 
     pub fn insert(&mut self, name: &str, function: Function) -> Result<()> {
         self.table.raw_set(name, function)
+    }
+
+    /// Has a wrong call's error name the function.
+    fn insert_checked(&mut self, name: &str, function: Function) -> Result<()> {
+        let (table, full_name) = (self.table.clone(), format!("{}.{name}", self.name));
+        let checked = move |_: &Lua, args: MultiValue| {
+            if args.front().and_then(Value::as_table) == Some(&table) {
+                return Err(Error::runtime(format!("write a dot in `{full_name}`, not a colon")));
+            }
+            function.call::<MultiValue>(args).map_err(|error| naming_function(error, &full_name))
+        };
+        self.insert(name, self.lua.create_function(checked)?)
     }
 
     pub fn property<T: IntoLua>(
@@ -161,7 +176,7 @@ fn metatable(
     let names = functions.pairs::<String, Value>().map(|pair| Ok(pair?.0));
     let names = names.chain(properties.keys().cloned().map(Ok)).collect::<Result<Vec<_>>>()?;
     let properties = Rc::new(properties);
-    let known = properties.clone();
+    let (known, fixed) = (properties.clone(), properties.clone());
     let find = Rc::new(move |key: &Value| {
         let Some(key) = key.as_string().map(|key| key.to_string_lossy()) else { return Ok(None) };
         if let Some(property) = known.get(&key) {
@@ -178,11 +193,20 @@ fn metatable(
     let index = move |_: &Lua, (_, key): (Value, Value)| {
         find(&key)?.map_or(Ok(Value::Nil), |(get, _)| get.call(()))
     };
-    let new_index = move |_: &Lua, (table, key, value): (Table, Value, Value)| match find_too(&key)?
-    {
-        Some((_, Some(set))) => set.call(value),
-        Some(_) => Err(Error::runtime(format!("{name}.{} is read only", key.to_string()?))),
-        None => table.raw_set(key, value),
+    let new_index = move |lua: &Lua, (table, key, value): (Table, Value, Value)| {
+        // A script may add functions of its own.
+        if value.is_function() && key.to_string().is_ok_and(|key| !fixed.contains_key(&key)) {
+            return table.raw_set(key, value);
+        }
+        match find_too(&key)? {
+            Some((_, Some(set))) => set.call(value),
+            Some(_) => Err(Error::runtime(format!("{name}.{} is read only", key.to_string()?))),
+            None => {
+                let (place, typed) = (place_of_call(lua), key.to_string()?);
+                Host::of(lua)?.warn(format!("{place}{name} has no setting `{typed}`"));
+                table.raw_set(key, value)
+            }
+        }
     };
     let next: Function = lua.globals().raw_get("next")?;
     let pairs = move |lua: &Lua, table: Table| {

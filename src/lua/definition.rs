@@ -13,10 +13,10 @@ use super::options::fields;
 use super::script::Script;
 use super::suggest::nearest;
 use super::{Args, ScriptError};
-use crate::{SceneDef, SceneId};
+use crate::{SceneDef, SceneId, Screen, Ticket};
 
 /// The keys of a scene's table that mean something, each with the names that other engines use.
-const HOOKS: [(&str, &[&str]); 9] = [
+const HOOKS: [(&str, &[&str]); 10] = [
     ("assets", &[]),
     ("init", &["onInit", "onEnter", "enter", "onStart", "onLoad"]),
     ("onUpdate", &["update"]),
@@ -24,9 +24,11 @@ const HOOKS: [(&str, &[&str]); 9] = [
     ("onExit", &["exit", "onLeave"]),
     ("onPause", &[]),
     ("onResume", &[]),
+    ("onLoadStarted", &["loadStarted"]),
     ("onSceneLoaded", &["sceneLoaded", "onLoaded"]),
     ("onLoadAbandoned", &["loadAbandoned"]),
 ];
+const MOST_BASE_CLASSES: usize = 8;
 const OPTIONS: [&str; 6] =
     ["layers", "ready", "lasting", "pausesBelow", "showsBelow", "startsPaused"];
 
@@ -39,8 +41,9 @@ pub struct Definition {
     /// Of its instances.
     metatable: Table,
     registration: RefCell<Registration>,
-    /// Whether it was last asked for as a child, which by default neither pauses nor hides.
-    is_child: Cell<bool>,
+    /// The scripts' requests for it, oldest first, and whether each is for a child.
+    requests: RefCell<Vec<(Ticket, bool)>>,
+    is_screen: Cell<bool>,
 }
 
 struct Registration {
@@ -116,6 +119,8 @@ impl Definitions {
             registered.map_err(Error::runtime)?;
         }
         definition.metatable.raw_set("__index", &registration.table)?;
+        // So `getmetatable` gives the scene's table, as class libraries expect, and can't add a `__gc`.
+        definition.metatable.raw_set("__metatable", &registration.table)?;
         definition.registration.replace(registration);
         self.0.borrow_mut().insert(name, definition);
         Ok(())
@@ -156,7 +161,8 @@ impl Definition {
             name: name.into(),
             metatable: lua.create_table()?,
             registration: registration.into(),
-            is_child: false.into(),
+            requests: RefCell::default(),
+            is_screen: false.into(),
         }))
     }
 
@@ -166,16 +172,40 @@ impl Definition {
         table.set_metatable(Some(self.metatable.clone())).map(|()| table)
     }
 
-    pub fn set_is_child(&self, is_child: bool) {
-        self.is_child.set(is_child);
+    pub fn note_request(&self, ticket: &Ticket, is_child: bool) {
+        let mut requests = self.requests.borrow_mut();
+        let answered = requests.iter().take_while(|(ticket, _)| ticket.result().is_some()).count();
+        requests.drain(..answered);
+        requests.push((ticket.clone(), is_child));
     }
 
-    pub fn pauses_below(&self) -> bool {
-        self.registration.borrow().flags.pauses_below.unwrap_or(!self.is_child.get())
+    /// Changes are applied in order, so the one in hand is the first without an answer.
+    pub fn is_entering_as_child(&self) -> bool {
+        self.requests
+            .borrow()
+            .iter()
+            .find(|(ticket, _)| ticket.result().is_none())
+            .is_some_and(|it| it.1)
     }
 
-    pub fn shows_below(&self) -> bool {
-        self.registration.borrow().flags.shows_below.unwrap_or(self.is_child.get())
+    pub fn note_use_as_screen(&self) {
+        self.is_screen.set(true);
+    }
+
+    /// Whether a script has ever chosen it as a loading screen, or it is the game's now.
+    pub fn may_be_screen(&self, host: &Host) -> bool {
+        let chosen =
+            host.game().and_then(|game| game.with_context(|cx| cx.scenes().load_settings().screen));
+        self.is_screen.get() || chosen == Some(Screen::Scene(self.name.clone()))
+    }
+
+    /// By default a child neither pauses nor hides those below.
+    pub fn pauses_below(&self, is_child: bool) -> bool {
+        self.registration.borrow().flags.pauses_below.unwrap_or(!is_child)
+    }
+
+    pub fn shows_below(&self, is_child: bool) -> bool {
+        self.registration.borrow().flags.shows_below.unwrap_or(is_child)
     }
 
     pub fn starts_paused(&self) -> bool {
@@ -211,16 +241,21 @@ impl Definition {
     pub fn warn_of_typos(&self, host: &Host) {
         let Registration { table, place, .. } = &*self.registration.borrow();
         let warn = |text: String| host.warn(format!("{place}scene `{}` has {text}", self.name));
-        let lacks = |hook: &str| table.raw_get(hook).is_ok_and(|value: Value| value.is_nil());
-        for (key, value) in table.pairs::<String, Value>().flatten() {
+        let base = |class: &Table| class.metatable()?.raw_get("__index").ok();
+        let classes = std::iter::successors(Some(table.clone()), base).take(MOST_BASE_CLASSES);
+        let members = BTreeMap::from_iter(
+            classes.flat_map(|class| Vec::from_iter(class.pairs::<String, Value>().flatten())),
+        );
+        let lacks = |hook: &str| !members.contains_key(hook);
+        for (key, value) in &members {
             let is_meant = |(hook, others): &&(&str, &[&str])| {
                 (value.is_function() || *hook == "assets" && value.is_table())
-                    && (nearest(&key, [*hook]).is_some() || others.contains(&key.as_str()))
+                    && (nearest(key, [*hook]).is_some() || others.contains(&key.as_str()))
                     && lacks(hook)
             };
             if OPTIONS.contains(&key.as_str()) && key.ends_with("Below") {
                 warn(format!("`{key}`, which belongs in the options of `registerScene`"));
-            } else if HOOKS.iter().all(|(hook, _)| *hook != key)
+            } else if HOOKS.iter().all(|(hook, _)| hook != key)
                 && let Some((hook, _)) = HOOKS.iter().find(is_meant)
             {
                 warn(format!("`{key}`; did you mean `{hook}`?"));

@@ -73,6 +73,11 @@ pub(super) fn describe(error: &Error) -> (String, String) {
                 }
             }
         }
+        Error::FromLuaConversionError { from, to, message: Some(message) }
+            if *from == lua_name(to) =>
+        {
+            (format!("this {from} is {message}"), String::new())
+        }
         Error::FromLuaConversionError { from, to, message } => {
             let detail = message.as_ref().filter(|text| !text.starts_with("expected"));
             let detail = detail.map_or(String::new(), |text| format!(" ({text})"));
@@ -85,11 +90,22 @@ pub(super) fn describe(error: &Error) -> (String, String) {
     }
 }
 
+/// mlua names only methods in the error for a bad argument.
+pub(super) fn naming_function(error: Error, name: &str) -> Error {
+    if let Error::CallbackError { cause, .. } = &error
+        && let Error::BadArgument { pos, cause, to: None, .. } = &**cause
+    {
+        return Error::runtime(format!("bad argument #{pos} to `{name}`: {}", describe(cause).0));
+    }
+    error
+}
+
 fn lua_name(rust_type: &str) -> &str {
     match rust_type {
         "f32" | "f64" => "number",
         "u8" | "u32" | "i32" | "i64" => "integer",
         "String" => "string",
+        "Vec<String>" => "a list of strings",
         other => other,
     }
 }

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::rc::{Rc, Weak};
 
-use mlua::{Error, Lua, Result};
+use mlua::{Error, Lua, Result, Value};
 
 use super::definition::Definitions;
 use super::files::MAIN;
@@ -42,6 +42,7 @@ pub struct Host {
     is_repeating: Cell<bool>,
     /// Rises whenever scripts are saved.
     revision: Cell<u64>,
+    load_without_holds: Cell<Option<u64>>,
     warnings: RefCell<HashSet<String>>,
     pub sandbox: Sandbox,
 }
@@ -58,6 +59,7 @@ impl Host {
             requests: Cell::default(),
             is_repeating: Cell::default(),
             revision: Cell::default(),
+            load_without_holds: Cell::default(),
             warnings: RefCell::default(),
             sandbox,
         });
@@ -141,6 +143,25 @@ impl Host {
         self.is_repeating.set(false);
         self.definitions.all().iter().for_each(|definition| definition.warn_of_typos(self));
         result
+    }
+
+    /// A module that runs now is running for the first time, even inside a script that is not.
+    pub fn require(&self, name: &str) -> Result<Value> {
+        let was_repeating = self.is_repeating.take();
+        let value = self.modules.require(self.lua(), name);
+        self.is_repeating.set(was_repeating);
+        value
+    }
+
+    /// Ends the scripts' holds on a load, and refuses more, since its screen may have been the one to
+    /// release them.
+    pub fn note_failed_screen(&self, load: u64) {
+        self.load_without_holds.set(Some(load));
+        while self.find_instance(|instance| instance.release_hold(load)).is_some() {}
+    }
+
+    pub fn allows_holds(&self, load: u64) -> bool {
+        self.load_without_holds.get() != Some(load)
     }
 
     /// Lets every scene try again.

@@ -24,6 +24,7 @@ pub struct Instance {
     cx: OnceCell<WeakContext<Script>>,
     stage: Cell<Stage>,
     is_screen: Cell<bool>,
+    entered_as_child: Cell<bool>,
     /// The revision of the scripts in which it failed. It does nothing until the next.
     failed_in: Cell<Option<u64>>,
     /// Each with the id of its load.
@@ -56,6 +57,7 @@ impl Instance {
             cx: OnceCell::new(),
             stage: Stage::Out.into(),
             is_screen: false.into(),
+            entered_as_child: false.into(),
             failed_in: None.into(),
             holds: RefCell::default(),
             regions: RefCell::default(),
@@ -68,6 +70,7 @@ impl Instance {
     pub fn enter(self: &Rc<Self>, cx: &Context<Script>) {
         self.cx.get_or_init(|| cx.downgrade());
         self.is_screen.set(cx.is_loading_screen());
+        self.entered_as_child.set(self.is_child());
         self.stage.set(Stage::AwaitsInit);
         self.definition.warn_of_typos(&self.host);
         self.prepare();
@@ -84,6 +87,15 @@ impl Instance {
 
     pub fn has_entered(&self) -> bool {
         self.stage.get() != Stage::Out
+    }
+
+    /// The runtime asks for its flags before it enters.
+    pub fn is_child(&self) -> bool {
+        if self.has_entered() {
+            self.entered_as_child.get()
+        } else {
+            self.definition.is_entering_as_child()
+        }
     }
 
     /// Gives nothing unless the scene is live.
@@ -168,6 +180,7 @@ impl Instance {
         self.host.outcome.add_error(error, !is_screen);
         self.with_context(|cx| {
             if cx.is_loading_screen() {
+                cx.scenes().load_status().inspect(|load| self.host.note_failed_screen(load.id));
                 cx.fail(error.message());
             } else if !is_screen && self.host.mode != Mode::Window {
                 cx.fail(error.clone());
@@ -192,7 +205,7 @@ impl Instance {
     }
 
     fn blame(&self, function: Option<&Function>, error: &mlua::Error) {
-        self.fail(&match function.map(Function::info) {
+        self.fail(&match function.map(Function::info).filter(|info| info.what != "C") {
             Some(info) => ScriptError::new(error, || {
                 format!("{}:{}", info.short_src.unwrap_or_default(), info.line_defined.unwrap_or(1))
             }),
@@ -209,9 +222,7 @@ impl Instance {
         let list = || self.definition.list(&self.host, self.args.as_ref());
         let updated = self.with_context(|cx| {
             self.assets.follow(cx, self.host.revision(), list)?;
-            let published = self.assets.poll(&self.host).and_then(|has_arrived| {
-                if has_arrived { self.publish_assets().map(|()| true) } else { Ok(false) }
-            });
+            let published = self.assets.poll(&self.host, || self.publish_assets());
             published.map_err(|error| self.definition.error(&error))
         });
         updated.is_some_and(|updated| updated.inspect_err(|error| self.fail(error)) == Ok(true))

@@ -17,6 +17,8 @@ pub struct Modules {
     files: RefCell<Asset<ScriptFiles>>,
     /// What each script returned that has run to its end, by path.
     values: RefCell<BTreeMap<String, Value>>,
+    /// The tables that they returned before they were saved.
+    retired: RefCell<BTreeMap<String, Vec<Table>>>,
     /// The scripts that are running, outermost first.
     running: RefCell<Vec<String>>,
     /// Those among `values` that have changed since.
@@ -25,8 +27,8 @@ pub struct Modules {
 
 impl Modules {
     pub fn new(files: Asset<ScriptFiles>) -> Self {
-        let (values, running, outdated) = Default::default();
-        Self { files: files.into(), values, running, outdated }
+        let (values, retired, running, outdated) = Default::default();
+        Self { files: files.into(), values, retired, running, outdated }
     }
 
     pub fn paths(&self) -> Vec<String> {
@@ -67,8 +69,8 @@ impl Modules {
         outdated.iter().filter(|path| *path != MAIN).cloned().chain(main).collect()
     }
 
-    /// Runs a script. If it gave a table before and gives one now, the earlier table takes on the new
-    /// one's contents, so that everybody who holds it sees them.
+    /// Runs a script. The tables that it gave earlier then forward to the new one, so that whoever holds
+    /// them follows.
     pub fn run(&self, lua: &Lua, name: &str, path: &str) -> Result<Value> {
         if self.running.borrow().iter().any(|running| running == path) {
             let chain = self.running.borrow().join(" -> ");
@@ -79,16 +81,15 @@ impl Modules {
         let result = chunk.call((name, path));
         self.running.borrow_mut().pop();
         let earlier = self.values.borrow().get(path).cloned();
-        let value = match (earlier, result?) {
-            (Some(Value::Table(old)), Value::Table(new)) => {
-                adopt(lua, old, &new).map(Value::Table)?
-            }
+        let value = match result? {
             // An editor may empty the file before it writes it.
-            (Some(earlier), Value::Nil) => earlier,
-            (None, Value::Nil) => Value::Boolean(true),
-            (_, value) => value,
+            Value::Nil => earlier.clone().unwrap_or(Value::Boolean(true)),
+            value => value,
         };
         self.values.borrow_mut().insert(path.into(), value.clone());
+        if let (Some(Value::Table(old)), Value::Table(new)) = (earlier, &value) {
+            self.retire(lua, path, old, new)?;
+        }
         self.outdated.borrow_mut().remove(path);
         Ok(value)
     }
@@ -119,6 +120,18 @@ impl Modules {
         })
     }
 
+    fn retire(&self, lua: &Lua, path: &str, old: Table, new: &Table) -> Result<()> {
+        // It may be the same table again, or another module's.
+        if self.values.borrow().values().any(|value| value.as_table() == Some(&old)) {
+            return Ok(());
+        }
+        let mut retired = self.retired.borrow_mut();
+        let tables = retired.entry(path.into()).or_default();
+        tables.push(old);
+        tables.retain(|table| table != new);
+        tables.iter().try_for_each(|old| forward(lua, old, new))
+    }
+
     fn find(&self, name: &str) -> Result<String> {
         let files = self.files.borrow();
         let stem = name.trim_start_matches("./").replace('.', "/");
@@ -138,35 +151,25 @@ pub fn module_name(path: &str) -> String {
     path.trim_end_matches(".lua").trim_end_matches("/init").replace('/', ".")
 }
 
-/// Moves `new`'s contents to `old`. The new functions still refer to `new`, so that then forwards to `old`.
-fn adopt(lua: &Lua, old: Table, new: &Table) -> Result<Table> {
-    if old == *new {
-        return Ok(old);
-    }
-    let entries = |table: &Table| table.pairs::<Value, Value>().collect::<Result<Vec<_>>>();
-    for (key, _) in entries(&old)?.into_iter().filter(|(_, value)| value.is_function()) {
-        old.raw_set(key, Value::Nil)?;
-    }
-    (new.raw_len() + 1..=old.raw_len()).try_for_each(|index| old.raw_set(index, Value::Nil))?;
-    for (key, value) in entries(new)? {
-        // Lua doesn't inherit metamethods, and `new` may be a class.
-        if !key.as_string().is_some_and(|name| name.as_bytes().starts_with(b"__")) {
-            new.raw_set(&key, Value::Nil)?;
+/// Empties `old`, and has it stand for `new`.
+fn forward(lua: &Lua, old: &Table, new: &Table) -> Result<()> {
+    old.clear()?;
+    // Lua doesn't inherit metamethods, and `old` may be the class of objects.
+    for (key, value) in new.pairs::<Value, Value>().collect::<Result<Vec<_>>>()? {
+        if key.as_string().is_some_and(|name| name.as_bytes().starts_with(b"__")) {
+            old.raw_set(key, value)?;
         }
-        old.raw_set(key, value)?;
     }
-    let forward = lua.create_table_from([("__index", &old), ("__newindex", &old)])?;
-    let (counted, listed) = (old.clone(), old.clone());
-    forward.raw_set("__len", lua.create_function(move |_, ()| counted.len())?)?;
-    let next: Value = lua.globals().raw_get("next")?;
-    forward.raw_set(
+    let metatable = lua.create_table_from([("__index", new), ("__newindex", new)])?;
+    let (counted, listed, next) =
+        (new.clone(), new.clone(), lua.globals().raw_get::<Value>("next")?);
+    metatable.raw_set("__len", lua.create_function(move |_, ()| counted.len())?)?;
+    metatable.raw_set(
         "__pairs",
         lua.create_function(move |_, ()| Ok((next.clone(), listed.clone())))?,
     )?;
-    if let Some(metatable) = new.metatable() {
-        forward.raw_set("__call", metatable.raw_get::<Value>("__call")?)?;
+    if let Some(own) = new.metatable() {
+        metatable.raw_set("__call", own.raw_get::<Value>("__call")?)?;
     }
-    old.set_metatable(new.metatable())?;
-    new.set_metatable(Some(forward))?;
-    Ok(old)
+    old.set_metatable(Some(metatable))
 }

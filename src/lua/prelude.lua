@@ -138,6 +138,9 @@ local waits = {}
 ---@param seconds? number
 function waits.wait(seconds)
     checkInTask()
+    if seconds ~= nil and type(seconds) ~= "number" then
+        error("expected seconds, got " .. type(seconds), 2)
+    end
     stock.yield(seconds)
 end
 

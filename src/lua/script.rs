@@ -17,6 +17,8 @@ pub struct Script {
     instance: Rc<Instance>,
     /// It waits here while the scene can't run, since a loading screen may hold until it hears.
     report: Option<LoadReport>,
+    /// For a loading screen, the last load that it was told of.
+    load: Option<u64>,
 }
 
 impl Script {
@@ -26,17 +28,19 @@ impl Script {
         definition: &Rc<Definition>,
         args: Option<&Args>,
     ) -> Recipe<Self> {
-        // A scene whose list fails is built all the same. It lists again when it enters, and fails then,
-        // so that saving the script carries on from there.
-        let listing =
-            definition.list(host, args).inspect_err(|error| host.outcome.add_error(error, false));
+        // A scene whose list fails is built all the same. It lists again when it enters, and fails then, so
+        // that a screen gives way, and saving the script carries on from there.
+        let listing = definition.list(host, args).inspect_err(|error| match host.game() {
+            Some(game) if !definition.may_be_screen(host) => game.fail(error),
+            _ => host.outcome.add_error(error, false),
+        });
         let listed = listing.ok().map(|listing| listing.request(need));
         let (host, definition, args, revision) =
             (host.clone(), definition.clone(), args.cloned(), host.revision());
         need.build(move |got| {
             let assets =
                 SceneAssets::new(&definition.name, listed.map(|it| (it.take(got), revision)));
-            Ok(Self { instance: Instance::new(host, definition, args, assets)?, report: None })
+            Ok(Self::new(Instance::new(host, definition, args, assets)?))
         })
     }
 
@@ -44,7 +48,23 @@ impl Script {
     pub fn of_game(host: &Rc<Host>) -> Result<Self> {
         let (definition, assets) =
             (Definition::empty(host.lua(), MAIN)?, SceneAssets::new(MAIN, None));
-        Ok(Self { instance: Instance::new(host.clone(), definition, None, assets)?, report: None })
+        Ok(Self::new(Instance::new(host.clone(), definition, None, assets)?))
+    }
+
+    fn new(instance: Rc<Instance>) -> Self {
+        Self { instance, report: None, load: None }
+    }
+
+    /// A screen stays up when one load supersedes another, so `init` doesn't tell it of each.
+    fn announce_load(&mut self, cx: &Context<Self>) {
+        if cx.is_loading_screen()
+            && let Some(status) = cx.scenes().load_status()
+            && self.load != Some(status.id)
+            && self.instance.prepare()
+        {
+            self.load = Some(status.id);
+            self.instance.hook("onLoadStarted", ());
+        }
     }
 
     fn deliver_report(&mut self) {
@@ -61,6 +81,7 @@ impl Scene for Script {
     fn enter(&mut self, cx: &mut Context<Self>) {
         self.report = None;
         self.instance.enter(cx);
+        self.announce_load(cx);
     }
 
     fn exit(&mut self, _: &mut Context<Self>) {
@@ -76,6 +97,7 @@ impl Scene for Script {
     }
 
     fn update(&mut self, cx: &mut Context<Self>) {
+        self.announce_load(cx);
         if self.report.is_some() {
             self.deliver_report();
         }
@@ -95,7 +117,8 @@ impl Scene for Script {
         }
     }
 
-    fn scene_loaded(&mut self, _: &mut Context<Self>, report: &LoadReport) {
+    fn scene_loaded(&mut self, cx: &mut Context<Self>, report: &LoadReport) {
+        self.announce_load(cx);
         self.report = Some(report.clone());
         self.deliver_report();
     }
@@ -105,11 +128,11 @@ impl Scene for Script {
     }
 
     fn pauses_below(&self) -> bool {
-        self.instance.definition.pauses_below()
+        self.instance.definition.pauses_below(self.instance.is_child())
     }
 
     fn shows_below(&self) -> bool {
-        self.instance.definition.shows_below()
+        self.instance.definition.shows_below(self.instance.is_child())
     }
 
     fn starts_paused(&self) -> bool {

@@ -7,13 +7,18 @@ local Loading = { assets = { spark = "assets/spark.png" } }
 
 function Loading:init()
     self.opacity = 0
-    self.fadeIn = Tween.to(self, SceneManager.loadingDelay, { opacity = 1 })
+end
+
+-- It may follow another load, whose fade is still running.
+function Loading:onLoadStarted()
+    Tween.cancelAll()
+    Tween.to(self, SceneManager.loadingDelay, { opacity = 1 })
 end
 
 function Loading:onSceneLoaded()
     -- The new scene runs beneath the fade.
     SceneManager.holdLoading({ running = true })
-    self.fadeIn:cancel()
+    Tween.cancelAll()
     Tween.to(self, 0.4, { opacity = 0 }, { delay = 0.2, onComplete = SceneManager.releaseLoading })
 end
 

@@ -13,7 +13,7 @@ pub fn install_globals(lua: &Lua, print: Box<dyn Fn(&str)>) -> Result<()> {
             .map(|value| Ok(to_string.call::<mlua::LuaString>(value)?.to_string_lossy()));
         texts.collect::<Result<Vec<_>>>().map(|texts| print(&texts.join("\t")))
     };
-    let require = |lua: &Lua, name: String| Host::of(lua)?.modules.require(lua, &name);
+    let require = |lua: &Lua, name: String| Host::of(lua)?.require(&name);
     lua.globals().raw_set("print", lua.create_function(print)?)?;
     lua.globals().raw_set("require", lua.create_function(require)?)
 }

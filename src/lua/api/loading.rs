@@ -53,7 +53,11 @@ pub fn screen_of(call: &Call, scene: SceneRef) -> Option<Screen> {
     match scene {
         SceneRef::Id(0) => Some(Screen::None),
         SceneRef::Name(name) if name.is_empty() => Some(Screen::None),
-        scene => scene.resolve(call).map(Screen::Scene),
+        scene => {
+            let name = scene.resolve(call)?;
+            call.host.definitions.get(&name).inspect(|definition| definition.note_use_as_screen());
+            Some(Screen::Scene(name))
+        }
     }
 }
 
@@ -61,15 +65,13 @@ fn hold(call: &Call, options: Option<Table>) -> Result<bool> {
     let [running] = fields(call.lua, options, ["running"])?;
     let (scenes, label, lets_run) =
         (call.scenes(), &call.scene.definition.name, running.is_true()?);
+    let load =
+        scenes.load_status().map(|load| load.id).filter(|load| call.host.allows_holds(*load));
     if !call.host.admit_request()? {
         return Ok(false);
     }
     let hold = if lets_run { scenes.hold_running(label) } else { scenes.hold(label) };
-    Ok(scenes
-        .load_status()
-        .zip(hold)
-        .map(|(load, hold)| call.scene.add_hold(load.id, hold))
-        .is_some())
+    Ok(load.zip(hold).map(|(load, hold)| call.scene.add_hold(load, hold)).is_some())
 }
 
 /// A scene with no hold of its own releases another script's.

@@ -37,10 +37,7 @@ pub fn install(manager: &mut Namespace, targets: &Rc<Targets>) -> Result<()> {
             let scenes = read_options(call, options)?;
             let Some(name) = scene.resolve(call) else { return Ok(false) };
             let target = targets.get(call.lua, &name, args)?;
-            Ok(scenes.is_none_or(|scenes| {
-                set_is_child(call, &name, false);
-                is_valid(call, &verb(&scenes, target))
-            }))
+            Ok(scenes.is_none_or(|scenes| note_request(call, &name, &verb(&scenes, target), false)))
         })?;
     }
     manager.function("restartScene", |call, options| {
@@ -84,12 +81,9 @@ fn add_child(
     let Some(name) = scene.resolve(call) else { return Ok(false) };
     let target = targets.get(call.lua, &name, args)?;
     let Some(scenes) = scenes else { return Ok(true) };
-    if !scenes.is_live(&name) {
-        set_is_child(call, &name, true);
-    }
     let ticket = if is_detached { scenes.add_detached(target) } else { scenes.add_layer(target) };
-    children.borrow_mut().insert(name, (ticket.clone(), true));
-    Ok(is_valid(call, &ticket))
+    children.borrow_mut().insert(name.clone(), (ticket.clone(), true));
+    Ok(note_request(call, &name, &ticket, true))
 }
 
 fn remove_child(
@@ -117,8 +111,10 @@ fn remove_child(
     Ok(accepted.map(|ticket| children.borrow_mut().insert(name, (ticket, false))).is_some())
 }
 
-fn set_is_child(call: &Call, name: &str, is_child: bool) {
-    call.host.definitions.get(name).inspect(|definition| definition.set_is_child(is_child));
+/// Returns whether it was valid.
+fn note_request(call: &Call, name: &str, ticket: &Ticket, is_child: bool) -> bool {
+    call.host.definitions.get(name).inspect(|definition| definition.note_request(ticket, is_child));
+    is_valid(call, ticket)
 }
 
 /// Gives nothing where the request is to be skipped.

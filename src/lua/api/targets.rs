@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use mlua::{Error, FromLua, Lua, Result, Value};
+use mlua::{FromLua, Lua, Result, Value};
 
 use crate::lua::Args;
 use crate::lua::binding::Call;
@@ -68,9 +68,6 @@ impl FromLua for SceneRef {
         match value {
             Value::String(name) => Ok(Self::Name(name.to_string_lossy())),
             Value::Integer(_) | Value::Number(_) => i64::from_lua(value, lua).map(Self::Id),
-            Value::Table(_) => Err(Error::runtime(
-                "expected a scene's name or id, got table; write a dot after `SceneManager`, not a colon",
-            )),
             other => Err(expected("a scene's name or id", &other)),
         }
     }

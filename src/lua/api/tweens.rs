@@ -56,7 +56,7 @@ fn start(
     }
     let (mover, scene) = (call.scene.clone(), call.scene.clone());
     let apply = move |_: &mut _, share: f32| {
-        if mover.prepare() {
+        if share == 1.0 || mover.prepare_to_step() {
             mover
                 .run(None, |_| tracks.iter_mut().try_for_each(|track| track.apply(&object, share)));
         }
@@ -73,15 +73,8 @@ fn start(
 
 impl Track {
     fn new(object: &Table, key: Value, last: Value) -> Result<Self> {
-        let (name, present) = (key.to_string()?, object.get::<Value>(&key)?);
-        if number(&present).is_none() {
-            let known = Vec::from_iter(object.pairs::<String, f64>().flatten().map(|(key, _)| key));
-            let hint = did_you_mean(&name, known.iter().map(String::as_str));
-            return Err(Error::runtime(format!(
-                "`{name}` is {}, not a number{hint}",
-                present.type_name()
-            )));
-        }
+        let name = key.to_string()?;
+        number_at(object, &key)?;
         let to = number(&last).ok_or_else(|| expected(&format!("a number for `{name}`"), &last))?;
         Ok(Self { key, from: None, to, last })
     }
@@ -92,10 +85,20 @@ impl Track {
         }
         let from = match self.from {
             Some(from) => from,
-            None => *self.from.insert(object.get(&self.key)?),
+            None => *self.from.insert(number_at(object, &self.key)?),
         };
         object.set(&self.key, from + (self.to - from) * f64::from(share))
     }
+}
+
+fn number_at(object: &Table, key: &Value) -> Result<f64> {
+    let value = object.get(key)?;
+    number(&value).ok_or_else(|| {
+        let known = Vec::from_iter(object.pairs::<String, f64>().flatten().map(|(key, _)| key));
+        let name = key.to_string().unwrap_or_default();
+        let hint = did_you_mean(&name, known.iter().map(String::as_str));
+        Error::runtime(format!("a tween's `{name}` is {}, not a number{hint}", value.type_name()))
+    })
 }
 
 fn number(value: &Value) -> Option<f64> {

@@ -135,7 +135,15 @@ impl Listing {
     }
 
     fn add_entry(&mut self, lua: &Lua, value: Value, name: &str) -> Result<Shape> {
-        let named = |error| Error::runtime(format!("{name}: {}", describe(&error).0));
+        let lacks_path = value
+            .as_table()
+            .is_some_and(|table| table.raw_get("path").is_ok_and(|it: Value| it.is_nil()));
+        let hint = if lacks_path {
+            " (a table in `assets` is a list, or an entry with a `path`)"
+        } else {
+            ""
+        };
+        let named = |error| Error::runtime(format!("{name}: {}{hint}", describe(&error).0));
         self.entries.push(Entry::from_lua(value, lua).map_err(named)?);
         Ok(Shape::Entry(self.entries.len() - 1))
     }

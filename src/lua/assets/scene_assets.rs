@@ -88,8 +88,9 @@ impl SceneAssets {
         Ok(())
     }
 
-    /// Takes on the newer listing once its assets are there. It returns false while it waits.
-    pub fn poll(&self, host: &Host) -> Result<bool> {
+    /// Takes on the newer listing once its assets are there, and then calls `publish`. It returns false while
+    /// it waits.
+    pub fn poll(&self, host: &Host, publish: impl FnOnce() -> Result<()>) -> Result<bool> {
         let mut next = self.next.borrow_mut();
         let Some((listing, pending)) = &mut *next else { return Ok(true) };
         let Some(arrivals) = pending.iter().map(|poll| poll()).collect::<Option<Vec<_>>>() else {
@@ -102,7 +103,7 @@ impl SceneAssets {
         }
         self.listing.replace((std::mem::take(listing), self.store.add(assets)));
         *next = None;
-        Ok(true)
+        publish().map(|()| true)
     }
 
     /// Asking for the same entry again gives the same request.

@@ -28,6 +28,7 @@ fn an_error_anywhere_names_its_file_and_line_with_a_traceback() {
         inside("onDraw", ""),
         inside("onSceneLoaded", ""),
         inside("assets", ""),
+        "probe('A', function() act() end) M.preloadScene('A')".into(),
         inside("onExit", "Task.after(0.2, M.popScene)"),
         inside("onPause", "Task.after(0.2, M.pushScene, 'B')"),
         scene("Task.spawn(function() Task.wait() act() end)"),
@@ -217,5 +218,17 @@ fn a_failing_loading_screen_gives_way_to_the_built_in_one() {
         rig.load("A");
         assert_eq!(rig.inside("A", "return 'runs'"), "runs");
         assert_eq!(rig.outcome.error().unwrap().message(), "main.lua:2: broken");
+    }
+}
+
+#[test]
+fn a_hold_that_a_failed_screen_would_have_released_ends() {
+    for hook in ["init", "onSceneLoaded"] {
+        let main = format!(
+            "probe('A').init = function() M.holdLoading() end probe('S').{hook} = error M.setLoadingScene('S')"
+        );
+        let mut rig = LuaRig::new(&main);
+        rig.load("A");
+        assert!(rig.outcome.error().is_some());
     }
 }

@@ -117,7 +117,7 @@ fn the_declared_hooks_are_those_that_a_scene_is_asked_for() {
     let mut rig = LuaRig::new(
         "asked = {}
          M.registerScene(1, 'A', setmetatable({}, { __index = function(_, key) asked[key] = true end }))
-         probe('B', { 'lost.txt' }) M.loadScene('A')",
+         probe('B', { 'lost.txt' }) M.setLoadingScene('A') M.loadScene('A')",
     )
     .started();
     for change in

@@ -220,3 +220,14 @@ fn an_exit_preloads_while_the_player_is_near() {
     rig.inside("A", "M.clearExits()");
     assert_eq!(rig.claimed(), 0);
 }
+
+#[test]
+fn a_screen_hears_of_a_load_that_supersedes_its_first() {
+    let hook = "function Screen:onLoadStarted() print('for ' .. M.getLoadStatus().scene) end";
+    let mut rig = LuaRig::new(&format!("{GAME} {hook}")).started();
+    rig.disk.close("b.png");
+    rig.eval("M.setLoadingScene('Screen'), M.loadScene('B')");
+    rig.run(0.2);
+    rig.load("A");
+    assert_has(&rig.printed(), "init Screen, for B, pause A, exit A, init A, for A");
+}

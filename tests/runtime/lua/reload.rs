@@ -62,7 +62,7 @@ fn objects_and_holders_of_a_saved_module_follow_it() {
     );
     rig.save("bat.lua", &class("two"));
     rig.inside("game", "bats[2] = Bat.new()");
-    assert_eq!(rig.eval("Bat.made, require('bat') == Bat"), "1 true");
+    assert_eq!(rig.eval("Bat.made, getmetatable(bats[2]) == require('bat')"), "1 true");
     rig.save("bat.lua", &class("three"));
     assert_eq!(rig.eval("bats[1]:say(), bats[2]:say(), Bat.new():say()"), "three three three");
 }
@@ -169,4 +169,17 @@ fn an_overlay_replaces_scripts_and_a_switch_takes_effect() {
     rig.scenes().switch_assets(|settings| settings.overlays.clear());
     rig.finish_load();
     assert_eq!(rig.eval("words.exit"), "Exit");
+}
+
+#[test]
+fn a_save_leaves_other_modules_and_unchanged_assets_alone() {
+    let files = files("probe('A', { 'a.png' }) M.loadScene('A') one = require('level')");
+    let files = files
+        .with("one.lua", "return { 1 }")
+        .with("two.lua", "Task.spawn(print, 'two') return { 2 }");
+    let mut rig = LuaRig::of(files.with("level.lua", "return require('one')")).started();
+    rig.inside("A", "this.assets.mark = 7");
+    rig.save("level.lua", "return require('two')");
+    assert_eq!(rig.inside("A", "return one[1], require('level')[1], this.assets.mark"), "1 2 7");
+    assert_eq!(rig.printed(), "two");
 }

@@ -27,7 +27,10 @@ fn a_bad_registration_is_an_error() {
         ("2, 'Cave', {}", "a scene `Cave` is registered already"),
         ("2, '', {}", "a scene's name can't be empty"),
         ("0, 'Lake', {}", "a scene's id is from 1 to 4294967295, not 0"),
-        ("2, 'Lake', true", "bad argument #3: expected table, got boolean"),
+        (
+            "2, 'Lake', true",
+            "bad argument #3 to `SceneManager.registerScene`: expected table, got boolean",
+        ),
         ("2, 'Lake', {}, { layer = {} }", "did you mean `layers`?"),
     ] {
         assert_has(&rig.failure(&format!("M.registerScene({arguments})")), message);
@@ -183,13 +186,13 @@ fn arguments_are_copied_but_objects_are_not() {
     rig.inside(
         "A",
         "given = { door = 2, speed = 1.0, list = { 'x', false }, act = print, object = this }
-         given.own = given
+         given.ring = { next = {} } given.ring.next.next = given.ring
          M.loadScene('B', given)
          given.door = 3",
     );
     rig.finish_load();
     let read = "local a = this.args; return a.door, a.speed, a.list[1], a.list[2], a.act == print, \
-                a.object == given.object, a.own == given";
+                a.object == given.object, a.ring == given.ring";
     assert_eq!(rig.inside("B", read), "2 1.0 x false true true true");
     rig.inside("B", "this.args.door = 9; M.restartScene()");
     rig.finish_load();
@@ -243,4 +246,16 @@ fn a_script_runs_however_it_was_saved() {
     rig.eval("require('x')");
     assert_has(&take_warnings(), "x.lua:2: this is not UTF-8");
     assert_has(&rig.failure("require('y')"), "curly quote");
+}
+
+#[test]
+fn one_scene_can_be_a_child_and_pushed() {
+    let mut rig = LuaRig::new(THREE).started();
+    rig.eval("M.addChildScene('B'), M.pushScene('B')");
+    assert_eq!(rig.printed(), "init B, pause B, pause A, init B");
+    rig.eval("M.popScene()");
+    assert_eq!(rig.printed(), "exit B, resume A, resume B");
+    rig.eval("M.pushScene('C')");
+    rig.eval("M.popScene(), M.addChildScene('C')");
+    assert_eq!(rig.inside("A", "return getmetatable(this) == A, #M.getSceneStack()"), "true 3");
 }
