@@ -1,6 +1,6 @@
 //! Reads the tables of options, colours and points that scripts pass.
 
-use mlua::{Error, FromLua, Lua, Result, Table, Value};
+use mlua::{Error, FromLua, Lua, LuaString, Result, Table, Value};
 
 use super::error::describe;
 use super::suggest::{choose, unknown};
@@ -11,7 +11,7 @@ use crate::glam::Vec3;
 pub struct Field<'a> {
     lua: &'a Lua,
     key: &'static str,
-    value: Value,
+    value: Option<Value>,
 }
 
 /// `"#rrggbb"`, `"#rrggbbaa"`, `0xrrggbb` or `{ r, g, b, a }` from 0 to 1.
@@ -26,12 +26,12 @@ pub fn fields<'a, const N: usize>(
     table: Option<Table>,
     keys: [&'static str; N],
 ) -> Result<[Field<'a>; N]> {
-    let mut fields = keys.map(|key| Field { lua, key, value: Value::Nil });
+    let mut fields = keys.map(|key| Field { lua, key, value: None });
     let Some(table) = table else { return Ok(fields) };
     table.for_each(|key: Value, value| {
         let name = key.as_string().map(|name| name.as_bytes());
         match name.and_then(|name| keys.iter().position(|key| *key.as_bytes() == *name)) {
-            Some(index) => fields[index].value = value,
+            Some(index) => fields[index].value = Some(value),
             None => return Err(unknown("key", &key.to_string()?, &keys)),
         }
         Ok(())
@@ -45,7 +45,7 @@ pub fn expected(what: &str, got: &Value) -> Error {
 
 impl Field<'_> {
     pub fn is_set(&self) -> bool {
-        !self.value.is_nil()
+        self.value.is_some()
     }
 
     pub fn get<T: FromLua>(self) -> Result<Option<T>> {
@@ -77,13 +77,16 @@ impl Field<'_> {
     /// One of a few names.
     pub fn choice<T: Copy>(self, choices: &[(&str, T)]) -> Result<Option<T>> {
         let key = self.key;
-        self.get::<String>()?.map(|name| choose(key, &name, choices)).transpose()
+        self.get::<LuaString>()?.map(|name| choose(key, &name.to_str()?, choices)).transpose()
     }
 
+    #[inline]
     fn read<T>(self, convert: impl FnOnce(Value, &Lua) -> Result<T>) -> Result<Option<T>> {
         let Self { lua, key, value } = self;
-        let converted = (!value.is_nil()).then(|| convert(value, lua)).transpose();
-        converted.map_err(|error| Error::runtime(format!("`{key}`: {}", describe(&error).0)))
+        let Some(value) = value else { return Ok(None) };
+        convert(value, lua)
+            .map(Some)
+            .map_err(|error| Error::runtime(format!("`{key}`: {}", describe(&error).0)))
     }
 }
 

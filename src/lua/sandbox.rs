@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
+use mlua::state::GcMode;
 use mlua::{Function, IntoLua, Lua, LuaOptions, Result, StdLib, Table, Thread, Value};
 
 use super::error::describe;
@@ -27,6 +28,8 @@ impl Sandbox {
             | StdLib::MATH
             | StdLib::OS;
         let lua = Lua::new_with(libraries, LuaOptions::new())?;
+        // Most of a frame's garbage dies young, as tables of options do.
+        lua.gc_set_mode(GcMode::Generational(Default::default()));
         let watchdog = Watchdog::start(&lua, time_limit)?;
         let (host, checker, asked) = (lua.create_table()?, watchdog.clone(), watchdog.clone());
         host.set("checkTime", lua.create_function(move |lua, ()| checker.check(lua))?)?;

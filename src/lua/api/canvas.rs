@@ -1,19 +1,28 @@
 //! The canvas that `onDraw` gets.
 //!
-//! Lua's objects can't borrow, so this one queues its calls. They reach the real canvas when the hook
-//! returns, or when the script asks the canvas something.
+//! Lua's objects can't borrow, so this one queues its calls. They reach the real canvas in batches,
+//! and whenever the script asks it something.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 
-use mlua::{AnyUserData, Error, Function, Lua, Result, UserData, UserDataRegistry};
+use mlua::{AnyUserData, Error, Function, Lua, Result, Table, UserData, UserDataRegistry, Value};
 
 use super::{draw_2d, draw_3d};
-use crate::lua::binding::Members;
+use crate::lua::suggest::unknown;
 
 /// It keeps an endless loop from filling the memory before it is stopped.
 const MOST_DRAWN: usize = 1_000_000;
 
+/// Few enough to stay in the processor's cache.
+const BATCH: usize = 256;
+const FIELDS: [(&str, fn(&mut crate::Canvas) -> f32); 3] = [
+    ("width", |canvas| canvas.size().x),
+    ("height", |canvas| canvas.size().y),
+    ("blend", |canvas| canvas.blend()),
+];
+
+#[derive(Clone, Default)]
 pub struct Canvas(Weak<Queue>);
 
 type Command = Box<dyn FnOnce(&mut crate::Canvas)>;
@@ -24,6 +33,25 @@ struct Queue {
     drawn: Cell<usize>,
     /// Runs the commands so far. It is a function of Lua's, since only mlua can lend it the real canvas.
     flush: OnceCell<Function>,
+}
+
+/// Gives the canvas its fields. With those registered as usual, mlua would find each method through a
+/// function of Lua's, which adds a quarter to the cost of a sprite.
+pub fn install(lua: &Lua) -> Result<()> {
+    let methods: Table = lua.create_userdata(Canvas::default())?.metatable()?.get("__index")?;
+    let names = methods.pairs::<String, Value>().map(|pair| Ok(pair?.0));
+    let mut names =
+        names.chain(FIELDS.map(|(name, _)| Ok(name.into()))).collect::<Result<Vec<_>>>()?;
+    names.sort();
+    let field = move |lua: &Lua, (_, key): (Value, Value)| {
+        let key = key.to_string()?;
+        let Some(&(_, get)) = FIELDS.iter().find(|(name, _)| *name == key) else {
+            return Err(unknown("field", &key, &Vec::from_iter(names.iter().map(String::as_str))));
+        };
+        let latest = lua.app_data_ref::<Canvas>().map(|canvas| canvas.clone());
+        latest.unwrap_or_default().ask(get)
+    };
+    methods.set_metatable(Some(lua.create_table_from([("__index", lua.create_function(field)?)])?))
 }
 
 /// Calls `draw` with an object that stands for `canvas` until it returns.
@@ -39,7 +67,9 @@ pub fn with_canvas(
             Ok(())
         })?;
         queue.flush.get_or_init(|| flush);
-        draw(lua.create_userdata(Canvas(Rc::downgrade(&queue)))?)
+        let canvas = Canvas(Rc::downgrade(&queue));
+        lua.set_app_data(canvas.clone());
+        draw(lua.create_userdata(canvas)?)
     })?;
     queue.run(canvas);
     Ok(())
@@ -47,14 +77,19 @@ pub fn with_canvas(
 
 impl Queue {
     fn run(&self, canvas: &mut crate::Canvas) {
-        self.commands.take().into_iter().for_each(|command| command(canvas));
+        self.commands.borrow_mut().drain(..).for_each(|command| command(canvas));
+    }
+
+    fn flush(&self) -> Result<()> {
+        self.flush.get().map_or(Ok(()), |flush| flush.call(()))
     }
 }
 
 impl Canvas {
     pub fn draw(&self, command: impl FnOnce(&mut crate::Canvas) + 'static) -> Result<()> {
-        self.count(1)?.commands.borrow_mut().push(Box::new(command));
-        Ok(())
+        let queue = self.count(1)?;
+        queue.commands.borrow_mut().push(Box::new(command));
+        if queue.commands.borrow().len() < BATCH { Ok(()) } else { queue.flush() }
     }
 
     /// Call this before drawing or measuring `text`.
@@ -69,7 +104,7 @@ impl Canvas {
         let answer = Rc::new(Cell::default());
         let slot = answer.clone();
         self.draw(move |canvas| slot.set(question(canvas)))?;
-        self.count(0)?.flush.get().map_or(Ok(()), |flush| flush.call(()))?;
+        self.count(0)?.flush()?;
         Ok(answer.take())
     }
 
@@ -88,12 +123,7 @@ impl Canvas {
 
 impl UserData for Canvas {
     fn register(registry: &mut UserDataRegistry<Self>) {
-        Members::register(registry, |members| {
-            members.field("width", |_, canvas| canvas.ask(|canvas| canvas.size().x));
-            members.field("height", |_, canvas| canvas.ask(|canvas| canvas.size().y));
-            members.field("blend", |_, canvas| canvas.ask(|canvas| canvas.blend()));
-            draw_2d::add_methods(members);
-            draw_3d::add_methods(members);
-        });
+        draw_2d::add_methods(registry);
+        draw_3d::add_methods(registry);
     }
 }

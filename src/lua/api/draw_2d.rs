@@ -1,13 +1,12 @@
 //! The canvas's shapes, sprites, text and view.
 
-use mlua::{FromLua, Lua, LuaString, Result, Table, Value};
+use mlua::{FromLua, Lua, LuaString, Result, Table, UserDataMethods, Value};
 
 use super::canvas::Canvas;
 use crate::glam::{Vec2, vec2};
 use crate::lua::assets::{Loaded, LuaAsset};
-use crate::lua::binding::Members;
 use crate::lua::options::{LuaColor, fields, numbers};
-use crate::{Anchor, Asset, Color, Font, Rect, ShapeMark, TextStyle};
+use crate::{Anchor, Asset, Color, Font, Rect, ShapeMark, SpriteMark, TextStyle, Texture};
 
 const TEXT_SIZE: f32 = 24.0;
 const ANCHORS: [(&str, Anchor); 9] = [
@@ -24,8 +23,20 @@ const ANCHORS: [(&str, Anchor); 9] = [
 
 struct LuaRect(Rect);
 
+struct Sprite {
+    width: Option<f32>,
+    height: Option<f32>,
+    scale: f32,
+    anchor: Anchor,
+    source: Option<Rect>,
+    tint: Option<Color>,
+    rotation: Option<f32>,
+    is_mirrored: bool,
+    is_pixelated: bool,
+}
+
+#[derive(Default)]
 struct Shape {
-    color: Color,
     rounded: Option<f32>,
     outline: Option<f32>,
     soft: Option<f32>,
@@ -39,44 +50,45 @@ struct Text {
     font: Option<Asset<Font>>,
 }
 
-pub fn add_methods(members: &mut Members<Canvas>) {
-    members
-        .method("fill", |_, canvas, LuaColor(color)| canvas.draw(move |canvas| canvas.fill(color)));
-    members.method("rect", |lua, canvas, (x, y, width, height, color, options)| {
-        let (shape, rect) = (Shape::read(lua, color, options)?, Rect::new(x, y, width, height));
-        canvas.draw(move |canvas| shape.adjust(canvas.rect(rect, shape.color)))
+pub fn add_methods(methods: &mut impl UserDataMethods<Canvas>) {
+    methods.add_method("fill", |_, canvas, LuaColor(color)| {
+        canvas.draw(move |canvas| canvas.fill(color))
     });
-    members.method("circle", |lua, canvas, (x, y, radius, color, options)| {
-        let shape = Shape::read(lua, color, options)?;
-        canvas.draw(move |canvas| shape.adjust(canvas.circle(vec2(x, y), radius, shape.color)))
+    methods.add_method("rect", |lua, canvas, (x, y, width, height, color, options)| {
+        let (shape, color) = (Shape::read(lua, options)?, or_white(color));
+        canvas.draw(move |canvas| shape.adjust(canvas.rect(Rect::new(x, y, width, height), color)))
     });
-    members.method(
+    methods.add_method("circle", |lua, canvas, (x, y, radius, color, options)| {
+        let (shape, color) = (Shape::read(lua, options)?, or_white(color));
+        canvas.draw(move |canvas| shape.adjust(canvas.circle(vec2(x, y), radius, color)))
+    });
+    methods.add_method(
         "line",
         |_, canvas, (x1, y1, x2, y2, color, width): (_, _, _, _, _, Option<f32>)| {
             let (color, width) = (or_white(color), width.unwrap_or(1.0));
             canvas.draw(move |canvas| _ = canvas.line(vec2(x1, y1), vec2(x2, y2), width, color))
         },
     );
-    members.method("sprite", sprite);
-    members.method("text", |lua, canvas, (text, x, y, options)| {
+    methods.add_method("sprite", sprite);
+    methods.add_method("text", |lua, canvas, (text, x, y, options)| {
         let text = Text::read(lua, canvas, &text, options)?;
         canvas.draw(move |canvas| _ = canvas.text(&text.text, vec2(x, y), text.style()))
     });
-    members.method("measure", |lua, canvas, (text, options)| {
+    methods.add_method("measure", |lua, canvas, (text, options)| {
         let text = Text::read(lua, canvas, &text, options)?;
         canvas.ask(move |canvas| <(f32, f32)>::from(canvas.measure(&text.text, text.style())))
     });
 
-    members.method("fit", |_, canvas, (width, height)| {
+    methods.add_method("fit", |_, canvas, (width, height)| {
         canvas.draw(move |canvas| canvas.fit(vec2(width, height)))
     });
-    members.method("centerOn", |_, canvas, (x, y): (Option<f32>, Option<f32>)| {
+    methods.add_method("centerOn", |_, canvas, (x, y): (Option<f32>, Option<f32>)| {
         canvas.draw(move |canvas| canvas.center_on(x.zip(y).map(Vec2::from)))
     });
-    members.method("setArea", |_, canvas, area: Option<LuaRect>| {
+    methods.add_method("setArea", |_, canvas, area: Option<LuaRect>| {
         canvas.draw(move |canvas| canvas.set_area(area.map(|area| area.0)))
     });
-    members.method("setOpacity", |_, canvas, opacity| {
+    methods.add_method("setOpacity", |_, canvas, opacity| {
         canvas.draw(move |canvas| canvas.set_opacity(opacity))
     });
 }
@@ -87,41 +99,10 @@ fn sprite(
     (asset, x, y, options): (LuaAsset, f32, f32, Option<Table>),
 ) -> Result<()> {
     let Loaded::Texture(texture) = asset.0 else { return Err(asset.is_not("texture")) };
-    let keys = [
-        "width",
-        "height",
-        "scale",
-        "anchor",
-        "source",
-        "tint",
-        "rotation",
-        "mirrored",
-        "pixelated",
-    ];
-    let [width, height, scale, anchor, source, tint, rotation, mirrored, pixelated] =
-        fields(lua, options, keys)?;
-    let source = source.get()?.map(|LuaRect(source)| source);
-    let natural = source.map_or_else(|| texture.size(), |source| source.size);
-    let size = match (width.get()?, height.get()?) {
-        (Some(width), Some(height)) => vec2(width, height),
-        (Some(width), None) => natural * width / natural.x,
-        (None, Some(height)) => natural * height / natural.y,
-        (None, None) => natural,
-    } * scale.get()?.unwrap_or(1.0_f32);
-    let rect = Rect {
-        min: vec2(x, y) - size * anchor.choice(&ANCHORS)?.unwrap_or_default().fraction(),
-        size,
-    };
-    let (tint, rotation) = (tint.color()?, rotation.get()?);
-    let (is_mirrored, is_pixelated) = (mirrored.is_true()?, pixelated.is_true()?);
-    canvas.draw(move |canvas| {
-        let mut mark = canvas.sprite(&texture, rect).mirrored(is_mirrored);
-        mark = source.into_iter().fold(mark, |mark, source| mark.source(source));
-        mark = tint.into_iter().fold(mark, |mark, tint| mark.tint(tint));
-        mark = rotation.into_iter().fold(mark, |mark, radians| mark.rotated(radians));
-        if is_pixelated {
-            mark.pixelated();
-        }
+    let sprite = options.map(|options| Sprite::read(lua, options)).transpose()?;
+    canvas.draw(move |canvas| match sprite {
+        Some(sprite) => sprite.draw(canvas, &texture, vec2(x, y)),
+        None => _ = canvas.sprite(&texture, Rect { min: vec2(x, y), size: texture.size() }),
     })
 }
 
@@ -129,12 +110,61 @@ fn or_white(color: Option<LuaColor>) -> Color {
     color.map_or(Color::WHITE, |color| color.0)
 }
 
+impl Sprite {
+    fn read(lua: &Lua, options: Table) -> Result<Self> {
+        let keys = [
+            "width",
+            "height",
+            "scale",
+            "anchor",
+            "source",
+            "tint",
+            "rotation",
+            "mirrored",
+            "pixelated",
+        ];
+        let [width, height, scale, anchor, source, tint, rotation, mirrored, pixelated] =
+            fields(lua, Some(options), keys)?;
+        Ok(Self {
+            width: width.get()?,
+            height: height.get()?,
+            scale: scale.get()?.unwrap_or(1.0),
+            anchor: anchor.choice(&ANCHORS)?.unwrap_or_default(),
+            source: source.get()?.map(|LuaRect(source)| source),
+            tint: tint.color()?,
+            rotation: rotation.get()?,
+            is_mirrored: mirrored.is_true()?,
+            is_pixelated: pixelated.is_true()?,
+        })
+    }
+
+    fn draw(&self, canvas: &mut crate::Canvas, texture: &Texture, position: Vec2) {
+        let natural = self.source.map_or_else(|| texture.size(), |source| source.size);
+        let size = match (self.width, self.height) {
+            (Some(width), Some(height)) => vec2(width, height),
+            (Some(width), None) => natural * width / natural.x,
+            (None, Some(height)) => natural * height / natural.y,
+            (None, None) => natural,
+        } * self.scale;
+        let rect = Rect { min: position - size * self.anchor.fraction(), size };
+        let mut mark = canvas.sprite(texture, rect).mirrored(self.is_mirrored);
+        mark = self.source.into_iter().fold(mark, SpriteMark::source);
+        mark = self.tint.into_iter().fold(mark, SpriteMark::tint);
+        mark = self.rotation.into_iter().fold(mark, SpriteMark::rotated);
+        if self.is_pixelated {
+            mark.pixelated();
+        }
+    }
+}
+
 impl Shape {
-    fn read(lua: &Lua, color: Option<LuaColor>, options: Option<Table>) -> Result<Self> {
+    fn read(lua: &Lua, options: Option<Table>) -> Result<Self> {
+        if options.is_none() {
+            return Ok(Self::default());
+        }
         let [rounded, outline, soft, gradient, rotation] =
             fields(lua, options, ["rounded", "outline", "soft", "gradient", "rotation"])?;
         Ok(Self {
-            color: or_white(color),
             rounded: rounded.get()?,
             outline: outline.get()?,
             soft: soft.get()?,

@@ -1,32 +1,31 @@
 //! The canvas's models, sky, camera and light.
 
-use mlua::{Lua, Result, Table};
+use mlua::{Lua, Result, Table, UserDataMethods};
 
 use super::canvas::Canvas;
 use crate::glam::{EulerRot, Mat4, Quat, Vec3, vec3};
 use crate::lua::assets::{Loaded, LuaAsset};
-use crate::lua::binding::Members;
 use crate::lua::options::{LuaColor, Point, fields};
 use crate::{Camera, Light};
 
-pub fn add_methods(members: &mut Members<Canvas>) {
-    members.method("model", model);
-    members.method("sky", |_, canvas, asset: LuaAsset| match asset.0 {
+pub fn add_methods(methods: &mut impl UserDataMethods<Canvas>) {
+    methods.add_method("model", model);
+    methods.add_method("sky", |_, canvas, asset: LuaAsset| match asset.0 {
         Loaded::Sky(sky) => canvas.draw(move |canvas| canvas.sky(&sky)),
         _ => Err(asset.is_not("sky")),
     });
-    members.method("setCamera", |lua, canvas, (Point(eye), Point(target), options)| {
+    methods.add_method("setCamera", |lua, canvas, (Point(eye), Point(target), options)| {
         let [field_of_view, near] = fields(lua, options, ["fieldOfView", "near"])?;
         let camera =
             field_of_view.get()?.into_iter().fold(Camera::new(eye, target), Camera::field_of_view);
         let camera = near.get()?.into_iter().fold(camera, Camera::near);
         canvas.draw(move |canvas| canvas.set_camera(camera))
     });
-    members.method("setLight", |lua, canvas, options| {
+    methods.add_method("setLight", |lua, canvas, options| {
         let light = read_light(lua, options)?;
         canvas.draw(move |canvas| canvas.set_light(light))
     });
-    members.method("project", |_, canvas, (x, y, z)| {
+    methods.add_method("project", |_, canvas, (x, y, z)| {
         canvas.ask(move |canvas| canvas.project(vec3(x, y, z)).map(<(f32, f32)>::from).unzip())
     });
 }

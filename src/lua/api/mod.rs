@@ -37,6 +37,7 @@ pub fn install(
 ) -> Result<()> {
     let (lua, targets) = (host.lua(), Rc::new(Targets::new(typed_scenes)));
     engine::install_globals(lua, print)?;
+    canvas::install(lua)?;
     Namespace::install(lua, "SceneManager", |manager| {
         registry::install(manager)?;
         stack::install(manager, &targets)?;
