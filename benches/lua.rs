@@ -19,7 +19,7 @@ const SPRITES: usize = 5000;
 const TIME_PER_CASE: Duration = Duration::from_secs(2);
 
 /// Each has a name, and what `onUpdate` and `onDraw` do for each of the things.
-const CASES: [(&str, &str, &str); 7] = [
+const CASES: [(&str, &str, &str); 8] = [
     ("sprites", "", "canvas:sprite(pictures[1], it.x, it.y)"),
     ("  moving", "it.x = (it.x + it.speed * dt) % 960", "canvas:sprite(pictures[1], it.x, it.y)"),
     ("  of 4 textures in turn", "", "canvas:sprite(pictures[i % 4 + 1], it.x, it.y)"),
@@ -30,6 +30,7 @@ const CASES: [(&str, &str, &str); 7] = [
         "canvas:sprite(pictures[1], it.x, it.y, { anchor = 'center', rotation = it.speed, tint = '#ffd98a' })",
     ),
     ("  from a sheet", "", "canvas:sprite(pictures[1], it.x, it.y, { source = { 0, 0, 8, 8 } })"),
+    ("  the same, prepared", "", "canvas:sprite(parts[i % 4 + 1], it.x, it.y)"),
     ("rectangles", "", "canvas:rect(it.x, it.y, 8, 8, 0xffd98a)"),
 ];
 
@@ -80,8 +81,12 @@ fn in_lua(count: usize, update: &str, draw: &str) -> Result<Game, BoxError> {
     let main = format!(
         "local A, things = {{ assets = {{ '1.png', '2.png', '3.png', '4.png' }} }}, {{}}
          for i = 1, {count} do things[i] = {{ x = i % 960, y = i % 540, speed = i % 7 }} end
+         function A:init()
+             self.parts = {{}}
+             for i = 1, 4 do self.parts[i] = Assets.sprite(self.assets[1], {{ source = {{ i, 0, 8, 8 }} }}) end
+         end
          function A:onUpdate(dt) {update} end
-         function A:onDraw(canvas) local pictures = self.assets {draw} end
+         function A:onDraw(canvas) local pictures, parts = self.assets, self.parts {draw} end
          SceneManager.registerScene(1, 'A', A)"
     );
     Ok(Game::new(pictures()?.with("main.lua", main)).scripts(Scripts::new().headless(true)))

@@ -313,6 +313,15 @@ Assets = {}
 ---@return Request
 function Assets.load(entry) end
 
+---A texture, and how to draw it.
+---@class Sprite
+
+---Reads the options once, which makes `canvas:sprite` several times quicker.
+---@param texture SceneAsset
+---@param options SpriteOptions
+---@return Sprite
+function Assets.sprite(texture, options) end
+
 ---@class RegionOptions
 ---@field assets fun(key: any): any What a region needs, as a scene's `assets` says it.
 ---@field radius number
@@ -618,7 +627,7 @@ function Canvas:circle(x, y, radius, color, options) end
 ---@param width? number
 function Canvas:line(x1, y1, x2, y2, color, width) end
 
----@param texture SceneAsset
+---@param texture SceneAsset|Sprite
 ---@param x number
 ---@param y number
 ---@param options? SpriteOptions

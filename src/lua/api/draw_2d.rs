@@ -1,15 +1,16 @@
-//! The canvas's shapes, sprites, text and view.
+//! The canvas's shapes, text and view.
 
 use mlua::{FromLua, Lua, LuaString, Result, Table, UserDataMethods, Value};
 
 use super::canvas::Canvas;
+use super::sprites;
 use crate::glam::{Vec2, vec2};
 use crate::lua::assets::{Loaded, LuaAsset};
 use crate::lua::options::{LuaColor, fields, numbers};
-use crate::{Anchor, Asset, Color, Font, Rect, ShapeMark, SpriteMark, TextStyle, Texture};
+use crate::{Anchor, Asset, Color, Font, Rect, ShapeMark, TextStyle};
 
 const TEXT_SIZE: f32 = 24.0;
-const ANCHORS: [(&str, Anchor); 9] = [
+pub const ANCHORS: [(&str, Anchor); 9] = [
     ("topLeft", Anchor::TopLeft),
     ("top", Anchor::Top),
     ("topRight", Anchor::TopRight),
@@ -21,19 +22,7 @@ const ANCHORS: [(&str, Anchor); 9] = [
     ("bottomRight", Anchor::BottomRight),
 ];
 
-struct LuaRect(Rect);
-
-struct Sprite {
-    width: Option<f32>,
-    height: Option<f32>,
-    scale: f32,
-    anchor: Anchor,
-    source: Option<Rect>,
-    tint: Option<Color>,
-    rotation: Option<f32>,
-    is_mirrored: bool,
-    is_pixelated: bool,
-}
+pub struct LuaRect(pub Rect);
 
 #[derive(Default)]
 struct Shape {
@@ -69,7 +58,7 @@ pub fn add_methods(methods: &mut impl UserDataMethods<Canvas>) {
             canvas.draw(move |canvas| _ = canvas.line(vec2(x1, y1), vec2(x2, y2), width, color))
         },
     );
-    methods.add_method("sprite", sprite);
+    methods.add_method("sprite", sprites::draw);
     methods.add_method("text", |lua, canvas, (text, x, y, options)| {
         let text = Text::read(lua, canvas, &text, options)?;
         canvas.draw(move |canvas| _ = canvas.text(&text.text, vec2(x, y), text.style()))
@@ -93,68 +82,8 @@ pub fn add_methods(methods: &mut impl UserDataMethods<Canvas>) {
     });
 }
 
-fn sprite(
-    lua: &Lua,
-    canvas: &Canvas,
-    (asset, x, y, options): (LuaAsset, f32, f32, Option<Table>),
-) -> Result<()> {
-    let Loaded::Texture(texture) = asset.0 else { return Err(asset.is_not("texture")) };
-    let sprite = options.map(|options| Sprite::read(lua, options)).transpose()?;
-    canvas.draw(move |canvas| match sprite {
-        Some(sprite) => sprite.draw(canvas, &texture, vec2(x, y)),
-        None => _ = canvas.sprite(&texture, Rect { min: vec2(x, y), size: texture.size() }),
-    })
-}
-
 fn or_white(color: Option<LuaColor>) -> Color {
     color.map_or(Color::WHITE, |color| color.0)
-}
-
-impl Sprite {
-    fn read(lua: &Lua, options: Table) -> Result<Self> {
-        let keys = [
-            "width",
-            "height",
-            "scale",
-            "anchor",
-            "source",
-            "tint",
-            "rotation",
-            "mirrored",
-            "pixelated",
-        ];
-        let [width, height, scale, anchor, source, tint, rotation, mirrored, pixelated] =
-            fields(lua, Some(options), keys)?;
-        Ok(Self {
-            width: width.get()?,
-            height: height.get()?,
-            scale: scale.get()?.unwrap_or(1.0),
-            anchor: anchor.choice(&ANCHORS)?.unwrap_or_default(),
-            source: source.get()?.map(|LuaRect(source)| source),
-            tint: tint.color()?,
-            rotation: rotation.get()?,
-            is_mirrored: mirrored.is_true()?,
-            is_pixelated: pixelated.is_true()?,
-        })
-    }
-
-    fn draw(&self, canvas: &mut crate::Canvas, texture: &Texture, position: Vec2) {
-        let natural = self.source.map_or_else(|| texture.size(), |source| source.size);
-        let size = match (self.width, self.height) {
-            (Some(width), Some(height)) => vec2(width, height),
-            (Some(width), None) => natural * width / natural.x,
-            (None, Some(height)) => natural * height / natural.y,
-            (None, None) => natural,
-        } * self.scale;
-        let rect = Rect { min: position - size * self.anchor.fraction(), size };
-        let mut mark = canvas.sprite(texture, rect).mirrored(self.is_mirrored);
-        mark = self.source.into_iter().fold(mark, SpriteMark::source);
-        mark = self.tint.into_iter().fold(mark, SpriteMark::tint);
-        mark = self.rotation.into_iter().fold(mark, SpriteMark::rotated);
-        if self.is_pixelated {
-            mark.pixelated();
-        }
-    }
 }
 
 impl Shape {

@@ -11,6 +11,7 @@ mod loading;
 mod preloads;
 mod regions;
 mod registry;
+mod sprites;
 mod stack;
 mod targets;
 mod tasks;
@@ -45,6 +46,9 @@ pub fn install(
         preloads::install(manager, &targets)
     })?;
     Namespace::install(lua, "Assets", |assets| {
+        assets.function("sprite", |call, (texture, options)| {
+            sprites::Sprite::new(call.lua, texture, options)
+        })?;
         assets.function("load", |call, entry: Entry| {
             call.host.admit_request().and_then(|_| call.scene.assets.load(call.lua, call, entry))
         })

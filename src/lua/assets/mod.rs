@@ -10,4 +10,4 @@ mod store;
 pub use listing::{Entry, ListedAssets, Listing};
 pub use loaded::Loaded;
 pub use scene_assets::SceneAssets;
-pub use store::{AssetStore, LuaAsset};
+pub use store::{AssetRef, AssetStore, LuaAsset};

@@ -25,7 +25,9 @@ pub struct AssetStore {
     members: RefCell<HashMap<(usize, AssetPath, &'static str), usize>>,
 }
 
-struct Asset {
+/// What a script has of an asset.
+#[derive(Clone)]
+pub struct AssetRef {
     store: Weak<AssetStore>,
     index: usize,
     path: AssetPath,
@@ -57,7 +59,7 @@ impl AssetStore {
             Loaded::Glob(glob) => self.members_to_lua(lua, index, glob.0.clone()),
             asset => {
                 let (store, path) = (Rc::downgrade(self), asset.path().clone());
-                Asset { store, index, path, end: self.end.clone() }.into_lua(lua)
+                AssetRef { store, index, path, end: self.end.clone() }.into_lua(lua)
             }
         }
     }
@@ -93,13 +95,13 @@ impl AssetStore {
     }
 }
 
-impl Asset {
+impl AssetRef {
     fn store(&self) -> Result<Rc<AssetStore>> {
         let freed = || Error::runtime(format!("{} was freed when {}", self.path, self.end));
         self.store.upgrade().ok_or_else(freed)
     }
 
-    fn get(&self) -> Result<Loaded> {
+    pub fn get(&self) -> Result<Loaded> {
         Ok(self.store()?.get(self.index))
     }
 
@@ -140,7 +142,7 @@ impl Asset {
     }
 }
 
-impl UserData for Asset {
+impl UserData for AssetRef {
     fn register(registry: &mut UserDataRegistry<Self>) {
         registry.add_meta_method(MetaMethod::ToString, |_, asset, ()| Ok(asset.path.to_string()));
         registry.add_meta_method(MetaMethod::Eq, |_, asset, other: mlua::AnyUserData| {
@@ -182,11 +184,21 @@ impl LuaAsset {
     }
 }
 
+impl FromLua for AssetRef {
+    fn from_lua(value: Value, _: &Lua) -> Result<Self> {
+        with_asset(&value, Self::clone)
+    }
+}
+
 impl FromLua for LuaAsset {
     fn from_lua(value: Value, _: &Lua) -> Result<Self> {
-        let asset = value.as_userdata().and_then(|object| object.borrow_scoped(Asset::get).ok());
-        asset.ok_or_else(|| expected("one of the scene's assets", &value))?.map(Self)
+        with_asset(&value, AssetRef::get)?.map(Self)
     }
+}
+
+fn with_asset<R>(value: &Value, read: impl FnOnce(&AssetRef) -> R) -> Result<R> {
+    let result = value.as_userdata().and_then(|object| object.borrow_scoped(read).ok());
+    result.ok_or_else(|| expected("one of the scene's assets", value))
 }
 
 impl Requester for OneMember<'_> {

@@ -35,7 +35,8 @@ fn shapes_sprites_and_text_are_drawn_as_in_rust() {
          canvas:line(80, 4, 120, 24, { r = 1, g = 0, b = 1 }, 3)
          canvas:sprite(a.map, 130, 4)
          canvas:sprite(a.map, 160, 20, { width = 20, scale = 2, anchor = 'center', mirrored = true, pixelated = true })
-         canvas:sprite(a.map, 4, 30, { source = { 1, 0, 2, 2 }, height = 16, tint = '#80ffff', rotation = 0.5 })
+         local part = Assets.sprite(a.map, { source = { 1, 0, 2, 2 }, height = 16, tint = '#80ffff', rotation = 2 })
+         canvas:sprite(part, 4, 30, { rotation = 0.5 })
          canvas:text('Cave', 30, 30)
          canvas:text('two lines', 140, 60, { size = 12, color = '#ffff00', anchor = 'right', font = a.font, wrap = 40 })
          canvas:fit(100, 50) canvas:setArea({ x = 0, y = 35, width = 30, height = 10 })
@@ -115,10 +116,7 @@ fn a_kept_canvas_is_an_error() {
 #[test]
 fn a_wrong_call_says_what_to_write() {
     for (call, message) in [
-        (
-            "canvas:sprite(a.mpa, 0, 0)",
-            "bad argument #1 to `Canvas.sprite`: expected one of the scene's assets, got nil",
-        ),
+        ("canvas:sprite(a.mpa, 0, 0)", "expected one of the scene's assets, or a sprite, got nil"),
         ("canvas:sprite(a.font, 0, 0)", "mono.ttf is of type \"font\", not \"texture\""),
         ("canvas:sprite(a.map, 0)", "bad argument #3 to `Canvas.sprite`: expected number, got nil"),
         ("canvas.rect(0, 0, 1, 1)", "write a colon"),
