@@ -166,12 +166,10 @@ impl<'a> Canvas<'a> {
 
     /// Paints the whole window, margins included. What is beneath shows through by the alpha.
     pub fn fill(&mut self, color: Color) {
-        let is_first = self.renderer.flat.is_empty() && self.renderer.solid.is_empty();
-        match &mut self.renderer.pending_clear {
-            Some(clear) if is_first && color.a * self.pen.opacity >= 1.0 => {
-                *clear = color.alpha(1.0)
-            }
-            _ => _ = self.shape(self.whole.inset(-1.0), self.whole, color),
+        if color.a * self.pen.opacity >= 1.0 {
+            self.renderer.clear(color.alpha(1.0));
+        } else {
+            self.shape(self.whole.inset(-1.0), self.whole, color);
         }
     }
 

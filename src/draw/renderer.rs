@@ -26,7 +26,7 @@ pub(crate) struct Renderer {
     pub(super) flat: FlatList,
     pub(super) solid: SolidList,
     /// The colour that the next pass on the target starts from.
-    pub(super) pending_clear: Option<Color>,
+    pending_clear: Option<Color>,
     layer: Option<Layer>,
     white: Arc<TextureData>,
     has_warned: bool,
@@ -85,6 +85,13 @@ impl Renderer {
         self.render(&mut encoder, &picture.0.view, scale, services, draw);
         self.gpu.queue().submit([encoder.finish()]);
         Ok(picture)
+    }
+
+    /// Has the next pass start from `color`, and drops what is recorded, since that would be covered.
+    pub(super) fn clear(&mut self, color: Color) {
+        self.flat.clear();
+        self.solid.clear();
+        self.pending_clear = Some(color);
     }
 
     /// Encodes all that is recorded.

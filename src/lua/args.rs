@@ -59,6 +59,7 @@ impl Copier {
         })
     }
 
+    #[expect(clippy::mutable_key_type, reason = "the part that can change is not compared")]
     fn copy_table(&mut self, table: Table) -> Result<Args> {
         if self.open.contains(&table) {
             self.cyclic = Some(table.clone());

@@ -4,31 +4,17 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use mlua::{Error, Function, Lua, Result, Table, Value};
+use mlua::{Error, Lua, Result, Table, Value};
 
 use super::assets::Listing;
 use super::binding::{Call, place_of_call};
 use super::host::Host;
 use super::options::fields;
 use super::script::Script;
-use super::suggest::nearest;
+use super::typos::typos_in;
 use super::{Args, ScriptError};
 use crate::{SceneDef, SceneId, Screen, Ticket};
 
-/// The keys of a scene's table that mean something, each with the names that other engines use.
-const HOOKS: [(&str, &[&str]); 10] = [
-    ("assets", &[]),
-    ("init", &["onInit", "onEnter", "enter", "onStart", "onLoad"]),
-    ("onUpdate", &["update"]),
-    ("onDraw", &["draw", "onRender"]),
-    ("onExit", &["exit", "onLeave"]),
-    ("onPause", &[]),
-    ("onResume", &[]),
-    ("onLoadStarted", &["loadStarted"]),
-    ("onSceneLoaded", &["sceneLoaded", "onLoaded"]),
-    ("onLoadAbandoned", &["loadAbandoned"]),
-];
-const MOST_BASE_CLASSES: usize = 8;
 const OPTIONS: [&str; 6] =
     ["layers", "ready", "lasting", "pausesBelow", "showsBelow", "startsPaused"];
 
@@ -134,12 +120,12 @@ impl Registration {
         let stack = StackOptions {
             layers: layers.get()?.unwrap_or_default(),
             ready: ready.get()?.unwrap_or_default(),
-            is_lasting: lasting.is_true()?,
+            is_lasting: lasting.or_false()?,
         };
         let flags = Flags {
             pauses_below: pauses_below.flag()?,
             shows_below: shows_below.flag()?,
-            starts_paused: starts_paused.is_true()?,
+            starts_paused: starts_paused.or_false()?,
         };
         Ok(Self {
             table,
@@ -224,7 +210,8 @@ impl Definition {
     /// Whether its `assets` is a function of the arguments, and fails without any.
     #[cfg(feature = "tools")]
     pub fn needs_args(&self, host: &Host) -> bool {
-        let takes_args = |assets: Function| assets.info().num_params > 0 || assets.info().is_vararg;
+        let takes_args =
+            |assets: mlua::Function| assets.info().num_params > 0 || assets.info().is_vararg;
         let table = self.registration.borrow().table.clone();
         host.run(None, |_| table.get("assets")).is_ok_and(takes_args)
             && host.run(None, |_| self.evaluate_assets(None)).is_err()
@@ -237,29 +224,10 @@ impl Definition {
         })
     }
 
-    /// These are no errors, since a scene's own methods may have any name.
     pub fn warn_of_typos(&self, host: &Host) {
         let Registration { table, place, .. } = &*self.registration.borrow();
-        let warn = |text: String| host.warn(format!("{place}scene `{}` has {text}", self.name));
-        let base = |class: &Table| class.metatable()?.raw_get("__index").ok();
-        let classes = std::iter::successors(Some(table.clone()), base).take(MOST_BASE_CLASSES);
-        let members = BTreeMap::from_iter(
-            classes.flat_map(|class| Vec::from_iter(class.pairs::<String, Value>().flatten())),
-        );
-        let lacks = |hook: &str| !members.contains_key(hook);
-        for (key, value) in &members {
-            let is_meant = |(hook, others): &&(&str, &[&str])| {
-                (value.is_function() || *hook == "assets" && value.is_table())
-                    && (nearest(key, [*hook]).is_some() || others.contains(&key.as_str()))
-                    && lacks(hook)
-            };
-            if OPTIONS.contains(&key.as_str()) && key.ends_with("Below") {
-                warn(format!("`{key}`, which belongs in the options of `registerScene`"));
-            } else if HOOKS.iter().all(|(hook, _)| hook != key)
-                && let Some((hook, _)) = HOOKS.iter().find(is_meant)
-            {
-                warn(format!("`{key}`; did you mean `{hook}`?"));
-            }
+        for typo in typos_in(table) {
+            host.warn(format!("{place}scene `{}` has {typo}", self.name));
         }
     }
 

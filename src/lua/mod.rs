@@ -39,6 +39,7 @@ mod script;
 mod scripts;
 mod suggest;
 mod supervisor;
+mod typos;
 mod watchdog;
 
 pub use args::Args;

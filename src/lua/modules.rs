@@ -31,6 +31,7 @@ impl Modules {
         Self { files: files.into(), values, retired, running, outdated }
     }
 
+    #[cfg(feature = "tools")]
     pub fn paths(&self) -> Vec<String> {
         self.files.borrow().paths().map(String::from).collect()
     }

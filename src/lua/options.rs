@@ -62,7 +62,7 @@ impl Field<'_> {
         self.read(|value, _| value.as_boolean().ok_or_else(|| expected("true or false", &value)))
     }
 
-    pub fn is_true(self) -> Result<bool> {
+    pub fn or_false(self) -> Result<bool> {
         Ok(self.flag()? == Some(true))
     }
 

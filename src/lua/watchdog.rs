@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 use mlua::{Error, HookTriggers, Lua, Result, VmState};
 
 /// Few, since one instruction can copy a huge string.
-const INSTRUCTIONS_PER_CHECK: u32 = 200;
+const INSTRUCTIONS_PER_CHECK: u32 = 100;
 
 pub struct Watchdog {
     limit: Duration,
     is_running: Cell<bool>,
     spent: Cell<Duration>,
+    has_had_long_gap: Cell<bool>,
     last_check: Cell<Instant>,
     /// Where the time ran out, until the outermost call has returned.
     traceback: RefCell<Option<String>>,
@@ -24,6 +25,7 @@ impl Watchdog {
             limit,
             is_running: false.into(),
             spent: Cell::default(),
+            has_had_long_gap: false.into(),
             last_check: Instant::now().into(),
             traceback: None.into(),
         });
@@ -37,6 +39,7 @@ impl Watchdog {
             return act();
         }
         self.spent.take();
+        self.has_had_long_gap.set(false);
         self.last_check.set(Instant::now());
         let result = act();
         self.is_running.set(false);
@@ -65,9 +68,11 @@ impl Watchdog {
 
     fn is_time_up(&self) -> bool {
         let now = Instant::now();
-        // One long gap is a suspended process or a busy machine, and must not stop a good script.
-        let gap = (now - self.last_check.replace(now)).min(self.limit / 4);
-        self.spent.update(|spent| spent.saturating_add(gap));
+        let gap = now - self.last_check.replace(now);
+        // The first long gap may be a suspended process, which must not stop a good script.
+        if gap <= self.limit / 4 || self.has_had_long_gap.replace(true) {
+            self.spent.update(|spent| spent.saturating_add(gap));
+        }
         self.spent.get() >= self.limit && self.is_running.get()
     }
 

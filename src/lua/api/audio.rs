@@ -56,7 +56,7 @@ fn read_play(lua: &Lua, options: Option<Table>, is_music: bool) -> Result<Play> 
         .pan(pan.get()?.unwrap_or(0.0))
         .fade_in(fade_in.get()?.unwrap_or(if is_music { MUSIC_FADE } else { 0.0 }));
     let play = if looping.flag()?.unwrap_or(is_music) { play.looping() } else { play };
-    Ok(if unowned.is_true()? { play.unowned() } else { play })
+    Ok(if unowned.or_false()? { play.unowned() } else { play })
 }
 
 impl UserData for Voice {

@@ -9,14 +9,17 @@ use std::rc::{Rc, Weak};
 use mlua::{AnyUserData, Error, Function, Lua, Result, Table, UserData, UserDataRegistry, Value};
 
 use super::{draw_2d, draw_3d};
+use crate::Color;
 use crate::lua::suggest::unknown;
 
 /// It keeps an endless loop from filling the memory before it is stopped.
 const MOST_DRAWN: usize = 1_000_000;
 
+/// Each run of models between 2D drawing is a pass over the whole window, which can't be taken back.
+const MOST_3D_PASSES: usize = 500;
 /// Few enough to stay in the processor's cache.
 const BATCH: usize = 256;
-const FIELDS: [(&str, fn(&mut crate::Canvas) -> f32); 3] = [
+const FIELDS: [(&str, Getter); 3] = [
     ("width", |canvas| canvas.size().x),
     ("height", |canvas| canvas.size().y),
     ("blend", |canvas| canvas.blend()),
@@ -25,12 +28,15 @@ const FIELDS: [(&str, fn(&mut crate::Canvas) -> f32); 3] = [
 #[derive(Clone, Default)]
 pub struct Canvas(Weak<Queue>);
 
+type Getter = fn(&mut crate::Canvas) -> f32;
 type Command = Box<dyn FnOnce(&mut crate::Canvas)>;
 
 #[derive(Default)]
 struct Queue {
     commands: RefCell<Vec<Command>>,
     drawn: Cell<usize>,
+    is_in_3d: Cell<bool>,
+    passes_3d: Cell<usize>,
     /// Runs the commands so far. It is a function of Lua's, since only mlua can lend it the real canvas.
     flush: OnceCell<Function>,
 }
@@ -61,7 +67,7 @@ pub fn with_canvas(
     draw: impl FnOnce(AnyUserData) -> Result<()>,
 ) -> Result<()> {
     let queue = Rc::new(Queue::default());
-    lua.scope(|scope| {
+    let result = lua.scope(|scope| {
         let flush = scope.create_function_mut(|_, ()| {
             queue.run(canvas);
             Ok(())
@@ -70,14 +76,25 @@ pub fn with_canvas(
         let canvas = Canvas(Rc::downgrade(&queue));
         lua.set_app_data(canvas.clone());
         draw(lua.create_userdata(canvas)?)
-    })?;
-    queue.run(canvas);
-    Ok(())
+    });
+    if result.is_ok() {
+        queue.run(canvas);
+    } else {
+        // This drops what an endless loop has drawn, which could keep the device busy for minutes.
+        canvas.set_opacity(1.0);
+        canvas.fill(Color::BLACK);
+    }
+    result
 }
 
 impl Queue {
     fn run(&self, canvas: &mut crate::Canvas) {
         self.commands.borrow_mut().drain(..).for_each(|command| command(canvas));
+    }
+
+    fn push(&self, command: Command) -> Result<()> {
+        self.commands.borrow_mut().push(command);
+        if self.commands.borrow().len() < BATCH { Ok(()) } else { self.flush() }
     }
 
     fn flush(&self) -> Result<()> {
@@ -88,8 +105,18 @@ impl Queue {
 impl Canvas {
     pub fn draw(&self, command: impl FnOnce(&mut crate::Canvas) + 'static) -> Result<()> {
         let queue = self.count(1)?;
-        queue.commands.borrow_mut().push(Box::new(command));
-        if queue.commands.borrow().len() < BATCH { Ok(()) } else { queue.flush() }
+        queue.is_in_3d.set(false);
+        queue.push(Box::new(command))
+    }
+
+    pub fn draw_3d(&self, command: impl FnOnce(&mut crate::Canvas) + 'static) -> Result<()> {
+        let queue = self.count(1)?;
+        queue.passes_3d.update(|passes| passes + usize::from(!queue.is_in_3d.replace(true)));
+        if queue.passes_3d.get() > MOST_3D_PASSES {
+            let what = "changes between 2D and 3D in one frame; draw the models one after another";
+            return Err(Error::runtime(format!("stopped after {MOST_3D_PASSES} {what}")));
+        }
+        queue.push(Box::new(command))
     }
 
     /// Call this before drawing or measuring `text`.
@@ -103,8 +130,9 @@ impl Canvas {
     ) -> Result<R> {
         let answer = Rc::new(Cell::default());
         let slot = answer.clone();
-        self.draw(move |canvas| slot.set(question(canvas)))?;
-        self.count(0)?.flush()?;
+        let queue = self.count(1)?;
+        queue.push(Box::new(move |canvas| slot.set(question(canvas))))?;
+        queue.flush()?;
         Ok(answer.take())
     }
 

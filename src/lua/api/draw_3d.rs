@@ -11,7 +11,7 @@ use crate::{Camera, Light};
 pub fn add_methods(methods: &mut impl UserDataMethods<Canvas>) {
     methods.add_method("model", model);
     methods.add_method("sky", |_, canvas, asset: LuaAsset| match asset.0 {
-        Loaded::Sky(sky) => canvas.draw(move |canvas| canvas.sky(&sky)),
+        Loaded::Sky(sky) => canvas.draw_3d(move |canvas| canvas.sky(&sky)),
         _ => Err(asset.is_not("sky")),
     });
     methods.add_method("setCamera", |lua, canvas, (Point(eye), Point(target), options)| {
@@ -19,11 +19,11 @@ pub fn add_methods(methods: &mut impl UserDataMethods<Canvas>) {
         let camera =
             field_of_view.get()?.into_iter().fold(Camera::new(eye, target), Camera::field_of_view);
         let camera = near.get()?.into_iter().fold(camera, Camera::near);
-        canvas.draw(move |canvas| canvas.set_camera(camera))
+        canvas.draw_3d(move |canvas| canvas.set_camera(camera))
     });
     methods.add_method("setLight", |lua, canvas, options| {
         let light = read_light(lua, options)?;
-        canvas.draw(move |canvas| canvas.set_light(light))
+        canvas.draw_3d(move |canvas| canvas.set_light(light))
     });
     methods.add_method("project", |_, canvas, (x, y, z)| {
         canvas.ask(move |canvas| canvas.project(vec3(x, y, z)).map(<(f32, f32)>::from).unzip())
@@ -45,7 +45,7 @@ fn model(
     );
     let (transform, tint) =
         (Mat4::from_scale_rotation_translation(scale, turn, vec3(x, y, z)), tint.color()?);
-    canvas.draw(move |canvas| {
+    canvas.draw_3d(move |canvas| {
         tint.into_iter().fold(canvas.model(&model, transform), |mark, tint| mark.tint(tint));
     })
 }

@@ -64,7 +64,7 @@ pub fn screen_of(call: &Call, scene: SceneRef) -> Option<Screen> {
 fn hold(call: &Call, options: Option<Table>) -> Result<bool> {
     let [running] = fields(call.lua, options, ["running"])?;
     let (scenes, label, lets_run) =
-        (call.scenes(), &call.scene.definition.name, running.is_true()?);
+        (call.scenes(), &call.scene.definition.name, running.or_false()?);
     let load =
         scenes.load_status().map(|load| load.id).filter(|load| call.host.allows_holds(*load));
     if !call.host.admit_request()? {

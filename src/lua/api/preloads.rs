@@ -62,7 +62,7 @@ impl Preloads {
     ) -> Result<bool> {
         let [keep] = fields(call.lua, options, ["keep"])?;
         // Outside any scene there is none to end it.
-        let is_kept = keep.is_true()? || call.is_outside_scenes();
+        let is_kept = keep.or_false()? || call.is_outside_scenes();
         let Some(meant) = self.meant(call, scene, args)? else { return Ok(false) };
         if !call.host.admit_request()? {
             return Ok(true);

@@ -54,7 +54,7 @@ pub fn install(regions: &mut Namespace) -> Result<()> {
         ];
         let [assets, radius, release_radius, look_ahead, cell_size, plane, first, last] =
             fields(call.lua, Some(options), keys)?;
-        let planes: [(_, fn(Vec2) -> Grid); 2] = [("xy", Grid::xy), ("xz", Grid::xz)];
+        let planes = [("xy", Grid::xy as fn(Vec2) -> Grid), ("xz", Grid::xz)];
         let grid =
             plane.choice(&planes)?.unwrap_or(Grid::xy)(cell_size.require::<Point>()?.0.truncate());
         let cell = |field: Field, end| {

@@ -77,7 +77,7 @@ fn add_child(
 ) -> Result<bool> {
     let (scene, args, options) = request;
     let [transition, detached] = fields(call.lua, options, ["transition", "detached"])?;
-    let (scenes, is_detached) = (scenes_with(call, transition.get()?)?, detached.is_true()?);
+    let (scenes, is_detached) = (scenes_with(call, transition.get()?)?, detached.or_false()?);
     let Some(name) = scene.resolve(call) else { return Ok(false) };
     let target = targets.get(call.lua, &name, args)?;
     let Some(scenes) = scenes else { return Ok(true) };
@@ -135,7 +135,7 @@ fn for_load<'a>(call: &'a Call, options: Option<Table>) -> Result<Option<Scenes<
     let [transition, screen, release_first] =
         fields(call.lua, options, ["transition", "screen", "releaseFirst"])?;
     let screen = screen.get()?.and_then(|screen| screen_of(call, screen));
-    let releases_first = release_first.is_true()?;
+    let releases_first = release_first.or_false()?;
     Ok(scenes_with(call, transition.get()?)?.map(|scenes| {
         let scenes = screen.into_iter().fold(scenes, Scenes::behind);
         if releases_first { scenes.releasing_first() } else { scenes }
@@ -144,7 +144,8 @@ fn for_load<'a>(call: &'a Call, options: Option<Table>) -> Result<Option<Scenes<
 
 impl FromLua for LuaTransition {
     fn from_lua(value: Value, lua: &Lua) -> Result<Self> {
-        const EFFECTS: [(&str, fn(Vec2) -> Transition); 5] = [
+        type Effect = fn(Vec2) -> Transition;
+        const EFFECTS: [(&str, Effect); 5] = [
             ("fade", |_| Transition::fade()),
             ("iris", Transition::iris),
             ("diamonds", |_| Transition::diamonds()),

@@ -44,8 +44,10 @@ enum Shape {
     Table(Vec<(Args, Shape)>),
 }
 
+type Wanted = Box<dyn FnOnce(&Got) -> Loaded>;
+
 /// A listing whose assets a recipe has asked for.
-pub struct RequestedAssets(Listing, Vec<Box<dyn FnOnce(&Got) -> Loaded>>);
+pub struct RequestedAssets(Listing, Vec<Wanted>);
 
 /// A listing with an asset for each entry.
 pub struct ListedAssets(pub Listing, pub Vec<Loaded>);
@@ -71,8 +73,8 @@ impl FromLua for Entry {
         let options = EntryOptions {
             member_type: member_type.choice(MemberType::NAMES)?,
             picture: mips.flag()?.into_iter().fold(picture, ImageOptions::mips),
-            is_required: required.is_true()?,
-            allows_empty: allow_empty.is_true()?,
+            is_required: required.or_false()?,
+            allows_empty: allow_empty.or_false()?,
         };
         Ok(Self { path: path.require()?, options })
     }
@@ -188,7 +190,7 @@ impl RequestedAssets {
 }
 
 impl Requester for Need<'_> {
-    type Output = Box<dyn FnOnce(&Got) -> Loaded>;
+    type Output = Wanted;
 
     fn request<T: AssetType>(&mut self, entry: &Entry, options: T::Options) -> Self::Output {
         let want = self.load_with::<T>(&entry.path, options);

@@ -120,6 +120,10 @@ fn a_wrong_call_says_what_to_write() {
         ("canvas:sprite(a.font, 0, 0)", "mono.ttf is of type \"font\", not \"texture\""),
         ("canvas:sprite(a.map, 0)", "bad argument #3 to `Canvas.sprite`: expected number, got nil"),
         ("canvas.rect(0, 0, 1, 1)", "write a colon"),
+        (
+            "while true do canvas:sky(a.sky) canvas:text('x', 0, 0) end",
+            "500 changes between 2D and 3D",
+        ),
         ("canvas:spirte()", "did you mean `sprite`?"),
         ("canvas:text('', 0, 0, { colour = 0 })", "did you mean `color`?"),
         ("canvas:text('', 0, 0, { anchor = 'centre' })", "did you mean `center`?"),
@@ -130,4 +134,15 @@ fn a_wrong_call_says_what_to_write() {
             drawing(&format!("message = failure(function() {call} end)"), Gpu::without_pixels());
         assert_has(&rig.eval("message"), message);
     }
+}
+
+#[test]
+fn what_a_failing_hook_has_drawn_is_dropped() {
+    let body = "for _ = 1, 1000 do canvas:rect(0, 0, 9, 9) end canvas:model(a.model, 0, 0, 0)
+        frames = frames and frames - 1 assert(canvas.width > 0 and frames ~= 0)";
+    let mut rig = drawing(body, Gpu::headless().unwrap());
+    let is_black =
+        |rig: &mut LuaRig| rig.screenshot().unwrap().pixels().chunks(4).all(|it| it[..3] == [0; 3]);
+    rig.inside("game", "frames = 3");
+    assert_eq!([is_black(&mut rig), is_black(&mut rig)], [false, true]);
 }
