@@ -1,5 +1,4 @@
 std = "lua54"
-include_files = { "examples/**/*.lua", "lua/*.lua", "src/**/*.lua", "tests/**/*.lua" }
 -- These are tables with properties that scripts write.
 globals = { "Assets", "Audio", "Engine", "Input", "Regions", "SceneManager", "Task", "Tween" }
 -- A hook needn't use `self`.
