@@ -98,9 +98,7 @@ impl Scene for Script {
 
     fn update(&mut self, cx: &mut Context<Self>) {
         self.announce_load(cx);
-        if self.report.is_some() {
-            self.deliver_report();
-        }
+        self.deliver_report();
         if self.instance.prepare_to_step() {
             self.instance.hook("onUpdate", cx.dt());
         }

@@ -37,7 +37,8 @@ pub struct WeakContext<S> {
 }
 
 impl<S> WeakContext<S> {
-    /// Calls `act` with the context, unless the scene is not live. Don't call it from a recipe.
+    /// Calls `act` with the context, unless the scene is not live. Inside a recipe, don't use it for
+    /// preloads or regions, which may be the ones that are listing.
     pub fn with<R>(&self, act: impl FnOnce(&Context<S>) -> R) -> Option<R> {
         let base = SceneContext { shared: self.shared.upgrade()?, own: self.own.upgrade()? };
         base.shared.view.instance(base.own.id)?;

@@ -42,7 +42,7 @@ struct Queue {
 }
 
 /// Gives the canvas its fields. With those registered as usual, mlua would find each method through a
-/// function of Lua's, which adds a quarter to the cost of a sprite.
+/// function of Lua's, once for every sprite that is drawn.
 pub fn install(lua: &Lua) -> Result<()> {
     let methods: Table = lua.create_userdata(Canvas::default())?.metatable()?.get("__index")?;
     let names = methods.pairs::<String, Value>().map(|pair| Ok(pair?.0));
