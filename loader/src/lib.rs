@@ -37,6 +37,8 @@
 //! | test code that loads | [`testing`] |
 
 mod asset;
+#[doc(hidden)]
+pub mod baking;
 mod batch;
 mod bytes;
 mod cache;

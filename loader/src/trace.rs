@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use crate::engine::{Engine, Entry, Requester, Task};
 use crate::recording::{Slice, Step, Timeline};
-use crate::{AssetPath, BoxError};
+use crate::{AssetPath, BoxError, ImageOptions};
 
 const TARGET: &str = "greenroom_loader";
 
@@ -75,8 +75,8 @@ pub(crate) fn found(task: &Task, path: &AssetPath) {
     task.engine.recorder().note(|open| open.note_file(path));
 }
 
-pub(crate) fn picture(task: &Task, width: u32, height: u32) {
-    record(task, |asset| asset.picture = Some((width, height)));
+pub(crate) fn picture(task: &Task, size: (u32, u32), options: ImageOptions) {
+    record(task, |asset| (asset.picture, asset.options) = (Some(size), options));
 }
 
 pub(crate) fn requested(engine: &Engine, entry: &Arc<Entry>, requester: Requester) {

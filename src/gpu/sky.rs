@@ -6,6 +6,7 @@ use greenroom_loader::{
 };
 
 use super::Texture;
+use super::texture::takes_blocks;
 
 /// The widest panorama that is made of a cube.
 const WIDEST: u32 = 8192;
@@ -26,7 +27,8 @@ impl Load for Sky {
     const COST_NEEDS_HEAD: bool = true;
 
     async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
-        let mut image = Image::load(cx, &ImageOptions::new()).await?;
+        let options = ImageOptions::new().as_baked(takes_blocks(cx.service()?));
+        let mut image = Image::load(cx, &options).await?;
         if image.is_cube() {
             image = cx.compute_built_in(|_| unwrap_cube(&image)).await?;
         }

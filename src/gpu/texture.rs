@@ -2,6 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use glam::{UVec2, Vec2, uvec2};
+use greenroom_loader::baking::SMALLEST_REDUCED;
 use greenroom_loader::{
     BoxError, Cost, FileInfo, Image, ImageOptions, Load, LoadContext, PixelFormat, Services, Swap,
 };
@@ -10,9 +11,6 @@ use super::device::Device;
 use super::release::ReleaseOnMain;
 use super::upload::upload_time;
 use super::{Gpu, Layouts};
-
-/// A lower quality takes no side below this. Icons, palettes and gradients would lose much and save nothing.
-const SMALLEST_REDUCED: u32 = 32;
 
 /// A picture on the GPU, from any file that [`Image`] reads. No copy stays in main memory.
 ///
@@ -116,7 +114,7 @@ impl TextureData {
     }
 }
 
-fn takes_blocks(gpu: &Gpu) -> bool {
+pub(super) fn takes_blocks(gpu: &Gpu) -> bool {
     gpu.device().features().contains(wgpu::Features::TEXTURE_COMPRESSION_BC)
 }
 
@@ -132,16 +130,23 @@ impl Texture {
         cx: &LoadContext,
         image: Image,
     ) -> Result<Self, BoxError> {
+        let baked_size = image.baked_size().map(UVec2::from);
+        let size = baked_size.unwrap_or(uvec2(image.width(), image.height()));
         let can_halve = |times: &u32| {
-            let (sides, block) =
-                (uvec2(image.width(), image.height()) >> *times, image.format().block_side());
+            let (sides, block) = (size >> *times, image.format().block_side());
             // Blocks that had to be expanded would take more memory than before.
             let keeps_blocks = *times < image.mip_levels() && sides % block == UVec2::ZERO;
-            sides.min_element() >= SMALLEST_REDUCED && (block == 1 || keeps_blocks)
+            sides.min_element() >= SMALLEST_REDUCED
+                && (block == 1 || keeps_blocks || baked_size.is_some())
         };
         // One that can't be reduced doesn't ask, and so is not loaded again.
         let wanted = if can_halve(&1) { cx.texture_quality().halvings() } else { 0 };
-        let halvings = (1..=wanted).take_while(can_halve).count() as u32;
+        let mut halvings = (1..=wanted).take_while(can_halve).count() as u32;
+        if baked_size.is_some() {
+            // It has left out the levels that it can. Expanding it pays only from two more halvings on.
+            let left = halvings - (size.x.next_multiple_of(4) / image.width()).ilog2();
+            halvings = if left >= 2 { left } else { 0 };
+        }
         Self::upload_halved(cx, image, halvings).await
     }
 
@@ -160,7 +165,7 @@ impl Texture {
             )
             .into());
         }
-        let (width, height) = (image.width(), image.height());
+        let [width, height] = image.baked_size().unwrap_or([image.width(), image.height()]);
         for _ in 0..halvings {
             image = cx.compute_built_in(|_| image.halved()).await;
         }
@@ -222,7 +227,8 @@ impl Load for Texture {
     const COST_NEEDS_HEAD: bool = true;
 
     async fn load(cx: &LoadContext, options: &ImageOptions) -> Result<Self, BoxError> {
-        let options = options.blocks(takes_blocks(cx.service()?));
+        let takes_blocks = takes_blocks(cx.service()?);
+        let options = options.blocks(takes_blocks).as_baked(takes_blocks);
         Self::upload_at_quality(cx, Image::load(cx, &options).await?).await
     }
 
@@ -232,7 +238,7 @@ impl Load for Texture {
         } else {
             1.0
         });
-        Image::cost(file, options).with_upload(upload)
+        Image::cost(file, &options.blocks(true)).with_upload(upload)
     }
 
     fn size(&self) -> u64 {

@@ -21,14 +21,20 @@
 //! # Ok::<(), greenroom::BoxError>(())
 //! ```
 
+#[cfg(feature = "bake")]
+mod bake;
 mod disk;
+mod globs;
 mod pack;
 mod profile;
 mod rehearsal;
 mod report;
 mod scene_run;
 mod units;
+mod zip_file;
 
+#[cfg(feature = "bake")]
+pub use bake::{BakeSummary, BakedPicture, Deviation, KeepReason};
 pub use pack::{PackError, PackSummary, PackWriter};
 pub use profile::{Profile, Profiler};
 pub use rehearsal::Rehearsal;

@@ -1,21 +1,18 @@
 //! A folder as one zip file.
 
-use std::cell::Cell;
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{self, BufWriter};
+use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 
-use glob::{MatchOptions, Pattern};
 use greenroom_loader::{AssetPath, BoxError};
-use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, DateTime, System, ZipWriter};
 
 use super::Rehearsal;
+#[cfg(feature = "bake")]
+use super::bake::{BakeSummary, Baker, Survey};
 use super::disk::{OutputFile, is_pack, visible_files};
-
-/// From here on an entry needs zip64, with room for data that deflating makes larger.
-const LARGE_FILE: u64 = 0xF000_0000;
+use super::globs::Globs;
+use super::zip_file::ZipFile;
 
 /// Writes a folder as a [`Pack`](greenroom_loader::Pack). Hidden files are left out, and equal files
 /// give equal bytes.
@@ -26,6 +23,10 @@ pub struct PackWriter {
     excluded: Vec<String>,
     only: Option<HashSet<AssetPath>>,
     deflates: bool,
+    #[cfg(feature = "bake")]
+    exact: Vec<String>,
+    #[cfg(feature = "bake")]
+    survey: Survey,
 }
 
 /// What [`PackWriter::write`] has written.
@@ -52,16 +53,19 @@ pub enum PackError {
     Failed(BoxError),
 }
 
-/// A glob for what is left out.
-struct Exclusion {
-    pattern: Pattern,
-    is_from_root: bool,
-}
-
 impl PackWriter {
     /// Packs every file in `folder`.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into(), excluded: Vec::new(), only: None, deflates: false }
+        Self {
+            folder: folder.into(),
+            excluded: Vec::new(),
+            only: None,
+            deflates: false,
+            #[cfg(feature = "bake")]
+            exact: Vec::new(),
+            #[cfg(feature = "bake")]
+            survey: Survey::default(),
+        }
     }
 
     /// Leaves out the files and folders that match. As in `.gitignore`, a glob with a slash before its
@@ -73,7 +77,12 @@ impl PackWriter {
 
     /// Packs only the files that `rehearsal` has used so far. Its game has to read the same folder.
     pub fn only_used_by(self, rehearsal: &Rehearsal) -> Self {
-        Self { only: Some(rehearsal.used_files().cloned().collect()), ..self }
+        Self {
+            only: Some(rehearsal.used_files().cloned().collect()),
+            #[cfg(feature = "bake")]
+            survey: rehearsal.survey().clone(),
+            ..self
+        }
     }
 
     /// Whether to compress the files, for a smaller pack that loads more slowly. The default is no.
@@ -83,7 +92,17 @@ impl PackWriter {
 
     /// Writes the pack whole, or not at all. It replaces only another pack.
     pub fn write(&self, out: impl AsRef<Path>) -> Result<PackSummary, PackError> {
-        let (folder, out) = (&self.folder, out.as_ref());
+        let paths = self.files_for(out.as_ref())?;
+        let written = self.write_zip(out.as_ref(), paths.len(), |zip| {
+            let sizes = paths.iter().map(|path| zip.add_file(&self.folder, path));
+            Ok((sizes.sum::<Result<_, _>>()?, ()))
+        });
+        written.map(|(summary, ())| summary)
+    }
+
+    /// What goes into a pack at `out`, where one may be written there.
+    fn files_for(&self, out: &Path) -> Result<Vec<AssetPath>, PackError> {
+        let folder = &self.folder;
         let refused = |cause: &str| PackError::Refused(format!("{}: {cause}", folder.display()));
         if !folder.metadata().map_err(|error| refused(&error.to_string()))?.is_dir() {
             return Err(refused("it is not a folder"));
@@ -102,31 +121,35 @@ impl PackWriter {
         if paths.is_empty() {
             return Err(refused("it has no files"));
         }
-        let method =
-            if self.deflates { CompressionMethod::DEFLATE } else { CompressionMethod::STORE };
-        let file = OutputFile::open(out).map_err(PackError::Refused)?;
-        let input_bytes =
-            file.write(|file| write(file, folder, &paths, method)).map_err(PackError::Failed)?;
+        Ok(paths)
+    }
+
+    /// `add` gives the size of the files, and anything else that it has to tell.
+    fn write_zip<T>(
+        &self,
+        out: &Path,
+        files: usize,
+        add: impl FnOnce(&mut ZipFile<&mut BufWriter<&File>>) -> Result<(u64, T), BoxError>,
+    ) -> Result<(PackSummary, T), PackError> {
+        let written = OutputFile::open(out).map_err(PackError::Refused)?.write(|file| {
+            let mut zip = ZipFile::new(file, self.deflates);
+            let added = add(&mut zip)?;
+            zip.finish().map(|()| added)
+        });
+        let (input_bytes, more) = written.map_err(PackError::Failed)?;
         let bytes = out.metadata().map_err(|error| PackError::Failed(error.into()))?.len();
-        Ok(PackSummary { files: paths.len(), input_bytes, bytes })
+        Ok((PackSummary { files, input_bytes, bytes }, more))
     }
 
     fn find_files(&self) -> Result<Vec<AssetPath>, PackError> {
-        let exclusions = self.excluded.iter().map(|glob| Exclusion::new(glob));
-        let exclusions = exclusions.collect::<Result<Vec<_>, _>>()?;
-        let has_matched = vec![Cell::new(false); exclusions.len()];
+        let excluded = Globs::new(&self.excluded).map_err(PackError::Refused)?;
         let is_excluded = |file: &Path| {
-            let inner = file
-                .strip_prefix(&self.folder)
-                .unwrap_or(file)
-                .to_string_lossy()
-                .replace('\\', "/");
-            let matching = exclusions.iter().zip(&has_matched).filter(|(it, _)| it.matches(&inner));
-            matching.map(|(_, has_matched)| has_matched.set(true)).count() > 0
+            let inner = file.strip_prefix(&self.folder).unwrap_or(file);
+            excluded.matches(&inner.to_string_lossy().replace('\\', "/"))
         };
         let found = visible_files(&self.folder, &self.folder, is_excluded);
         let mut paths = found.collect::<Result<Vec<_>, _>>().map_err(PackError::Failed)?;
-        for (glob, _) in self.excluded.iter().zip(&has_matched).filter(|(_, it)| !it.get()) {
+        for glob in excluded.unmatched() {
             log::warn!("the exclusion {glob} matches nothing that would be packed");
         }
         paths.retain(|path| self.only.as_ref().is_none_or(|only| only.contains(path)));
@@ -135,45 +158,41 @@ impl PackWriter {
     }
 }
 
-impl Exclusion {
-    fn new(written: &str) -> Result<Self, PackError> {
-        let glob = written.replace('\\', "/");
-        let glob = glob.trim_end_matches('/');
-        let pattern = Pattern::new(glob.trim_start_matches("./").trim_start_matches('/'));
-        let refused = |error: glob::PatternError| {
-            PackError::Refused(format!("{written} is no valid glob: {}", error.msg))
-        };
-        Ok(Self { pattern: pattern.map_err(refused)?, is_from_root: glob.contains('/') })
+/// These need the cargo feature `bake`.
+#[cfg(feature = "bake")]
+impl PackWriter {
+    /// Keeps the pictures in the files and folders that match from being baked. The glob is as for
+    /// [`exclude`](Self::exclude).
+    pub fn exact(mut self, glob: impl Into<String>) -> Self {
+        self.exact.push(glob.into());
+        self
     }
 
-    fn matches(&self, path: &str) -> bool {
-        let name = path.rsplit('/').next().filter(|_| !self.is_from_root).unwrap_or(path);
-        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-        self.pattern.matches_with(name, options)
+    /// Bakes each picture for the way that `rehearsal` has loaded it so far, and not at all where that
+    /// was as anything but a texture. Its game has to read the same folder.
+    /// [`only_used_by`](Self::only_used_by) does this too.
+    pub fn as_used_by(self, rehearsal: &Rehearsal) -> Self {
+        Self { survey: rehearsal.survey().clone(), ..self }
     }
-}
 
-/// Gives the size of the files. Nothing but their names and contents goes in.
-fn write(
-    out: &mut BufWriter<&File>,
-    folder: &Path,
-    paths: &[AssetPath],
-    method: CompressionMethod,
-) -> Result<u64, BoxError> {
-    let options = SimpleFileOptions::default()
-        .compression_method(method)
-        .last_modified_time(DateTime::default())
-        .system(System::Unix)
-        .unix_permissions(0o644);
-    let (mut zip, mut total) = (ZipWriter::new(out), 0);
-    for path in paths {
-        let mut add = || -> Result<u64, BoxError> {
-            let mut file = File::open(folder.join(path.as_str()))?;
-            zip.start_file(path, options.large_file(file.metadata()?.len() >= LARGE_FILE))?;
-            Ok(io::copy(&mut file, &mut zip)?)
-        };
-        total += add().map_err(|error| format!("adding {path}: {error}"))?;
+    /// Like [`write`](Self::write), but it compresses pictures for the GPU, on all cores. What has not
+    /// changed is taken from the pack that it replaces. Those threads call `progress`, from 0 up to 1.
+    ///
+    /// The manual has the rules, in `docs/baking.md`.
+    pub fn bake(
+        &self,
+        out: impl AsRef<Path>,
+        progress: impl Fn(f32) + Sync,
+    ) -> Result<BakeSummary, PackError> {
+        let (out, exact) = (out.as_ref(), Globs::new(&self.exact).map_err(PackError::Refused)?);
+        let paths = self.files_for(out)?;
+        let (pack, totals) = self.write_zip(out, paths.len(), |zip| {
+            let baker = Baker::new(&self.folder, paths, self.survey.clone(), &exact);
+            for glob in exact.unmatched() {
+                log::warn!("the glob {glob} for exact pictures matches nothing that is packed");
+            }
+            baker.write(zip, out, &progress).map(|totals| (totals.input_bytes, totals))
+        })?;
+        Ok(BakeSummary { pack, pictures: totals.pictures, reused: totals.reused })
     }
-    zip.finish()?;
-    Ok(total)
 }

@@ -8,6 +8,8 @@ use greenroom_loader::{
     AssetPath, Batch, BoxError, Error as AssetError, FileList, Loader, Music, Priority, SoundStream,
 };
 
+#[cfg(feature = "bake")]
+use super::bake::Survey;
 use super::report::case_clashes;
 use super::scene_run::SceneRun;
 use super::{Budget, Problem, ProblemKind, Profile, Profiler, Report};
@@ -22,6 +24,8 @@ pub struct Rehearsal {
     run: Option<SceneRun>,
     budget: Budget,
     used: BTreeSet<AssetPath>,
+    #[cfg(feature = "bake")]
+    survey: Survey,
 }
 
 impl Rehearsal {
@@ -34,7 +38,14 @@ impl Rehearsal {
 
     /// Rehearses assets alone. Give it a new loader, since it sees nothing of what is loaded already.
     pub fn of_loader(loader: Loader) -> Self {
-        Self { loader, run: None, budget: Budget::default(), used: BTreeSet::new() }
+        Self {
+            loader,
+            run: None,
+            budget: Budget::default(),
+            used: BTreeSet::new(),
+            #[cfg(feature = "bake")]
+            survey: Survey::default(),
+        }
     }
 
     /// Changes what each load may take.
@@ -101,6 +112,11 @@ impl Rehearsal {
         self.used.iter()
     }
 
+    #[cfg(feature = "bake")]
+    pub(super) fn survey(&self) -> &Survey {
+        &self.survey
+    }
+
     fn run_scene(&mut self, run: &mut SceneRun, name: String, target: &Target) -> Report {
         let profiler = Profiler::start(&self.loader);
         let outcome = run.load(target);
@@ -154,6 +170,8 @@ impl Rehearsal {
                 .extend(files.iter().flat_map(|file| AssetPath::new(&format!("{folder}/{file}"))));
         }
         self.used.extend(files.iter().cloned());
+        #[cfg(feature = "bake")]
+        self.survey.add_load(&profile.recording);
         case_clashes(files.iter().map(AssetPath::as_str).collect())
             .into_iter()
             .for_each(|it| report.add(it));

@@ -10,7 +10,7 @@ use crate::contestants::Contestant;
 use crate::race::Race;
 
 const COLUMNS: usize = 2;
-const PANEL: (u32, u32) = (430, 165);
+const PANEL: (u32, u32) = (430, 205);
 const ROW: i32 = 20;
 const BARS_START: i32 = 135;
 const LONGEST_BAR: f64 = 190.0;
@@ -29,6 +29,7 @@ pub fn draw(races: &[Race], file: &Path) -> Result<()> {
         for (standing, y) in race.standings.iter().zip((2..).map(|row| row * ROW)) {
             let colour = match standing.contestant {
                 Contestant::Greenroom => RGBColor(27, 120, 80),
+                Contestant::GreenroomBaked => RGBColor(40, 110, 180),
                 Contestant::GreenroomCached => RGBColor(95, 190, 130),
                 _ => RGBColor(170, 175, 182),
             };

@@ -38,6 +38,7 @@ impl Kind {
 
     pub fn decode(self, file: Vec<u8>) -> Result<Decoded> {
         Ok(match self {
+            Self::Picture if file.starts_with(&ktx2::MAGIC) => Decoded::Picture(blocks(&file)?),
             Self::Picture => {
                 Decoded::Picture(image::load_from_memory(&file)?.into_rgba8().into_raw())
             }
@@ -68,6 +69,13 @@ pub fn vertex_parts<'a>(
 ) -> [&'a [u8]; 4] {
     use bytemuck::cast_slice;
     [cast_slice(positions), cast_slice(normals), cast_slice(uvs), cast_slice(indices)]
+}
+
+/// Of a baked picture's largest level.
+fn blocks(file: &[u8]) -> Result<Vec<u8>> {
+    let reader = ktx2::Reader::new(file)?;
+    let level = reader.levels().next().context("no level")?;
+    Ok(zstd::bulk::decompress(level.data, level.uncompressed_byte_length as usize)?)
 }
 
 fn sound(file: Vec<u8>) -> Result<Vec<i16>> {

@@ -1,4 +1,4 @@
-//! The two workloads that are made, not downloaded. They are the same every time.
+//! The workloads that are made, not downloaded. They are the same every time.
 
 use std::fs;
 use std::path::Path;
@@ -8,8 +8,11 @@ use fastrand::Rng;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use serde_json::{Value, json};
 
+use crate::sheets::sheet;
+
 const TINY_FILES: usize = 20_000;
 const MODELS: usize = 400;
+const SHEETS: usize = 48;
 
 pub fn workloads(folder: &Path) -> Result<()> {
     let rng = &mut Rng::with_seed(1);
@@ -19,10 +22,13 @@ pub fn workloads(folder: &Path) -> Result<()> {
     for n in 0..MODELS {
         write(&folder.join(format!("models/{n:03}.glb")), &model(rng))?;
     }
+    for n in 0..SHEETS {
+        write(&folder.join(format!("sheets/{n:02}.png")), &sheet(rng)?)?;
+    }
     Ok(())
 }
 
-fn write(file: &Path, bytes: &[u8]) -> Result<()> {
+pub fn write(file: &Path, bytes: &[u8]) -> Result<()> {
     file.parent().map(fs::create_dir_all).transpose()?;
     Ok(fs::write(file, bytes)?)
 }

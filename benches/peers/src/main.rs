@@ -5,6 +5,7 @@ mod contestants;
 mod decoders;
 mod generate;
 mod race;
+mod sheets;
 
 use std::path::PathBuf;
 
@@ -16,11 +17,11 @@ use race::Race;
 
 #[derive(Parser)]
 enum Command {
-    /// Writes the workloads `tiny` and `models` into a folder
+    /// Writes the workloads `tiny`, `sheets` and `models` into a folder
     Generate { folder: PathBuf },
     /// Races every contestant over each folder, and prints a table
     Race {
-        /// With a warm page cache
+        /// With a warm page cache. Where there is a FOLDER.zip, it is raced as the baked pack
         folders: Vec<PathBuf>,
         /// With the files dropped from the page cache before each run
         #[arg(long, value_name = "FOLDER")]
@@ -36,14 +37,14 @@ enum Command {
         chart: Option<PathBuf>,
     },
     /// Loads a folder once, and prints the result as JSON
-    Run { contestant: Contestant, folder: PathBuf, cache: PathBuf },
+    Run { contestant: Contestant, folder: PathBuf, scratch: PathBuf },
 }
 
 fn main() -> Result<()> {
     match Command::parse() {
         Command::Generate { folder } => generate::workloads(&folder),
-        Command::Run { contestant, folder, cache } => {
-            println!("{}", serde_json::to_string(&contestant.run(&folder, &cache)?)?);
+        Command::Run { contestant, folder, scratch } => {
+            println!("{}", serde_json::to_string(&contestant.run(&folder, &scratch)?)?);
             Ok(())
         }
         Command::Race { folders, cold, rounds, busy, chart } => {

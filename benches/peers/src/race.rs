@@ -7,11 +7,13 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
+use greenroom_loader::{Bytes, Loader, Pack};
 use rustix::fs::{Advice, fadvise};
 use walkdir::WalkDir;
 
-use crate::contestants::{Contestant, Lap, list};
+use crate::contestants::{BAKED_FILES, CACHE, Contestant, Lap, baked_pack, list};
 use crate::decoders::Kind;
+use crate::generate::write;
 
 pub struct Race {
     pub name: String,
@@ -20,6 +22,8 @@ pub struct Race {
     input_bytes: u64,
     decoded_bytes: u64,
     cache_bytes: u64,
+    /// The pack's size, and what it decodes to.
+    baked_bytes: Option<[u64; 2]>,
 }
 
 pub struct Standing {
@@ -39,21 +43,30 @@ impl Race {
         contestants.retain(|contestant| match contestant {
             Contestant::Rayon | Contestant::Greenroom => true,
             Contestant::GreenroomPreload => busy > 0,
+            _ if contestant.is_baked() && !baked_pack(folder).exists() => false,
             _ => busy == 0,
         });
-        let cache = tempfile::tempdir()?;
+        let scratch = tempfile::tempdir()?;
+        let scratch = scratch.path();
+        let mut first_baked = None;
+        if contestants.contains(&Contestant::GreenroomBaked) {
+            unpack(&baked_pack(folder), &scratch.join(BAKED_FILES))?;
+            first_baked = Some(lap(Contestant::GreenroomBaked, folder, scratch)?);
+        }
 
         // This fills the page cache and the decoded cache.
-        let first = lap(Contestant::GreenroomCached, folder, cache.path())?;
+        let first = lap(Contestant::GreenroomCached, folder, scratch)?;
         rustix::fs::sync();
         let mut laps: Vec<Vec<Lap>> = contestants.iter().map(|_| Vec::new()).collect();
         for _ in 0..rounds {
             for (contestant, laps) in contestants.iter().zip(&mut laps) {
                 if is_cold {
-                    evict(folder).and_then(|()| evict(cache.path()))?;
+                    evict(folder).and_then(|()| evict(scratch))?;
                 }
-                let lap = laps.push_mut(beside(busy, || lap(*contestant, folder, cache.path()))?);
-                ensure!(lap.digest == first.digest, "{} decoded other data", contestant.label());
+                let lap = laps.push_mut(beside(busy, || lap(*contestant, folder, scratch))?);
+                let wanted =
+                    first_baked.as_ref().filter(|_| contestant.is_baked()).unwrap_or(&first);
+                ensure!(lap.digest == wanted.digest, "{} decoded other data", contestant.label());
                 let is_cached = *contestant == Contestant::GreenroomCached;
                 ensure!(!is_cached || lap.cache_hits >= files.len(), "the cache missed");
             }
@@ -72,7 +85,11 @@ impl Race {
             files: files.len(),
             input_bytes: size_of_folder(folder)?,
             decoded_bytes: first.decoded_bytes,
-            cache_bytes: size_of_folder(cache.path())?,
+            cache_bytes: size_of_folder(&scratch.join(CACHE))?,
+            baked_bytes: match first_baked {
+                Some(lap) => Some([baked_pack(folder).metadata()?.len(), lap.decoded_bytes]),
+                None => None,
+            },
         })
     }
 
@@ -92,6 +109,9 @@ impl fmt::Display for Race {
             f,
             "{name}: {files} files, {input:.0} MB, {decoded:.0} decoded, {cache:.0} cached"
         )?;
+        if let Some([pack, decoded]) = self.baked_bytes.map(|all| all.map(|it| it as f64 / 1e6)) {
+            writeln!(f, "  baked: {pack:.1} MB, {decoded:.0} decoded")?;
+        }
         for standing in &self.standings {
             writeln!(
                 f,
@@ -119,13 +139,22 @@ fn beside<R>(threads: usize, work: impl FnOnce() -> R) -> R {
     })
 }
 
-fn lap(contestant: Contestant, folder: &Path, cache: &Path) -> Result<Lap> {
+fn lap(contestant: Contestant, folder: &Path, scratch: &Path) -> Result<Lap> {
     let name = contestant.to_possible_value().context("it has no name")?;
     let mut command = Command::new(std::env::current_exe()?);
-    let output = command.args(["run", name.get_name(), "--"]).args([folder, cache]).output()?;
+    let output = command.args(["run", name.get_name(), "--"]).args([folder, scratch]).output()?;
     let complaint = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "{}: {complaint}", contestant.label());
     Ok(serde_json::from_slice(&output.stdout)?)
+}
+
+fn unpack(pack: &Path, folder: &Path) -> Result<()> {
+    let pack = Pack::open(pack)?;
+    let loader = Loader::new(pack.clone());
+    for path in pack.paths() {
+        write(&folder.join(path.as_str()), &loader.load::<Bytes>(&path).wait()?)?;
+    }
+    Ok(())
 }
 
 /// Drops the files' contents from the page cache. Their names stay known to the kernel.

@@ -18,7 +18,7 @@ use super::{FileId, Packer, fingerprint};
 
 /// Each release has its own entries. Between releases, raise this when their layout or a decoder's
 /// output changes.
-const REVISION: u32 = 2;
+const REVISION: u32 = 3;
 
 /// What an entry is found by.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Pod, Zeroable)]

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Weak;
 use std::time::Duration;
 
+use crate::ImageOptions;
 use crate::engine::Entry;
 
 /// From the start of the recording.
@@ -23,6 +24,8 @@ pub struct Timeline {
     pub error: Option<String>,
     /// The width and height of a picture.
     pub picture: Option<(u32, u32)>,
+    /// Those that a picture was loaded with.
+    pub options: ImageOptions,
     /// The cargo features of the optional codecs that it needs.
     pub features: Vec<String>,
     /// Whether all claims on it have been dropped since, as those on a model's buffer are.

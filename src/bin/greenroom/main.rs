@@ -1,5 +1,7 @@
 //! The `greenroom` command. It uses only the library's public API.
 
+#[cfg(feature = "bake")]
+mod bake;
 mod bench;
 mod check;
 mod demo;

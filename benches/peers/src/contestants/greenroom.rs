@@ -1,9 +1,7 @@
 //! Greenroom with its default settings.
 
-use std::path::Path;
-
 use anyhow::Result;
-use greenroom_loader::{Cache, Handle, Image, Loader, Mesh, Priority, Sound};
+use greenroom_loader::{Handle, Image, ImageOptions, LoaderBuilder, Mesh, Priority, Sound};
 
 use super::{File, Lap, Stopwatch};
 use crate::decoders::{Kind, vertex_parts};
@@ -14,15 +12,13 @@ enum Wanted {
     Model(Handle<Mesh>),
 }
 
-pub fn run(watch: &Stopwatch, cache: Option<&Path>, priority: Priority) -> Result<Lap> {
-    let mut builder = Loader::builder(watch.root);
-    if let Some(folder) = cache {
-        builder = builder.cache(Cache::in_folder(folder));
-    }
+pub fn run(watch: &Stopwatch, builder: LoaderBuilder, priority: Priority) -> Result<Lap> {
     let loader = builder.build();
+    // A baked picture then stays in its blocks, as it does for a texture.
+    let options = ImageOptions::new().as_baked(true);
     let batch = loader.batch(priority);
     let list = |file: &File| match file.kind {
-        Kind::Picture => Wanted::Picture(batch.load(&file.name)),
+        Kind::Picture => Wanted::Picture(batch.load_with(&file.name, options)),
         Kind::Sound => Wanted::Sound(batch.load(&file.name)),
         Kind::Model => Wanted::Model(batch.load(&file.name)),
     };

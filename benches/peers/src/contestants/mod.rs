@@ -5,16 +5,21 @@ mod bevy;
 mod greenroom;
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use greenroom_loader::Priority;
+use greenroom_loader::Priority::{Background, High};
+use greenroom_loader::{Cache, Loader, Pack};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
 use crate::decoders::{Decoded, Kind};
+
+pub const CACHE: &str = "cache";
+/// A peer gets these as plain files, and so has no checksums to compare.
+pub const BAKED_FILES: &str = "baked";
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Contestant {
@@ -23,6 +28,8 @@ pub enum Contestant {
     AssetsManager,
     Bevy,
     Greenroom,
+    RayonBaked,
+    GreenroomBaked,
     GreenroomCached,
     GreenroomPreload,
 }
@@ -38,7 +45,7 @@ pub struct Lap {
     pub peak_bytes: u64,
     pub decoded_bytes: u64,
     pub cache_hits: usize,
-    /// Of all that was decoded. Every contestant has to give the same.
+    /// Of all that was decoded. Every contestant has to give the same from the same files.
     pub digest: u64,
 }
 
@@ -57,28 +64,52 @@ impl Contestant {
             Self::AssetsManager => "assets_manager",
             Self::Bevy => "Bevy",
             Self::Greenroom => "Greenroom",
+            Self::RayonBaked => "rayon, baked",
+            Self::GreenroomBaked => "Greenroom, baked",
             Self::GreenroomCached => "Greenroom, cached",
             Self::GreenroomPreload => "Greenroom, preload",
         }
     }
 
+    /// Whether it is one of those that speed-ups are measured against.
     pub fn is_peer(self) -> bool {
-        !matches!(self, Self::Greenroom | Self::GreenroomCached | Self::GreenroomPreload)
+        matches!(self, Self::PlainLoop | Self::Rayon | Self::AssetsManager | Self::Bevy)
     }
 
-    pub fn run(self, root: &Path, cache: &Path) -> Result<Lap> {
+    pub fn is_baked(self) -> bool {
+        matches!(self, Self::RayonBaked | Self::GreenroomBaked)
+    }
+
+    /// `scratch` has the cache, and the files of the folder's [baked pack](baked_pack).
+    pub fn run(self, folder: &Path, scratch: &Path) -> Result<Lap> {
+        let root = if self.is_baked() { &scratch.join(BAKED_FILES) } else { folder };
         let (root, files) = (&root.canonicalize()?, &list(root)?);
+        let cache = &scratch.join(CACHE);
         let load = |file: &File| file.kind.decode(std::fs::read(root.join(&file.name))?);
         let watch = Stopwatch { root, files, began: Instant::now() };
         let decoded: Vec<Decoded> = match self {
             Self::PlainLoop => files.iter().map(load).collect::<Result<_>>()?,
             // Files differ in size, so they are handed out singly.
-            Self::Rayon => files.par_iter().with_max_len(1).map(load).collect::<Result<_>>()?,
+            Self::Rayon | Self::RayonBaked => {
+                files.par_iter().with_max_len(1).map(load).collect::<Result<_>>()?
+            }
             Self::AssetsManager => return assets_manager::run(&watch),
             Self::Bevy => return bevy::run(&watch),
-            Self::Greenroom => return greenroom::run(&watch, None, Priority::High),
-            Self::GreenroomCached => return greenroom::run(&watch, Some(cache), Priority::High),
-            Self::GreenroomPreload => return greenroom::run(&watch, None, Priority::Background),
+            Self::Greenroom => return greenroom::run(&watch, Loader::builder(&**root), High),
+            Self::GreenroomBaked => {
+                return greenroom::run(
+                    &watch,
+                    Loader::builder(Pack::open(baked_pack(folder))?),
+                    High,
+                );
+            }
+            Self::GreenroomCached => {
+                let builder = Loader::builder(&**root).cache(Cache::in_folder(cache));
+                return greenroom::run(&watch, builder, High);
+            }
+            Self::GreenroomPreload => {
+                return greenroom::run(&watch, Loader::builder(&**root), Background);
+            }
         };
         watch.stop(|index, visit| decoded[index].parts().into_iter().for_each(visit))
     }
@@ -100,6 +131,11 @@ impl Stopwatch<'_> {
         }
         Ok(Lap { seconds, peak_bytes, decoded_bytes, cache_hits: 0, digest })
     }
+}
+
+/// Where `scripts/compare` puts it.
+pub fn baked_pack(folder: &Path) -> PathBuf {
+    folder.with_extension("zip")
 }
 
 pub fn list(root: &Path) -> Result<Vec<File>> {

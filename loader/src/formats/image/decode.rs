@@ -13,6 +13,8 @@ use crate::{
     BoxError, Bytes, Cost, FileInfo, FileKind, Job, Limits, Load, LoadContext, Services, trace,
 };
 
+const EXPANDING_NANOS_PER_PIXEL: f64 = 12.0;
+
 /// A file whose header has been read.
 pub(super) trait Decoder: Send {
     /// What the file stores.
@@ -26,6 +28,11 @@ pub(super) trait Decoder: Send {
     /// What has to be done to the pixels that it [fills in](Self::fill).
     fn corrections(&self) -> Corrections {
         Corrections::default()
+    }
+
+    /// Whether it has chosen between blocks and pixels itself.
+    fn has_applied_options(&self) -> bool {
+        false
     }
 
     /// The cargo feature that it is behind.
@@ -106,12 +113,13 @@ impl<'a> Opened<'a> {
             Some(Container::Png) => png::open(file)?,
             Some(Container::Jpeg) => Box::new(jpeg::Jpeg::open(file)?),
             Some(Container::Dds) => Box::new(dds::Dds::open(file)?),
-            Some(Container::Ktx2) => ktx2::open(file)?,
+            Some(Container::Ktx2) => ktx2::open(file, options)?,
             Some(Container::Common(format)) => Box::new(common::Common::open(file, format)?),
             None => return Err(FileKind::Image.unknown_format()),
         };
         let may_keep_blocks = decoder.corrections().keeps_blocks() && !options.opacity;
-        let options = options.blocks(options.blocks && may_keep_blocks);
+        let options =
+            options.blocks(options.blocks && may_keep_blocks || decoder.has_applied_options());
         let layout = decoder.layout().loaded_with(options);
         layout.check(limits)?;
         if !decoder.could_be_whole() {
@@ -121,7 +129,8 @@ impl<'a> Opened<'a> {
             )
             .into());
         }
-        let nanos = nanos(Container::of(file), file.len() as u64, decoder.layout().byte_count());
+        let stored = Layout { levels: decoder.layout().levels, ..layout };
+        let nanos = nanos(Container::of(file), file.len() as u64, stored.byte_count());
         Ok(Self { decoder, layout, options, nanos })
     }
 
@@ -160,6 +169,7 @@ impl Image {
     /// guess from its size.
     pub fn expected_bytes(file: &FileInfo) -> u64 {
         let stated = png::stated_pixels(file.head).map(|pixels| pixels.saturating_mul(4));
+        let stated = stated.or_else(|| Some(ktx2::stated_sizes(file.head)?[1]));
         let guessed = file.cached.unwrap_or(file.size.saturating_mul(rates(container_of(file)).1));
         stated.filter(|bytes| *bytes <= Limits::default().decoded_bytes).unwrap_or(guessed)
     }
@@ -186,13 +196,24 @@ impl Load for Image {
     const COST_NEEDS_HEAD: bool = true;
 
     async fn load(cx: &LoadContext, options: &ImageOptions) -> Result<Self, BoxError> {
-        let image: Self = fetch(cx, *options).await?;
-        trace::picture(cx.task(), image.width(), image.height());
+        // Asking the context would have every texture loaded again at a switch, however small.
+        let quality = cx.task().variant.settings.texture_quality;
+        let halvings = if options.as_baked { quality.halvings() as u8 } else { 0 };
+        let image: Self = fetch(cx, ImageOptions { halvings, ..*options }).await?;
+        let [width, height] = image.baked_size().unwrap_or([image.width(), image.height()]);
+        trace::picture(cx.task(), (width, height), *options);
         Ok(image)
     }
 
     fn cost(file: &FileInfo, options: &ImageOptions) -> Cost {
-        let [decoding, mips] = nanos(container_of(file), file.size, Self::expected_bytes(file));
+        let [mut decoding, mut mips] =
+            nanos(container_of(file), file.size, Self::expected_bytes(file));
+        let in_blocks = ktx2::stated_sizes(file.head).filter(|[pixels, bytes]| bytes <= pixels);
+        match in_blocks {
+            Some(_) if options.blocks || options.as_baked => mips = decoding / 3.0,
+            Some([pixels, _]) => decoding += pixels as f64 * EXPANDING_NANOS_PER_PIXEL,
+            None => {}
+        }
         let decoding =
             Duration::from_nanos((decoding + if options.mips { mips } else { 0.0 }) as u64);
         cost_of_hit(file).unwrap_or(Cost::decode(decoding)).with_dependencies(0)
@@ -228,11 +249,8 @@ fn rates(container: Option<Container>) -> (f64, u64) {
     match container {
         Some(Container::Jpeg) => (16.0, 14),
         Some(Container::Common(ImageFormat::WebP)) => (60.0, 16),
-        Some(
-            Container::Dds
-            | Container::Ktx2
-            | Container::Common(ImageFormat::Bmp | ImageFormat::Tga),
-        ) => (0.5, 1),
+        Some(Container::Ktx2) => (1.0, 1),
+        Some(Container::Dds | Container::Common(ImageFormat::Bmp | ImageFormat::Tga)) => (0.5, 1),
         _ => (3.5, 6),
     }
 }

@@ -1,5 +1,5 @@
 use std::borrow::Cow;
-use std::io::Read;
+use std::io::ErrorKind::UnexpectedEof;
 
 use ktx2::{
     ColorModel, Format, Header, LevelIndex, ParseError, Reader, SupercompressionScheme,
@@ -7,22 +7,24 @@ use ktx2::{
 };
 
 use super::PixelFormat::{Bc1, Bc2, Bc3, Bc4, Bc5, Bc6h, Bc7, Rgba8, Rgba16Float};
+use super::baked::Baked;
 use super::corrections::{Alpha, Corrections};
 use super::decode::Decoder;
 use super::encoding::Encoding::{self, Float, Half, Masked, Plain, Signed, Unorm16};
-use super::{Draft, Layout, PixelFormat};
+use super::{Draft, ImageOptions, Layout, PixelFormat, zstd};
+use crate::baking::PICTURE_KEY;
 use crate::formats::{TRUNCATED, unsupported};
 use crate::{BoxError, Job};
 
 const BETTER: &str = "BC7, Basis or 8-bit RGBA";
 
-struct Ktx2<'a> {
+pub(super) struct Ktx2<'a> {
     reader: Reader<&'a [u8]>,
     layout: Layout,
     encoding: Encoding,
 }
 
-pub(super) fn open(file: &[u8]) -> Result<Box<dyn Decoder + '_>, BoxError> {
+pub(super) fn open(file: &[u8], options: ImageOptions) -> Result<Box<dyn Decoder + '_>, BoxError> {
     check_sections(file)?;
     let reader = Reader::new(file).map_err(explain)?;
     let header = reader.header();
@@ -54,14 +56,29 @@ pub(super) fn open(file: &[u8]) -> Result<Box<dyn Decoder + '_>, BoxError> {
         return Err(crate::formats::needs_feature("Basis Universal", "basis"));
     };
     let encoding = encoding_of(format)?;
-    Ok(Box::new(Ktx2 { layout: layout(encoding.nearest_format()), reader, encoding }))
+    let mark = value_of(&reader, PICTURE_KEY).map(<[u8]>::to_vec);
+    let ktx2 = Ktx2 { layout: layout(encoding.nearest_format()), reader, encoding };
+    Ok(match mark {
+        Some(mark) => Box::new(Baked::open(ktx2, &mark, options)?),
+        None => Box::new(ktx2),
+    })
+}
+
+/// What the head of a file says that its largest level has: the pixels, and the bytes unpacked.
+pub(super) fn stated_sizes(head: &[u8]) -> Option<[u64; 2]> {
+    let (header, rest) = head.split_first_chunk()?;
+    let Header { pixel_width, pixel_height, .. } = Header::from_bytes(header).ok()?;
+    let bytes = LevelIndex::from_bytes(rest.first_chunk()?).uncompressed_byte_length;
+    (bytes > 0).then_some([u64::from(pixel_width) * u64::from(pixel_height), bytes])
+}
+
+fn value_of<'a>(reader: &'a Reader<&[u8]>, key: &str) -> Option<&'a [u8]> {
+    let (_, value) = reader.key_value_data().find(|(own, _)| *own == key)?;
+    Some(value.strip_suffix(b"\0").unwrap_or(value))
 }
 
 fn corrections(reader: &Reader<&[u8]>, format: PixelFormat) -> Corrections {
-    let value = |wanted| {
-        let found = reader.key_value_data().find(|(key, _)| *key == wanted);
-        found.map_or(&[][..], |(_, value)| value.strip_suffix(b"\0").unwrap_or(value))
-    };
+    let value = |key| value_of(reader, key).unwrap_or_default();
     let is_srgb = reader.transfer_function() == Some(TransferFunction::SRGB);
     let alpha = match (reader.header().format, reader.is_alpha_premultiplied()) {
         (Some(Format::BC1_RGB_UNORM_BLOCK | Format::BC1_RGB_SRGB_BLOCK), _) => Alpha::Unused,
@@ -108,30 +125,40 @@ fn explain(error: ParseError) -> BoxError {
 }
 
 impl Ktx2<'_> {
-    fn unpack<'a>(&self, stored: &'a [u8], length: usize) -> Result<Cow<'a, [u8]>, BoxError> {
-        let bytes = match self.reader.header().supercompression_scheme {
-            None => Cow::Borrowed(stored),
+    /// The first `length` bytes of a level.
+    pub fn unpack(&self, level: u32, length: usize) -> Result<Cow<'_, [u8]>, BoxError> {
+        if self.reader.header().supercompression_scheme.is_none() {
+            return Ok(self.stored(level).get(..length).ok_or_else(|| too_short(length))?.into());
+        }
+        let mut bytes = vec![0; length];
+        self.unpack_into(level, &mut bytes).map(|()| bytes.into())
+    }
+
+    pub fn unpack_into(&self, level: u32, out: &mut [u8]) -> Result<(), BoxError> {
+        match self.reader.header().supercompression_scheme {
+            None => out.copy_from_slice(&self.unpack(level, out.len())?),
             Some(SupercompressionScheme::Zstandard) => {
-                let mut bytes = Vec::new();
-                let unpacked = ruzstd::decoding::StreamingDecoder::new(stored)
-                    .map_err(BoxError::from)
-                    .and_then(|decoder| Ok(decoder.take(length as u64).read_to_end(&mut bytes)?));
-                // Many of the messages of `ruzstd` are debug output.
-                unpacked.map_err(|_| "damaged KTX2: its compressed data is corrupt")?;
-                Cow::Owned(bytes)
+                // Many of the libraries' messages are debug output.
+                zstd::unpack(self.stored(level), out).map_err(|error| match error.kind() {
+                    UnexpectedEof => too_short(out.len()),
+                    _ => "damaged KTX2: its compressed data is corrupt".into(),
+                })?;
             }
             Some(other) => {
                 let what = format!("its supercompression, {},", name(other, other.value()));
                 return Err(unsupported(what, "a KTX2 with zstd or none"));
             }
-        };
-        if bytes.len() < length {
-            return Err(
-                format!("damaged KTX2: a level has {} of its {length} bytes", bytes.len()).into()
-            );
         }
-        Ok(bytes)
+        Ok(())
     }
+
+    fn stored(&self, level: u32) -> &[u8] {
+        self.reader.levels().nth(level as usize).map_or(&[], |level| level.data)
+    }
+}
+
+fn too_short(length: usize) -> BoxError {
+    format!("damaged KTX2: a level has less than its {length} bytes").into()
 }
 
 impl Decoder for Ktx2<'_> {
@@ -155,12 +182,16 @@ impl Decoder for Ktx2<'_> {
 
     fn fill(self: Box<Self>, image: &mut Draft, job: &Job) -> Result<(), BoxError> {
         let (layers, format) = (self.layout.layers, image.format());
-        for (level, stored) in (0..self.layout.levels).zip(self.reader.levels()) {
+        for level in 0..self.layout.levels {
             let size = self.layout.size_at(level);
             let length = self.encoding.byte_count(size);
-            let bytes = self.unpack(stored.data, length * layers as usize)?;
-            for (layer, stored) in (0..layers).zip(bytes.chunks(length)) {
-                self.encoding.convert(stored, size.0, format, image.level_mut(layer, level));
+            if layers == 1 && self.encoding == Plain(format) {
+                self.unpack_into(level, image.level_mut(0, level))?;
+            } else {
+                let bytes = self.unpack(level, length * layers as usize)?;
+                for (layer, stored) in (0..layers).zip(bytes.chunks(length)) {
+                    self.encoding.convert(stored, size.0, format, image.level_mut(layer, level));
+                }
             }
             job.report(1.0 - 0.25_f32.powi(level as i32 + 1))?;
         }

@@ -15,11 +15,23 @@ pub(super) struct Layout {
     pub is_cube: bool,
     pub is_srgb: bool,
     pub format: PixelFormat,
+    /// The size of a baked picture's original.
+    pub baked_size: Option<[u32; 2]>,
 }
 
 impl Layout {
     pub fn flat((width, height): (u32, u32), format: PixelFormat) -> Self {
-        Self { width, height, layers: 1, levels: 1, is_cube: false, is_srgb: true, format }
+        let (layers, levels) = (1, 1);
+        Self {
+            width,
+            height,
+            layers,
+            levels,
+            is_cube: false,
+            is_srgb: true,
+            format,
+            baked_size: None,
+        }
     }
 
     /// From what a file stores to what it is loaded as.

@@ -1,3 +1,4 @@
+mod baked;
 #[cfg(feature = "basis")]
 mod basis;
 mod bmp;
@@ -13,7 +14,9 @@ mod layout;
 mod mips;
 mod options;
 mod png;
+pub(crate) mod resample;
 mod tga;
+mod zstd;
 
 use std::fmt;
 
@@ -129,6 +132,13 @@ impl Image {
         self.layout.is_srgb
     }
 
+    /// The size of the original, for a picture that is loaded [as baked](ImageOptions::as_baked). This is no
+    /// part of the API.
+    #[doc(hidden)]
+    pub fn baked_size(&self) -> Option<[u32; 2]> {
+        self.layout.baked_size
+    }
+
     /// How the pixels are stored.
     pub fn format(&self) -> PixelFormat {
         self.layout.format
@@ -213,7 +223,7 @@ impl Image {
 }
 
 stored_fields!(Image { layout, bytes });
-stored_fields!(Layout { width, height, layers, levels, is_cube, is_srgb, format });
+stored_fields!(Layout { width, height, layers, levels, is_cube, is_srgb, format, baked_size });
 stored_variants!(PixelFormat {
     0 => Rgba8, 1 => Rgba16Float, 2 => Bc1, 3 => Bc2, 4 => Bc3, 5 => Bc4, 6 => Bc5, 7 => Bc6h, 8 => Bc7,
 });

@@ -6,6 +6,9 @@ pub struct ImageOptions {
     pub(super) mips: bool,
     pub(super) blocks: bool,
     pub(super) opacity: bool,
+    pub(super) as_baked: bool,
+    /// How many of a baked picture's largest levels may be left out.
+    pub(super) halvings: u8,
 }
 
 /// How an [`Image`](crate::Image)'s pixels are stored.
@@ -35,7 +38,14 @@ pub enum PixelFormat {
 impl ImageOptions {
     /// The default options.
     pub const fn new() -> Self {
-        Self { linear: false, mips: false, blocks: false, opacity: false }
+        Self {
+            linear: false,
+            mips: false,
+            blocks: false,
+            opacity: false,
+            as_baked: false,
+            halvings: 0,
+        }
     }
 
     /// Whether the values are sRGB colours. Normal maps and other data are not. Neither is a file
@@ -57,6 +67,15 @@ impl ImageOptions {
     #[must_use]
     pub const fn blocks(self, blocks: bool) -> Self {
         Self { blocks, ..self }
+    }
+
+    /// Whether a baked picture stays in its blocks even where those have another size than its
+    /// [original](crate::Image::baked_size), and starts at the level for the texture quality. This is no
+    /// part of the API.
+    #[doc(hidden)]
+    #[must_use]
+    pub const fn as_baked(self, as_baked: bool) -> Self {
+        Self { as_baked, ..self }
     }
 
     /// Whether it is a map of opacity. One without transparency then gets its brightness as alpha.

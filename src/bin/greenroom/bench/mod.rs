@@ -1,6 +1,7 @@
 //! `greenroom bench`: its arguments and its report.
 
 mod frames;
+mod in_memory;
 mod run;
 
 use std::io::Write;

@@ -15,6 +15,7 @@ use greenroom::{
 
 use super::Arguments;
 use super::frames::{Frames, play_beside};
+use super::in_memory::TextureInMemory;
 use crate::files::{Entry, Files};
 
 const SAMPLE_EVERY: Duration = Duration::from_millis(8);
@@ -51,7 +52,11 @@ impl Run {
                 (began.elapsed(), bar, Some(frames))
             }
             None => {
-                list::<Image, Image, Mesh>(&batch, files, arguments.mips);
+                list::<TextureInMemory, TextureInMemory, Mesh<TextureInMemory>>(
+                    &batch,
+                    files,
+                    arguments.mips,
+                );
                 batch.set_priority(Priority::High);
                 let (wall, bar) = watch(&batch, began);
                 (wall, bar, None)
