@@ -1,9 +1,10 @@
 //! How soon a folder's pictures can be drawn: behind Greenroom's loading screen, and by rayon and
 //! `write_texture` with no screen at all.
 //!
-//!     cargo bench --bench behind_screen -- FOLDER...
+//!     cargo bench --features bake --bench behind_screen -- FOLDER...
 //!
-//! Each run is a fresh process, and the contestants take turns.
+//! Each run is a fresh process, and the contestants take turns. Where there is a baked FOLDER.zip, two
+//! of them also load that.
 
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use greenroom::glam::uvec2;
+use greenroom::loader::{AnySource, Pack};
 use greenroom::{AudioOutput, BoxError, Event, Game, Gpu, Runtime, Scene, Texture, wgpu};
 use rayon::prelude::*;
 use wgpu::util::DeviceExt;
@@ -20,14 +22,22 @@ const ROUNDS: usize = 7;
 const FRAME: Duration = Duration::from_micros(16_667);
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
 
-/// It gives the time at which each frame was drawn, and last when it had finished.
+/// It takes a folder or pack, and gives the time at which each frame was drawn, and last when it had finished.
 type Contestant = fn(&Gpu, &Path, Vec<String>) -> Result<Vec<Duration>, BoxError>;
 
-const CONTESTANTS: [(&str, Contestant); 3] = [
+const CONTESTANTS: [(&str, Contestant); 5] = [
     ("rayon, then write_texture", rayon_then_upload),
     ("write_texture inside rayon", upload_inside_rayon),
     ("Greenroom", behind_screen),
+    ("inside rayon, baked", upload_inside_rayon),
+    ("Greenroom, baked", behind_screen),
 ];
+
+struct Picture {
+    size: (u32, u32),
+    format: wgpu::TextureFormat,
+    bytes: Vec<u8>,
+}
 
 struct Level;
 
@@ -37,9 +47,9 @@ fn main() -> Result<(), BoxError> {
     let arguments: Vec<_> = std::env::args().skip(1).filter(|it| it != "--bench").collect();
     match &arguments[..] {
         [] => eprintln!("Name the folders to load; `scripts/workloads` makes some."),
-        [flag, index, folder] if flag == "--as" => {
+        [flag, index, folder, files] if flag == "--as" => {
             let (_, contestant) = CONTESTANTS[index.parse::<usize>()?];
-            let times = contestant(&Gpu::headless()?, folder.as_ref(), pictures_in(folder)?)?;
+            let times = contestant(&Gpu::headless()?, files.as_ref(), pictures_in(folder)?)?;
             println!("{}", serde_json::to_string(&times)?);
         }
         folders => folders.iter().try_for_each(|folder| compare(folder))?,
@@ -48,27 +58,38 @@ fn main() -> Result<(), BoxError> {
 }
 
 fn compare(folder: &str) -> Result<(), BoxError> {
+    let (pack, unpacked) = (Path::new(folder).with_extension("zip"), tempfile::tempdir()?);
+    let mut files = vec![Path::new(folder); 3];
+    if let Ok(file) = std::fs::File::open(&pack) {
+        zip::ZipArchive::new(file)?.extract(&unpacked)?;
+        files.extend([unpacked.path(), &pack]);
+    }
     let run = |index: usize| {
         let mut command = Command::new(std::env::current_exe()?);
-        let output = command.args(["--as", &index.to_string(), folder]).output()?;
+        let output =
+            command.args(["--as", &index.to_string(), folder]).arg(files[index]).output()?;
         let complaint = |_| BoxError::from(String::from_utf8_lossy(&output.stderr));
         serde_json::from_slice::<Vec<Duration>>(&output.stdout).map_err(complaint)
     };
     // This fills the page cache.
     run(0)?;
-    let mut runs = CONTESTANTS.map(|_| Vec::new());
+    let mut runs = vec![Vec::new(); files.len()];
     for _ in 0..ROUNDS {
         for (index, runs) in runs.iter_mut().enumerate() {
             runs.push(run(index)?);
         }
     }
     println!("{folder}, on {}", Gpu::headless()?.device().adapter_info().name);
-    for ((name, _), mut runs) in CONTESTANTS.into_iter().zip(runs) {
-        runs.sort_by_key(|times| times.last().copied());
+    runs.iter_mut().for_each(|runs| runs.sort_by_key(|times| times.last().copied()));
+    let best_peer = runs[..2].iter().filter_map(|runs| runs[ROUNDS / 2].last().copied()).min();
+    for ((name, _), runs) in CONTESTANTS.into_iter().zip(runs) {
         let times = &runs[ROUNDS / 2];
         let (frames, end) = (times.len() - 1, times[times.len() - 1]);
         let gap = times.windows(2).map(|pair| pair[1] - pair[0]).fold(times[0], Duration::max);
-        println!("  {name:<27} {end:>8.2?}, {frames:>3} frames, longest gap {gap:.0?}");
+        let factor = best_peer.unwrap_or(end).div_duration_f64(end);
+        println!(
+            "  {name:<27} {end:>8.2?} {factor:5.2} x, {frames:>3} frames, longest gap {gap:.0?}"
+        );
     }
     Ok(())
 }
@@ -84,10 +105,11 @@ fn pictures_in(folder: &str) -> Result<Vec<String>, BoxError> {
     Ok(pictures)
 }
 
-fn behind_screen(gpu: &Gpu, folder: &Path, names: Vec<String>) -> Result<Vec<Duration>, BoxError> {
+fn behind_screen(gpu: &Gpu, files: &Path, names: Vec<String>) -> Result<Vec<Duration>, BoxError> {
+    let source: AnySource = if files.is_dir() { files.into() } else { Pack::open(files)?.into() };
     let is_built = Rc::new(Cell::new(false));
     let note = is_built.clone();
-    let game = Game::new(folder).audio_output(AudioOutput::Silent).scene("level", move |need| {
+    let game = Game::new(source).audio_output(AudioOutput::Silent).scene("level", move |need| {
         names.iter().for_each(|name| drop(need.load::<Texture>(name).required()));
         let note = note.clone();
         need.build(move |_| {
@@ -140,25 +162,35 @@ fn upload_inside_rayon(
 ) -> Result<Vec<Duration>, BoxError> {
     let began = Instant::now();
     let load = |name| decode(folder.join(name)).map(|picture| upload(gpu, &picture));
-    let _textures: Vec<_> = names.par_iter().map(load).collect::<Result<_, _>>()?;
+    let _textures: Vec<_> = names.par_iter().with_max_len(1).map(load).collect::<Result<_, _>>()?;
     gpu.wait_until_idle();
     Ok(vec![began.elapsed()])
 }
 
-fn decode(file: PathBuf) -> Result<image::RgbaImage, BoxError> {
-    Ok(image::load_from_memory(&std::fs::read(file)?)?.into_rgba8())
+fn decode(file: PathBuf) -> Result<Picture, BoxError> {
+    let file = std::fs::read(file)?;
+    let Ok(baked) = ktx2::Reader::new(&file) else {
+        let pixels = image::load_from_memory(&file)?.into_rgba8();
+        return Ok(Picture { size: pixels.dimensions(), format: FORMAT, bytes: pixels.into_raw() });
+    };
+    let level = baked.levels().next().ok_or("it has no level")?;
+    Ok(Picture {
+        size: (baked.header().pixel_width, baked.header().pixel_height),
+        format: wgpu::TextureFormat::Bc7RgbaUnormSrgb,
+        bytes: zstd::bulk::decompress(level.data, level.uncompressed_byte_length as usize)?,
+    })
 }
 
 /// It submits each, so that the device works meanwhile and staging memory is used again.
-fn upload(gpu: &Gpu, picture: &image::RgbaImage) -> wgpu::Texture {
-    let (width, height) = picture.dimensions();
+fn upload(gpu: &Gpu, picture: &Picture) -> wgpu::Texture {
+    let (width, height) = picture.size;
     let descriptor = wgpu::TextureDescriptor {
         label: None,
         size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
         mip_level_count: 1,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
-        format: FORMAT,
+        format: picture.format,
         usage: wgpu::TextureUsages::TEXTURE_BINDING,
         view_formats: &[],
         texture_binding_view_dimension: None,
@@ -167,7 +199,7 @@ fn upload(gpu: &Gpu, picture: &image::RgbaImage) -> wgpu::Texture {
         gpu.queue(),
         &descriptor,
         Default::default(),
-        picture,
+        &picture.bytes,
     );
     gpu.queue().submit([]);
     texture

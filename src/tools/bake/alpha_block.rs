@@ -7,6 +7,7 @@
 use glam::Vec3;
 
 use super::bc7::{Block, Encoded};
+use super::deviation::Alpha;
 
 /// The bits that begin a block, and those of each endpoint and index.
 struct Mode {
@@ -30,9 +31,14 @@ struct Ramp {
     error: f32,
 }
 
-pub fn encode(block: &Block) -> Encoded {
-    let colors = block.map(|[r, g, b, _]| Vec3::from([r, g, b].map(f32::from)));
-    let alphas = block.map(|[.., a]| Vec3::X * f32::from(a));
+/// A pixel's colour or alpha, and how much its error counts.
+type Points = [(Vec3, f32); 16];
+
+pub fn encode(block: &Block, alpha: Alpha) -> Encoded {
+    let weight = |pixel, channel: usize| alpha.weights(pixel)[channel] as f32;
+    let colors =
+        block.map(|it @ [r, g, b, _]| (Vec3::from([r, g, b].map(f32::from)), weight(it, 0)));
+    let alphas = block.map(|it| (Vec3::X * f32::from(it[3]), weight(it, 3)));
     let (color_ends, alpha_ends) = (farthest_pair(&colors), farthest_pair(&alphas));
     let fits = MODES.iter().map(|mode| {
         let first = Ramp::new(&colors, color_ends, mode.color);
@@ -60,23 +66,25 @@ pub fn encode(block: &Block) -> Encoded {
     bits.to_le_bytes()
 }
 
-fn farthest_pair(points: &[Vec3; 16]) -> [Vec3; 2] {
+/// With both ends among the points that count most, unless the others are far away.
+fn farthest_pair(points: &Points) -> [Vec3; 2] {
     let pairs = (0..16).flat_map(|i| (0..i).map(move |j| [points[i], points[j]]));
-    let length = |[a, b]: &[Vec3; 2]| a.distance_squared(*b);
-    pairs.max_by(|a, b| length(a).total_cmp(&length(b))).expect("there are pairs")
+    let length = |[a, b]: &[(Vec3, f32); 2]| a.0.distance_squared(b.0) * a.1.min(b.1);
+    let pair = pairs.max_by(|a, b| length(a).total_cmp(&length(b))).expect("there are pairs");
+    pair.map(|(point, _)| point)
 }
 
 impl Ramp {
-    fn new(points: &[Vec3; 16], ends: [Vec3; 2], [end_bits, index_bits]: [u32; 2]) -> Self {
+    fn new(points: &Points, ends: [Vec3; 2], [end_bits, index_bits]: [u32; 2]) -> Self {
         let (most, last) = (((1 << end_bits) - 1) as f32, (1 << index_bits) - 1);
         let mut ends =
             ends.map(|end| (end / 255.0 * most).round().clamp(Vec3::ZERO, Vec3::splat(most)));
         let [start, end] = ends.map(|end| (end / most * 255.0).round());
         let (span, mut error) = (end - start, 0.0);
-        let mut indices = points.map(|point| {
+        let mut indices = points.map(|(point, weight)| {
             let along = (point - start).dot(span) / span.length_squared().max(1.0);
             let index = (along.clamp(0.0, 1.0) * last as f32).round();
-            error += point.distance_squared(start + span * index / last as f32);
+            error += weight * point.distance_squared(start + span * index / last as f32);
             index as u32
         });
         // The format leaves out the first index's highest bit, which must be 0.
@@ -88,13 +96,16 @@ impl Ramp {
     }
 
     /// By least squares, for these indices. `None` where they are all the same.
-    fn best_ends(&self, points: &[Vec3; 16]) -> Option<[Vec3; 2]> {
+    fn best_ends(&self, points: &Points) -> Option<[Vec3; 2]> {
         let steps = self.indices.map(|index| index as f32 / ((1 << self.index_bits) - 1) as f32);
-        let (mean_step, mean) =
-            (steps.iter().sum::<f32>() / 16.0, points.iter().sum::<Vec3>() / 16.0);
-        let spread: f32 = steps.iter().map(|step| (step - mean_step).powi(2)).sum();
-        let moments = steps.iter().zip(points).map(|(step, point)| (step - mean_step) * *point);
-        let span = moments.sum::<Vec3>() / spread;
-        (spread > 1e-3).then(|| [mean - span * mean_step, mean + span * (1.0 - mean_step)])
+        let total: f32 = points.iter().map(|(_, weight)| weight).sum();
+        let all = || steps.iter().zip(points).map(|(step, it)| (*step, it.0, it.1 / total));
+        let mean_step: f32 = all().map(|(step, _, share)| share * step).sum();
+        let mean: Vec3 = all().map(|(_, point, share)| share * point).sum();
+        let spread: f32 = all().map(|(step, _, share)| share * (step - mean_step).powi(2)).sum();
+        let moment: Vec3 =
+            all().map(|(step, point, share)| share * (step - mean_step) * point).sum();
+        let span = moment / spread;
+        (spread > 1e-5).then(|| [mean - span * mean_step, mean + span * (1.0 - mean_step)])
     }
 }

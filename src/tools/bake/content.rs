@@ -44,8 +44,9 @@ pub fn is_pixel_art(image: &Image) -> bool {
     2 * like_pixel_art > with_edges
 }
 
-fn visible(pixel: [u8; 4]) -> [u8; 4] {
-    if pixel[3] == 0 { [0; 4] } else { pixel }
+/// Premultiplied, so that the faint rim of a glow is no edge.
+fn visible([r, g, b, a]: [u8; 4]) -> [u8; 4] {
+    [r, g, b, 255].map(|value| (u16::from(value) * u16::from(a) / 255) as u8)
 }
 
 /// Whether nearly all pixels are vectors of length 1, which on the whole point straight out.

@@ -5,8 +5,31 @@ use serde::{Deserialize, Serialize};
 
 /// The side of the squares in which errors are summed.
 const SQUARE: usize = 8;
+pub const FULL_WEIGHT: u32 = 16;
 
-/// The root mean square error of a baked picture's worst channel, in levels of 255.
+/// What a picture's alpha stands for, and so whether anyone sees the colour of a clear pixel.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Alpha {
+    Opacity,
+    Other,
+}
+
+impl Alpha {
+    /// How much each channel's squared error counts, out of [`FULL_WEIGHT`]. A hidden colour still tints
+    /// its neighbours when they are smoothed.
+    pub fn weights(self, pixel: [u8; 4]) -> [u32; 4] {
+        let color = if self == Self::Opacity && pixel[3] == 0 { 1 } else { FULL_WEIGHT };
+        [color, color, color, FULL_WEIGHT]
+    }
+
+    pub fn squared_errors(self, before: [u8; 4], after: [u8; 4]) -> [u32; 4] {
+        let weights = self.weights(before);
+        std::array::from_fn(|c| weights[c] * u32::from(before[c].abs_diff(after[c])).pow(2))
+    }
+}
+
+/// The root mean square error of a baked picture's worst channel, in levels of 255. The colour of a clear
+/// pixel counts a quarter.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Deviation {
@@ -18,10 +41,14 @@ pub struct Deviation {
 
 impl Deviation {
     /// Past either figure, a picture is kept as it is.
-    pub const LIMIT: Self = Self { overall: 6.0, worst: 24.0 };
+    pub const LIMIT: Self = Self { overall: 6.0, worst: 16.0 };
 
     /// `baked` gives the pixel that is drawn in place of the original's.
-    pub(super) fn between(original: &Image, baked: impl Fn(usize, usize) -> [u8; 4]) -> Self {
+    pub(super) fn between(
+        original: &Image,
+        alpha: Alpha,
+        baked: impl Fn(usize, usize) -> [u8; 4],
+    ) -> Self {
         let (width, height) = (original.width() as usize, original.height() as usize);
         let pixels = original.pixels().as_chunks::<4>().0;
         let (mut totals, mut counted, mut worst) = ([0; 4], 0, 0.0_f32);
@@ -33,9 +60,8 @@ impl Deviation {
                 for (x, y) in rows.clone().flat_map(|y| columns.clone().map(move |x| (x, y))) {
                     let (before, after) = (pixels[y * width + x], baked(x, y));
                     is_flat &= before == pixels[top * width + left];
-                    for channel in 0..4 {
-                        sums[channel] += u64::from(before[channel].abs_diff(after[channel])).pow(2);
-                    }
+                    let errors = alpha.squared_errors(before, after);
+                    sums = std::array::from_fn(|c| sums[c] + u64::from(errors[c]));
                 }
                 worst = worst.max(root_mean(sums, SQUARE * SQUARE));
                 // A sheet's empty cells would hide the errors in its sprites.
@@ -52,6 +78,10 @@ impl Deviation {
         Self { overall: self.overall.max(other.overall), worst: self.worst.max(other.worst) }
     }
 
+    pub(super) fn doubled(self) -> Self {
+        Self { overall: 2.0 * self.overall, worst: 2.0 * self.worst }
+    }
+
     /// 1 at the [limit](Self::LIMIT).
     pub fn share_of_limit(self) -> f32 {
         (self.overall / Self::LIMIT.overall).max(self.worst / Self::LIMIT.worst)
@@ -60,6 +90,8 @@ impl Deviation {
 
 /// To two decimals, which a pack's record gives back exactly.
 fn root_mean(squares: [u64; 4], count: usize) -> f32 {
-    let mean = squares.into_iter().max().unwrap_or(0) as f64 / count.max(1) as f64;
+    let mean = squares.into_iter().max().unwrap_or(0) as f64
+        / count.max(1) as f64
+        / f64::from(FULL_WEIGHT);
     ((mean.sqrt() * 100.0).round() / 100.0) as f32
 }

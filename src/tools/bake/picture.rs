@@ -3,6 +3,7 @@
 use greenroom_loader::baking::bilinear;
 use greenroom_loader::{BoxError, Image, ImageOptions, Job, PixelFormat};
 
+use super::deviation::Alpha;
 use super::summary::{BakedPicture, KeepReason};
 use super::usage::Usage;
 use super::{Deviation, bc7, content, ktx2};
@@ -34,15 +35,16 @@ pub fn bake(file: &[u8], usage: Usage) -> Result<(Option<Vec<u8>>, BakedPicture)
 
     let is_srgb = usage.is_srgb().unwrap_or_else(|| !content::is_normal_map(&original));
     let fitted = in_whole_blocks(&original, options.srgb(is_srgb).mips(usage.may_need_mips()))?;
+    let alpha = if is_srgb && !usage.ignores_alpha { Alpha::Opacity } else { Alpha::Other };
     let mut levels = Vec::new();
     // Most pictures that can't be resampled fail before anything is encoded.
-    let mut deviation = deviation_of(&fitted, &original);
+    let mut deviation = deviation_of(&fitted, &original, alpha);
     if deviation.share_of_limit() <= 1.0 {
-        levels.extend(fitted.levels().next().map(bc7::encode).transpose()?);
+        levels.extend(fitted.levels().next().map(|level| bc7::encode(level, alpha)).transpose()?);
         let (width, height) = (fitted.width(), fitted.height());
         let blocks =
             Image::from_bytes(width, height, PixelFormat::Bc7, levels[0].clone(), options)?;
-        deviation = deviation_of(&blocks.expanded(), &original);
+        deviation = deviation_of(&blocks.expanded(), &original, alpha);
     }
     outcome.deviation = Some(deviation);
     if deviation.share_of_limit() > 1.0 {
@@ -51,7 +53,7 @@ pub fn bake(file: &[u8], usage: Usage) -> Result<(Option<Vec<u8>>, BakedPicture)
         return Ok((None, outcome));
     }
     for level in fitted.levels().skip(1) {
-        levels.push(bc7::encode(level)?);
+        levels.push(bc7::encode(level, alpha)?);
     }
     outcome.video_bytes = bytes(size, PixelFormat::Bc7);
     Ok((Some(ktx2::write(size, is_srgb, &levels)?), outcome))
@@ -90,17 +92,20 @@ fn resampled(image: &Image, width: u32, height: u32) -> Vec<u8> {
 }
 
 /// When `baked` is drawn at the original's size, with smoothing or without.
-fn deviation_of(baked: &Image, original: &Image) -> Deviation {
+fn deviation_of(baked: &Image, original: &Image, alpha: Alpha) -> Deviation {
     let [width, height] = [original.width(), original.height()].map(|side| side as usize);
     let [across, down] = [baked.width(), baked.height()].map(|side| side as usize);
     let pixels = baked.pixels().as_chunks::<4>().0;
     let nearest =
         |from: usize, to: usize| Vec::from_iter((0..to).map(|i| (2 * i + 1) * from / (2 * to)));
     let (columns, rows) = (nearest(across, width), nearest(down, height));
-    let pixelated = Deviation::between(original, |x, y| pixels[rows[y] * across + columns[x]]);
+    let pixelated =
+        Deviation::between(original, alpha, |x, y| pixels[rows[y] * across + columns[x]]);
     if (across, down) == (width, height) {
         return pixelated;
     }
     let smooth = resampled(baked, original.width(), original.height());
-    pixelated.max(Deviation::between(original, |x, y| smooth.as_chunks().0[y * width + x]))
+    let smooth = Deviation::between(original, alpha, |x, y| smooth.as_chunks().0[y * width + x]);
+    // Blur shows sooner than the noise of blocks does.
+    pixelated.max(smooth).doubled()
 }

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use greenroom_loader::recording::Recording;
 use greenroom_loader::{
-    AssetPath, BoxError, FileKind, ImageOptions, Load, LoadContext, Loader, ManifestListing,
-    MemberType, Mesh,
+    AlphaMode, AssetPath, BoxError, FileKind, ImageOptions, Load, LoadContext, Loader,
+    ManifestListing, MemberType, Mesh, TextureRole,
 };
 
 use super::KeepReason;
@@ -147,13 +147,19 @@ impl Survey {
     }
 
     fn add_model(&mut self, mesh: &Mesh<Probe>, is_in_memory: bool) {
-        for texture in mesh.materials().iter().flat_map(|material| &material.textures) {
+        let uses = mesh
+            .materials()
+            .iter()
+            .flat_map(|it| it.textures.iter().map(|texture| (it.alpha, texture)));
+        for (alpha, texture) in uses {
+            let ignores_alpha =
+                alpha == AlphaMode::Opaque || texture.role != TextureRole::BaseColor;
             let Probe(options) = *texture.image;
             // A map of opacity has its pixels changed when it is loaded.
             let usage = match is_in_memory || (texture.slot == "map_d" && !options.is_srgb()) {
                 true => Usage::kept(KeepReason::Data),
                 false if texture.pixelated => Usage::kept(KeepReason::PixelArt),
-                false => Usage::texture(options),
+                false => Usage::texture(options).ignoring_alpha(ignores_alpha),
             };
             self.add_usage(texture.image.path().as_str(), usage);
         }

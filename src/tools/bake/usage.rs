@@ -9,6 +9,8 @@ use super::KeepReason;
 pub struct Usage {
     /// Where one of them needs the original.
     pub kept: Option<KeepReason>,
+    /// Whether a material shows its colours where it is clear.
+    pub ignores_alpha: bool,
     /// Whether it is loaded as colours, and if so whether with mips.
     as_color: Option<bool>,
     as_data: Option<bool>,
@@ -19,9 +21,14 @@ impl Usage {
         let with_mips = |is_so: bool| is_so.then_some(options.has_mips());
         Self {
             kept: None,
+            ignores_alpha: false,
             as_color: with_mips(options.is_srgb()),
             as_data: with_mips(!options.is_srgb()),
         }
+    }
+
+    pub fn ignoring_alpha(self, ignores_alpha: bool) -> Self {
+        Self { ignores_alpha, ..self }
     }
 
     pub fn kept(reason: KeepReason) -> Self {
@@ -32,6 +39,7 @@ impl Usage {
     pub fn and(self, other: Self) -> Self {
         Self {
             kept: self.kept.into_iter().chain(other.kept).min(),
+            ignores_alpha: self.ignores_alpha || other.ignores_alpha,
             as_color: self.as_color.max(other.as_color),
             as_data: self.as_data.max(other.as_data),
         }
