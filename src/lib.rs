@@ -76,9 +76,9 @@ pub use winit;
 pub use {glam, greenroom_loader as loader, wgpu};
 
 pub use greenroom_loader::{
-    Asset, AssetSettings, BoxError, Bytes, Cache, Error as AssetError, FileList, Font, Handle,
-    Image, ImageOptions, Load, LoadContext, LoadState, Manifest, Music, Sound, SourceOverlay,
-    TextureQuality,
+    Asset, AssetSettings, BoxError, Bytes, Cache, Cacheable, Error as AssetError, FileList, Font,
+    Handle, Image, ImageOptions, Load, LoadContext, LoadState, Manifest, Music, Sound,
+    SourceOverlay, TextureQuality,
 };
 
 #[cfg(feature = "window")]

@@ -1,14 +1,17 @@
 use std::any::Any;
 use std::future::pending;
+use std::hash::Hash;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures::channel::oneshot;
 
+use crate::cache::{Input, cached};
 use crate::engine::{Extras, Flag, Permit, Requester, Step, Task, Work};
+use crate::formats::buffer_pool::BufferPool;
 use crate::{
-    AssetPath, BoxError, Bytes, Handle, Job, Limits, Load, PathError, Priority, Stage,
+    AssetPath, BoxError, Bytes, Cacheable, Handle, Job, Limits, Load, PathError, Priority, Stage,
     TextureQuality, io, trace,
 };
 
@@ -16,11 +19,13 @@ use crate::{
 /// threads.
 pub struct LoadContext {
     task: Arc<Task>,
+    /// Where the asset [expects an upload](Self::expect_upload).
+    buffers: OnceLock<Arc<BufferPool>>,
 }
 
 impl LoadContext {
     pub(crate) fn new(task: Arc<Task>) -> Self {
-        Self { task }
+        Self { task, buffers: OnceLock::new() }
     }
 
     pub(crate) fn task(&self) -> &Arc<Task> {
@@ -47,7 +52,9 @@ impl LoadContext {
     /// [switch](crate::Loader::switch) changes it.
     pub fn texture_quality(&self) -> TextureQuality {
         self.task.entry.note_use_of_texture_quality();
-        self.task.variant.settings.texture_quality
+        let quality = self.task.variant.settings.texture_quality;
+        self.task.input_log().inspect(|log| log.note(Input::TextureQuality(quality.halvings())));
+        quality
     }
 
     /// Reads the asset's file. An error that may pass is retried for about a second.
@@ -63,6 +70,21 @@ impl LoadContext {
         };
         self.task.set_stage(Stage::Decoding);
         Ok(bytes)
+    }
+
+    /// Takes a value from the [`Cache`](crate::Cache), or else awaits `make` and keeps its result there. See
+    /// [`Cacheable`] for an example.
+    ///
+    /// The entry is for this path and these `options`, and holds while all that this asset had read or asked
+    /// for by the end of `make` is unchanged: its own file, its dependencies' files at any depth, the names
+    /// that a glob found, and files that were missing. On a hit `make` doesn't run, so ask for the
+    /// dependencies that the asset keeps afterwards.
+    pub fn cached<T: Cacheable>(
+        &self,
+        options: &(impl Hash + Sync + ?Sized),
+        make: impl Future<Output = Result<T, BoxError>> + Send,
+    ) -> impl Future<Output = Result<T, BoxError>> + Send {
+        cached(self, options, make)
     }
 
     /// Waits until `bytes` may be allocated. Call it before decoding something large, and again with
@@ -90,6 +112,17 @@ impl LoadContext {
     #[doc(hidden)]
     pub async fn compute_built_in<R>(&self, work: impl FnOnce(&Job) -> R + Send) -> R {
         self.compute(|job| job.built_in(|| work(job))).await
+    }
+
+    /// Says that the picture which this asset decodes is dropped before the asset is ready. Its memory then
+    /// serves the next one, and the cache keeps the file to decode it again. This is no part of the API.
+    #[doc(hidden)]
+    pub fn expect_upload(&self) {
+        self.buffers.get_or_init(|| self.task.engine.buffer_pool());
+    }
+
+    pub(crate) fn buffer_pool(&self) -> Option<&Arc<BufferPool>> {
+        self.buffers.get()
     }
 
     /// Queues `work` for [`Loader::pump`](crate::Loader::pump), now, and gives its result later.

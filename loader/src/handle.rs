@@ -106,6 +106,11 @@ impl<T: Load> Handle<T> {
         let mut claim = Claim::new(engine, entry, owner);
         claim.was_deferred = !has_arrived;
         claim.interim = interim.map(|(entry, owner)| Arc::new(Claim::new(engine, entry, owner)));
+        if let Requester::Asset(asker) = requester
+            && let Some(log) = asker.input_log()
+        {
+            log.note_dependency(claim.source_of_value().input_log().clone());
+        }
         trace::requested(engine, claim.source_of_value(), requester);
         Self { claim: Arc::new(claim), _type: PhantomData }
     }
@@ -171,7 +176,13 @@ impl<T: Load> Handle<T> {
             Published { value: Some(value), result: Some(Ok(())) } if !awaits_reload => {
                 LoadState::Ready(self.asset(value))
             }
-            Published { result: Some(Err(error)), .. } if !awaits_retry => LoadState::Failed(error),
+            Published { result: Some(Err(error)), .. } if !awaits_retry => {
+                // What is made without it must not be cached, unless the reason shows in its inputs.
+                if dependant.is_some() && error.kind() != ErrorKind::NotFound {
+                    engine.cache().inspect(|_| entry.input_log().spoil());
+                }
+                LoadState::Failed(error)
+            }
             _ => {
                 if let Some(waker) = waker {
                     engine.wait_for(entry.clone(), waker.clone(), dependant);

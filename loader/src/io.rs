@@ -7,6 +7,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::cache::{FileId, Input, ListingInput};
 use crate::engine::{Flag, Permit, Task};
 use crate::{AnySource, AssetPath, Bytes, ReadContext, Stage, Stat, trace};
 
@@ -41,7 +42,9 @@ pub(crate) async fn stat(task: &Arc<Task>, path: &AssetPath) -> io::Result<Stat>
     let source = &task.variant.source;
     let stat =
         with_retries(task, || async { source.stat(path, &Call::query(task).await.cx).await });
-    stat.await.inspect(|_| trace::found(task, path))
+    let stat = stat.await;
+    task.input_log().inspect(|log| log.note_stat(path, stat.as_ref().copied()));
+    stat.inspect(|_| trace::found(task, path))
 }
 
 /// Of the task's own file.
@@ -56,7 +59,13 @@ pub(crate) async fn list(
     folder: &str,
     depth: usize,
 ) -> io::Result<Vec<AssetPath>> {
-    list_in(&task.variant.source, task, folder, depth).await
+    let listed = list_in(&task.variant.source, task, folder, depth).await;
+    match (task.input_log(), &listed) {
+        (Some(log), Ok(paths)) => log.note(Input::Listing(ListingInput::new(folder, depth, paths))),
+        (Some(log), Err(_)) => log.spoil(),
+        (None, _) => {}
+    }
+    listed
 }
 
 pub(crate) async fn list_in(
@@ -74,7 +83,11 @@ pub(crate) async fn read(task: &Arc<Task>) -> io::Result<Bytes> {
     let check = |size| task.engine.config().limits.check_file(size).map_err(io::Error::other);
     let size = task.file_size().unwrap_or(0);
     check(size)?;
-    let bytes = with_retries(task, || read_once(task, size)).await?;
+    let bytes = with_retries(task, || read_once(task, size)).await;
+    if let Some(log) = task.input_log() {
+        log.note_content(task.path(), bytes.as_deref().map(FileId::of_content));
+    }
+    let bytes = bytes?;
     // The source may have stated no size, or the file may have grown.
     check(bytes.len() as u64).map(|()| bytes)
 }

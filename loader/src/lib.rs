@@ -25,7 +25,7 @@
 //! | load pictures, sounds, models, fonts or raw files | [`Image`], [`Sound`], [`Music`], [`Mesh`], [`Font`], [`Bytes`] |
 //! | show progress, or change the priority of many assets | [`Batch`] |
 //! | cancel or free | drop the [`Handle`], [`Asset`] and [`Batch`] |
-//! | skip decoding the second time | [`Cache`] |
+//! | skip decoding the second time | [`Cache`], [`Cacheable`] |
 //! | refuse files that are too large | [`Limits`] |
 //! | add an asset type | [`Load`] |
 //! | list a level in a file | [`Manifest`] |
@@ -70,7 +70,7 @@ mod watch;
 pub use asset::{Cost, FileInfo, Load, Services};
 pub use batch::Batch;
 pub use bytes::Bytes;
-pub use cache::Cache;
+pub use cache::{Cache, Cacheable};
 pub use context::LoadContext;
 pub use error::{BoxError, Error, ErrorKind};
 pub use executor::ThreadPriority;

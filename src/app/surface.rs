@@ -100,13 +100,17 @@ impl Surface {
         let began = Instant::now();
         let Some(frame) = self.next_texture()? else { return Ok(false) };
         let waited = began.elapsed();
-        runtime
-            .render_to(&self.gpu.try_create(|_| frame.texture.create_view(&Default::default()))?);
+        let view = self.gpu.try_create(|_| frame.texture.create_view(&Default::default()))?;
+        let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
+        runtime.render(&mut encoder, &view);
+        self.gpu.queue().submit([encoder.finish()]);
 
         self.window.pre_present_notify();
         let began = Instant::now();
         self.gpu.try_create(|_| self.gpu.queue().present(frame))?;
         runtime.note_display_wait(waited + began.elapsed());
+        // Uploads that were submitted with the frame would keep it from the display.
+        runtime.rest(Duration::ZERO);
         self.has_presented = true;
         if self.failing_since.take().is_some() {
             log::info!("the window is drawn again");

@@ -9,6 +9,7 @@ mod release;
 mod sky;
 mod staging;
 mod texture;
+mod unfilled;
 mod upload;
 mod vertices;
 
@@ -134,6 +135,15 @@ impl Gpu {
     /// Blocks until the device has finished all that was submitted, or is lost.
     pub fn wait_until_idle(&self) {
         self.0.device.wait_until_idle();
+    }
+
+    pub(crate) fn is_uploading(&self) -> bool {
+        self.0.staging.is_busy()
+    }
+
+    /// Submits `frame`, and behind it the copies that `pump` records.
+    pub(crate) fn submit_frame(&self, frame: wgpu::CommandBuffer, pump: impl FnOnce()) {
+        self.0.staging.submit_frame(frame, pump);
     }
 
     pub(crate) fn check(&self) -> Result<(), GpuError> {

@@ -27,6 +27,7 @@ impl Load for Sky {
     const COST_NEEDS_HEAD: bool = true;
 
     async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
+        cx.expect_upload();
         let options = ImageOptions::new().as_baked(takes_blocks(cx.service()?));
         let mut image = Image::load(cx, &options).await?;
         if image.is_cube() {

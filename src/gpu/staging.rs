@@ -1,7 +1,8 @@
 //! Mapped buffers that workers fill and the main thread only copies from.
 //!
-//! The bytes on their way are bounded by a window. It follows the pump's budget, so slices are
-//! small during play and large behind a loading screen.
+//! The bytes of one submission are bounded by a window. It follows the pump's budget, so slices are
+//! small during play and large behind a loading screen. Their room comes free when they are submitted,
+//! unless the device has fallen behind, so workers fill the next frame's while it copies.
 //!
 //! A worker can lose its core while it holds the pool's lock, so the main thread never waits for
 //! that. Changes to the pool are messages, which whoever has the lock applies.
@@ -32,7 +33,13 @@ const LARGEST_SLICE: u64 = 4 << 20;
 const SMALLEST_WINDOW: u64 = 1 << 20;
 const LARGEST_WINDOW: u64 = 32 << 20;
 /// The window that each second of budget earns, while submitting stays within the budget.
-const WINDOW_PER_SECOND: f64 = 4e9;
+const WINDOW_PER_SECOND: f64 = 6e9;
+/// The share of the budget that a submission aims at. Recording takes some too.
+const SUBMITTING_SHARE: f64 = 0.7;
+/// The most that the window widens after one submission.
+const GROWTH: f64 = 1.2;
+/// A device may be this many windows behind, as it is some frames behind.
+const WINDOWS_IN_FLIGHT: u64 = 3;
 /// After this many pumps with nothing to upload, the buffers are freed, one a pump.
 const IDLE_PUMPS: u32 = 120;
 
@@ -40,12 +47,24 @@ pub(super) struct Staging {
     device: Device,
     window: AtomicU64,
     live_leases: AtomicUsize,
+    /// Recorded, and not yet copied by the device.
+    bytes_in_flight: AtomicU64,
     idle_pumps: AtomicU32,
     sender: Sender<Message>,
     inbox: Receiver<Message>,
     pool: Mutex<Pool>,
-    /// The copies recorded since the last submission. Workers never lock this.
-    encoder: Mutex<Option<wgpu::CommandEncoder>>,
+    /// Workers never lock this.
+    recorded: Mutex<Recorded>,
+}
+
+#[derive(Default)]
+struct Recorded {
+    /// A frame that goes in the same submission, ahead of the copies.
+    frame: Option<wgpu::CommandBuffer>,
+    /// The copies since the last submission.
+    encoder: Option<wgpu::CommandEncoder>,
+    /// Of those, and of earlier ones while the device is behind.
+    leases: Vec<Lease>,
 }
 
 pub(super) struct Buffer {
@@ -95,11 +114,12 @@ impl Staging {
             device,
             window: SMALLEST_WINDOW.into(),
             live_leases: 0.into(),
+            bytes_in_flight: 0.into(),
             idle_pumps: 0.into(),
             sender,
             inbox,
             pool: Mutex::default(),
-            encoder: None.into(),
+            recorded: Mutex::default(),
         }
     }
 
@@ -111,7 +131,7 @@ impl Staging {
     /// Waits for room for `bytes`. Only leases and waiters of at least this priority are in its way.
     /// `priority` is asked at each poll, and a change queues the request anew.
     pub async fn lease(self: &Arc<Self>, bytes: u64, priority: impl Fn() -> Priority) -> Lease {
-        let (size, mut request) = (bytes.max(SMALLEST_BUFFER).next_power_of_two(), None);
+        let (size, mut request) = (bytes.max(SMALLEST_BUFFER), None);
         let poll = |cx: &mut Context| {
             let priority = priority().max(Priority::Idle);
             request.take_if(|(asked_at, _)| *asked_at != priority);
@@ -127,7 +147,7 @@ impl Staging {
 
     /// A free, mapped buffer of the lease's size. It waits for the pool's lock, so call it on a worker.
     pub fn recycled(self: &Arc<Self>, lease: &Lease) -> Option<Buffer> {
-        let size = lease.room.size;
+        let size = lease.buffer_size();
         let mut pool = self.pool.lock();
         self.inbox.try_iter().for_each(|message| pool.apply(message));
         let recycled = pool.take_free(size);
@@ -174,27 +194,44 @@ impl Staging {
         if self.device.is_opengl {
             buffer.raw.unmap();
         }
-        let mut encoder = self.encoder.lock();
-        let encoder = encoder
-            .get_or_insert_with(|| self.device.raw.create_command_encoder(&Default::default()));
+        let (mut recorded, staging, bytes) =
+            (self.recorded.lock(), lease.staging.clone(), lease.room.size);
+        recorded.leases.push(lease);
+        self.bytes_in_flight.fetch_add(bytes, Relaxed);
+        let new = || self.device.raw.create_command_encoder(&Default::default());
+        let encoder = recorded.encoder.get_or_insert_with(new);
         copy(encoder, &buffer.raw);
         encoder.map_buffer_on_submit(
             &buffer.raw.clone(),
             wgpu::MapMode::Write,
             ..,
             move |mapped| {
-                if let (Ok(()), Some(staging)) = (mapped, lease.staging.upgrade()) {
+                let Some(staging) = staging.upgrade() else { return };
+                staging.bytes_in_flight.fetch_sub(bytes, Relaxed);
+                if mapped.is_ok() {
                     staging.send(Message::Recycle(buffer));
                 }
-                drop(lease);
             },
         );
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.live_leases.load(Relaxed) > 0 || self.bytes_in_flight.load(Relaxed) > 0
+    }
+
+    /// Submits `frame`, together with the copies if `pump` leads to a [`submit`](Self::submit).
+    pub fn submit_frame(&self, frame: wgpu::CommandBuffer, pump: impl FnOnce()) {
+        self.recorded.lock().frame = Some(frame);
+        pump();
+        if let Some(frame) = { self.recorded.lock().frame.take() } {
+            self.device.queue.submit([frame]);
+        }
     }
 
     /// Submits what was recorded and collects finished buffers. It runs after every pump, so
     /// uploads go on while nothing is drawn.
     pub fn submit(self: &Arc<Self>, budget: Duration) {
-        if self.live_leases.load(Relaxed) == 0 {
+        if !self.is_busy() {
             self.window.store(widest_window(budget), Relaxed);
             self.free_a_buffer_if_idle();
         } else if self.device.check().is_err() {
@@ -202,22 +239,37 @@ impl Staging {
             self.window.store(u64::MAX, Relaxed);
         } else {
             self.idle_pumps.store(0, Relaxed);
-            let (time, window) = (self.submit_copies(), self.window.load(Relaxed));
-            let tuned = if time > budget { window / 2 } else { window * 2 };
-            self.window.store(tuned.clamp(SMALLEST_WINDOW, widest_window(budget)), Relaxed);
+            let time = self.submit_copies();
+            let factor =
+                (SUBMITTING_SHARE * budget.as_secs_f64() / time.as_secs_f64()).max(0.5).min(GROWTH);
+            let tuned = (self.window.load(Relaxed) as f64 * factor) as u64;
+            let window = tuned.clamp(SMALLEST_WINDOW, widest_window(budget));
+            self.window.store(window, Relaxed);
+            if self.bytes_in_flight.load(Relaxed)
+                <= (WINDOWS_IN_FLIGHT * window).min(LARGEST_WINDOW)
+            {
+                let submitted = std::mem::take(&mut self.recorded.lock().leases);
+                drop(submitted);
+            }
         }
         self.serve();
     }
 
-    /// Returns how long that took.
+    /// Returns how much time was down to them.
     fn submit_copies(&self) -> Duration {
-        let (encoder, began) = (self.encoder.lock().take(), Instant::now());
-        match encoder {
+        let mut recorded = self.recorded.lock();
+        let (frame, encoder, began) =
+            (recorded.frame.take(), recorded.encoder.take(), Instant::now());
+        drop(recorded);
+        let copies = encoder.map(wgpu::CommandEncoder::finish);
+        // With a frame, the rest of the time is that frame's. But a software adapter waits for the last copies.
+        let own = (frame.is_some() && !self.device.is_software).then(|| began.elapsed());
+        match (frame, copies) {
+            (None, None) => self.device.poll(),
             // This also collects the finished buffers.
-            Some(encoder) => _ = self.device.queue.submit([encoder.finish()]),
-            None => self.device.poll(),
+            (frame, copies) => _ = self.device.queue.submit(frame.into_iter().chain(copies)),
         }
-        began.elapsed()
+        own.unwrap_or_else(|| began.elapsed())
     }
 
     fn free_a_buffer_if_idle(&self) {
@@ -304,9 +356,9 @@ impl Pool {
         Some(self.free.remove(0))
     }
 
-    /// The free buffers that take the total past the largest window.
+    /// The free buffers that take the total past two of the largest windows.
     fn take_surplus(&mut self) -> Vec<Buffer> {
-        let allowed = LARGEST_WINDOW.saturating_sub(self.lent_bytes.values().sum());
+        let allowed = (2 * LARGEST_WINDOW).saturating_sub(self.lent_bytes.values().sum());
         std::iter::from_fn(|| if self.free_bytes > allowed { self.take_oldest() } else { None })
             .collect()
     }
@@ -317,8 +369,9 @@ fn widest_window(budget: Duration) -> u64 {
 }
 
 impl Lease {
-    pub fn size(&self) -> u64 {
-        self.room.size
+    /// Buffers come in few sizes, so that they can be used again.
+    pub fn buffer_size(&self) -> u64 {
+        self.room.size.next_power_of_two()
     }
 }
 

@@ -10,7 +10,7 @@ use greenroom_loader::{
 use super::device::Device;
 use super::release::ReleaseOnMain;
 use super::upload::upload_time;
-use super::{Gpu, Layouts};
+use super::{Gpu, Layouts, unfilled};
 
 /// A picture on the GPU, from any file that [`Image`] reads. No copy stays in main memory.
 ///
@@ -192,14 +192,8 @@ impl Texture {
         if gpu.0.device.is_opengl {
             descriptor.size.depth_or_array_layers = 1;
         }
-        let (path, owner) = (cx.path().clone(), gpu.clone());
-        let data = gpu.create(cx, move |_| {
-            let label = Some(path.as_str());
-            TextureData::new(&owner, &wgpu::TextureDescriptor { label, ..descriptor })
-        });
-        let data = TextureData { file_size: uvec2(width, height), ..data.await? };
-        gpu.upload_image(cx, &image, data.view.texture()).await?;
-        Ok(Self(Swap::new(data)))
+        let data = unfilled::create_and_fill(gpu, cx, descriptor, &image).await?;
+        Ok(Self(Swap::new(TextureData { file_size: uvec2(width, height), ..data })))
     }
 
     /// The file's width and height in pixels, whatever is on the GPU. `view().texture()` has that.
@@ -227,6 +221,7 @@ impl Load for Texture {
     const COST_NEEDS_HEAD: bool = true;
 
     async fn load(cx: &LoadContext, options: &ImageOptions) -> Result<Self, BoxError> {
+        cx.expect_upload();
         let takes_blocks = takes_blocks(cx.service()?);
         let options = options.blocks(takes_blocks).as_baked(takes_blocks);
         Self::upload_at_quality(cx, Image::load(cx, &options).await?).await

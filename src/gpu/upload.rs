@@ -235,7 +235,7 @@ impl Gpu {
         if let Some(recycled) = staging.recycled(lease) {
             return Ok(recycled);
         }
-        let size = lease.size();
+        let size = lease.buffer_size();
         self.create(cx, move |_| staging.new_buffer(size)).await
     }
 }

@@ -22,11 +22,12 @@ impl Runtime {
         renderer.render(encoder, target, scale, &self.shared.services, |canvas| frame.draw(canvas));
     }
 
-    /// Like [`render`](Self::render), with an encoder of its own, which it submits.
+    /// Like [`render`](Self::render), with an encoder of its own, which it submits. A preload's
+    /// uploads go with it, behind the drawing.
     pub fn render_to(&mut self, target: &wgpu::TextureView) {
         let mut encoder = self.shared.gpu.device().create_command_encoder(&Default::default());
         self.render(&mut encoder, target);
-        self.shared.gpu.queue().submit([encoder.finish()]);
+        self.shared.gpu.submit_frame(encoder.finish(), || self.pump_after_frame());
     }
 
     /// Draws a frame offscreen, at the size of the last [`Resized`](crate::Event::Resized) event,

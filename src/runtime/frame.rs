@@ -22,9 +22,10 @@ impl Runtime {
     /// And where a scene has [failed](crate::SceneContext::fail), which leaves the stack as it is.
     pub fn update(&mut self, elapsed: Duration) -> Result<(), Error> {
         self.check_device()?;
-        let began = Instant::now();
-        self.update_loading(elapsed);
-        self.shared.view.times.set(FrameTimes { frame: elapsed, loading: began.elapsed() });
+        let (began, early_pump) = (Instant::now(), self.early_pump.take());
+        self.update_loading(elapsed, early_pump.is_some());
+        let loading = began.elapsed() + early_pump.unwrap_or_default();
+        self.shared.view.times.set(FrameTimes { frame: elapsed, loading });
 
         for _ in 0..self.system.steps_for(elapsed) {
             self.step();
@@ -50,7 +51,7 @@ impl Runtime {
         Ok(result?)
     }
 
-    fn update_loading(&mut self, elapsed: Duration) {
+    fn update_loading(&mut self, elapsed: Duration, has_pumped: bool) {
         self.system.transition.advance(awake(elapsed));
         self.load.advance(elapsed);
         self.take_commands();
@@ -62,7 +63,9 @@ impl Runtime {
 
         let (options, is_frozen) = (&self.options, self.load.is_stack_frozen());
         let budget = if is_frozen { options.budget_behind_screen } else { options.budget_in_play };
-        self.shared.loader.pump(budget);
+        if !has_pumped || self.load.id().is_some() {
+            self.shared.loader.pump(budget);
+        }
 
         let timeout = self.shared.settings.borrow().timeout;
         self.load.watch(awake(elapsed), timeout);

@@ -16,7 +16,7 @@ mod transition;
 mod wait;
 
 use std::any::Any;
-use std::cell::{Ref, RefMut};
+use std::cell::{Cell, Ref, RefMut};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -68,6 +68,8 @@ pub struct Runtime {
     options: game::Options,
     shared: Rc<SharedState>,
     slack: Slack,
+    /// How long the next update's pump took, where that was done at the end of the last frame.
+    early_pump: Cell<Option<Duration>>,
     has_reported_loss: bool,
     /// The first that a scene has reported since the last update.
     failure: Option<SceneError>,
@@ -128,6 +130,7 @@ impl Runtime {
             options,
             shared,
             slack: Slack::default(),
+            early_pump: Cell::new(None),
             has_reported_loss: false,
             failure: None,
             #[cfg(feature = "window")]

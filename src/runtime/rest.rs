@@ -31,9 +31,11 @@ impl Runtime {
     }
 
     /// Sleeps for `time`, between frames. Behind a loading screen it goes on uploading meanwhile, so
-    /// the frame rate doesn't set the pace of a load.
+    /// the frame rate doesn't set the pace of a load. During play it first submits a preload's uploads, also
+    /// with no time to sleep, so that the device has copied them before the next frame.
     pub fn rest(&self, time: Duration) {
         let began = Instant::now();
+        self.pump_after_frame();
         while let Some(left) = time.checked_sub(began.elapsed()) {
             if !self.uploads_at_rest() {
                 return std::thread::sleep(left);
@@ -59,6 +61,18 @@ impl Runtime {
             wait.watch(awake(began.elapsed()), timeout);
         }
         handle.wait()
+    }
+
+    /// Does the next update's pump now. Copies that are submitted just before a frame would hold it up.
+    pub(super) fn pump_after_frame(&self) {
+        if self.shared.gpu.is_uploading()
+            && self.load.id().is_none()
+            && self.early_pump.get().is_none()
+        {
+            let began = Instant::now();
+            self.shared.loader.pump(self.options.budget_in_play);
+            self.early_pump.set(Some(began.elapsed()));
+        }
     }
 
     fn uploads_at_rest(&self) -> bool {

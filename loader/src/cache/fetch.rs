@@ -82,19 +82,29 @@ async fn read_and_queue<D: Decode>(
 ) -> Result<D, BoxError> {
     let (file, label) = read::<D>(cx, options).await?;
     // The file may be known under another name or date, as after an update that rewrote it.
-    let value = match take(cx, store, label.content, label.recipe, None).await {
+    let known = take(cx, store, label.content, label.recipe, None).await;
+    // A texture's pixels will be gone by the time that they are written.
+    let is_spooled = cx.buffer_pool().is_some() && (known.is_none() || label.file != label.content);
+    let spooled = is_spooled.then(|| store.spool(cx.task(), label, 0, &file)).flatten();
+    let value = match known {
         Some(value) if label.file == label.content => return Ok(value),
         Some(value) => value,
         None => D::decode(cx, file, options).await?,
     };
-    if value.stamps().is_some() {
+    if value.stamps().is_some() && is_spooled == spooled.is_some() {
         // A slice would keep the whole of its file.
-        let embedded = cx.task().embedded.as_ref().map(|bytes| Bytes::from(bytes.to_vec()));
-        let path = cx.path().clone();
+        let part = cx.task().embedded.as_ref().filter(|_| !is_spooled);
+        let (part, path) = (part.map(|bytes| Bytes::from(bytes.to_vec())), cx.path().clone());
         let remake = Box::new(move |batch: &Batch| {
-            let extras = Extras { embedded, is_internal: true, ..Extras::default() };
-            let remade = batch.request::<Remade<D>>(Ok(path), options, extras);
-            Box::pin(async { remade.await.ok().map(|remade| (remade.0, remade.1.clone())) }) as _
+            let embedded = spooled.map_or(Some(part), |spooled| spooled.read().map(Some));
+            let remade = embedded.map(|embedded| {
+                let extras = Extras { embedded, is_internal: true, ..Extras::default() };
+                batch.request::<Remade<D>>(Ok(path), options, extras)
+            });
+            Box::pin(async move {
+                let remade = remade?.await.ok()?;
+                Some((if is_spooled { label } else { remade.0 }, remade.1.clone()))
+            }) as _
         });
         store.enqueue(&cx.task().engine, QueuedEntry::new(label, Packer::of(&value), remake));
     }
@@ -119,6 +129,9 @@ async fn take<D: Decode>(
             && (stamps.is_empty() || Box::pin(are_unchanged(cx, stamps)).await)
         {
             task.set(Flag::CacheHit);
+            if let Some(log) = task.input_log().filter(|_| task.embedded.is_none()) {
+                log.note_content(cx.path(), Ok(found.content_id()));
+            }
             store.schedule_write(&task.engine);
             return value;
         }
@@ -137,7 +150,7 @@ async fn are_unchanged(cx: &LoadContext, stamps: &[InputStamp]) -> bool {
         cx.task().add_reload_input(ReloadInput::File(whole.clone()));
         if id_now(cx, &whole).await != Some(stated) {
             let now = cx.load::<Companion>(path).await;
-            if now.ok().and_then(|now| now.ids).is_none_or(|[_, now]| now != content) {
+            if now.ok().and_then(|now| now.content_id()) != Some(content) {
                 return false;
             }
         }
@@ -180,6 +193,10 @@ async fn id_now(cx: &LoadContext, path: &AssetPath) -> Option<FileId> {
 }
 
 impl Companion {
+    pub(super) fn content_id(&self) -> Option<FileId> {
+        self.ids.map(|[_, content]| content)
+    }
+
     pub fn stamp(&self, path: &str) -> InputStamp {
         InputStamp { path: path.into(), ids: self.ids }
     }

@@ -22,6 +22,10 @@ impl FileId {
         Self(bytemuck::cast(XxHash3_128::oneshot_with_seed(1, bytes)))
     }
 
+    pub fn of_value(value: impl Hash) -> Self {
+        Self(fingerprint(value))
+    }
+
     pub fn short(self) -> u64 {
         self.0[0]
     }

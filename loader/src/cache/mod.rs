@@ -3,34 +3,41 @@
 //! | File | Job |
 //! |---|---|
 //! | `fetch` | An asset's side: take the entry, or decode and queue one |
+//! | `cacheable`, `inputs` | The same for the game's own types, and what those were made of |
 //! | `id`, `stored` | What an entry is found by, and what it holds |
 //! | `store` | Finding and checking entries |
 //! | `mapping`, `copying` | An entry's bytes: mapped, or on Windows read |
-//! | `queue`, `writer` | Writing them once the loader is idle |
+//! | `queue`, `spool`, `writer` | Writing them once the loader is idle |
 //! | `forecasts` | What each asset's dependencies cost in earlier runs |
 //! | `segment`, `folder` | The format of a file of entries, and the folder of those |
 
+mod cacheable;
 #[cfg(windows)]
 mod copying;
 mod fetch;
 mod folder;
 mod forecasts;
 mod id;
+mod inputs;
 #[cfg(not(windows))]
 mod mapping;
 mod queue;
 mod segment;
+mod spool;
 mod store;
 mod stored;
 mod writer;
 
 use std::path::PathBuf;
 
+pub use cacheable::Cacheable;
+pub(crate) use cacheable::cached;
 #[cfg(windows)]
 use copying::SegmentFile;
 pub(crate) use fetch::{Companion, Decode, InputStamp, cost_of_hit, fetch, hit_nanos};
 pub(crate) use forecasts::ForecastKey;
 pub(crate) use id::{FileId, fingerprint};
+pub(crate) use inputs::{Input, InputLog, ListingInput};
 #[cfg(not(windows))]
 use mapping::SegmentFile;
 pub(crate) use store::{Found, Store};
@@ -38,7 +45,7 @@ pub(crate) use stored::{Array, Packer, Stored, Unpacker, stored_fields, stored_v
 
 const DEFAULT_MAX_BYTES: u64 = 2 << 30;
 
-/// A folder of decoded pictures, sounds and models, mips included. A load maps and checks them
+/// A folder of decoded pictures, sounds and models, mips included, and of [your own types](Cacheable). A load maps and checks them
 /// instead of decoding; on Windows it reads them. Turn it on with [`LoaderBuilder::cache`](crate::LoaderBuilder::cache).
 ///
 /// It is disposable. An edited file, a damaged entry, another version's entry or a folder that can't

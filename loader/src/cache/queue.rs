@@ -49,9 +49,14 @@ impl QueuedEntry {
 
 impl Queue {
     pub fn push(&mut self, entry: QueuedEntry) {
-        if self.is_open() && self.labels.insert(entry.label) {
+        if self.takes(entry.label) {
+            self.labels.insert(entry.label);
             self.entries.push_back(entry);
         }
+    }
+
+    pub fn takes(&self, label: Label) -> bool {
+        self.is_open() && !self.labels.contains(&label)
     }
 
     pub fn pop(&mut self) -> Option<QueuedEntry> {

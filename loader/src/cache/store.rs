@@ -59,6 +59,10 @@ impl Found {
         self.record.length
     }
 
+    pub(super) fn content_id(&self) -> FileId {
+        self.record.label.content
+    }
+
     pub(super) fn has_recipe(&self, recipe: u64) -> bool {
         self.record.label.recipe == recipe
     }

@@ -7,7 +7,7 @@ use std::ops::{Deref, Range};
 
 use bytemuck::Pod;
 
-use crate::Bytes;
+use crate::{AssetPath, Bytes};
 
 /// Of entries, and of the arrays in them.
 pub(super) const ALIGNMENT: usize = 16;
@@ -194,6 +194,16 @@ impl Stored for String {
 
     fn unpack(unpacker: &mut Unpacker) -> Option<Self> {
         Self::from_utf8(Vec::unpack(unpacker)?).ok()
+    }
+}
+
+impl Stored for AssetPath {
+    fn pack(&self, packer: &mut Packer) {
+        self.to_string().pack(packer);
+    }
+
+    fn unpack(unpacker: &mut Unpacker) -> Option<Self> {
+        Self::new(&String::unpack(unpacker)?).ok()
     }
 }
 

@@ -14,8 +14,9 @@ use tempfile::NamedTempFile;
 
 use super::queue::{Queue, QueuedEntry};
 use super::segment::{Label, SegmentWriter, size_alone};
+use super::spool::{Spool, Spooled};
 use super::{Packer, Store};
-use crate::engine::Engine;
+use crate::engine::{Engine, Task};
 use crate::{Batch, Priority};
 
 /// A segment is evicted whole, so it is kept to a small part of the cache.
@@ -27,6 +28,7 @@ const STEP_BYTES: u64 = 2 << 20;
 #[derive(Default)]
 pub(super) struct Writer {
     queue: Mutex<Queue>,
+    spool: Spool,
     /// Present from the first step until the queue is empty.
     session: Mutex<Option<WriteSession>>,
     /// Whether the engine has been asked for a step, so that each hit needn't ask again.
@@ -62,6 +64,35 @@ impl Store {
         self.schedule_write(engine);
     }
 
+    /// Keeps `bytes` for an entry of `length`. `None` where that would not be queued, or they can't be kept.
+    pub(super) fn spool(
+        &self,
+        task: &Task,
+        label: Label,
+        length: u64,
+        bytes: &[u8],
+    ) -> Option<Spooled> {
+        let (Writer { queue, spool, .. }, folder) = (self.writer(), self.folder());
+        if size_alone(length) > folder.max_bytes || !queue.lock().takes(label) {
+            return None;
+        }
+        match task.blocking(|| spool.put(folder.path(), folder.max_bytes, bytes)) {
+            Err(error) if error.kind() != io::ErrorKind::FileTooLarge => {
+                self.give_up_writing(error)
+            }
+            result => return result.ok(),
+        }
+        None
+    }
+
+    fn give_up_writing(&self, error: io::Error) {
+        let mut queue = self.writer().queue.lock();
+        if queue.is_open() {
+            log::warn!("the cache in {} can't be written: {error}", self.folder().path().display());
+            queue.close(Some(error));
+        }
+    }
+
     /// Also after a hit, since the writer saves what was learned about costs.
     pub(super) fn schedule_write(&self, engine: &Arc<Engine>) {
         let is_scheduled = &self.writer().is_scheduled;
@@ -92,7 +123,7 @@ impl Store {
 
     /// Returns whether all is written.
     fn step(&self, engine: &Arc<Engine>, waker: &Waker, priority: Priority) -> Poll<bool> {
-        let Writer { queue, session, is_scheduled } = self.writer();
+        let Writer { queue, session, is_scheduled, .. } = self.writer();
         let mut step = Poll::Ready(true);
         if queue.lock().is_open() {
             let mut session = session.lock();
@@ -108,13 +139,7 @@ impl Store {
                     session.take_if(|_| step == Poll::Ready(true));
                 }
                 Ok(unfinished) => step = unfinished,
-                Err(error) => {
-                    log::warn!(
-                        "the cache in {} can't be written: {error}",
-                        self.folder().path().display()
-                    );
-                    queue.lock().close(Some(error));
-                }
+                Err(error) => self.give_up_writing(error),
             }
         }
         if !queue.lock().is_open() {

@@ -8,7 +8,7 @@ use super::published::{Published, PublishedCell};
 use super::registry::Registration;
 use super::request::{Request, Value};
 use super::{AssetId, SwitchMark};
-use crate::cache::FileId;
+use crate::cache::{FileId, InputLog};
 use crate::{AssetPath, Priority, Stage};
 
 /// In `pins`: the asset has been removed.
@@ -36,6 +36,7 @@ pub(crate) struct Entry {
     stage: AtomicU8,
     priority: AtomicU8,
     published: PublishedCell,
+    inputs: OnceLock<Arc<InputLog>>,
     _registration: Option<Registration>,
 }
 
@@ -64,6 +65,7 @@ impl Entry {
             stage: (Stage::Queued as u8).into(),
             priority: (Priority::Parked as u8).into(),
             published: PublishedCell::default(),
+            inputs: OnceLock::new(),
             _registration: registration,
         }
     }
@@ -114,6 +116,11 @@ impl Entry {
 
     pub fn note_use_of_texture_quality(&self) {
         self.uses_texture_quality.store(true, SeqCst);
+    }
+
+    /// Only a loader with a cache asks for it.
+    pub fn input_log(&self) -> &Arc<InputLog> {
+        self.inputs.get_or_init(Arc::default)
     }
 
     pub fn file_generation(&self) -> u64 {

@@ -39,10 +39,11 @@ mod variant;
 mod weigh;
 
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
+use parking_lot::Mutex;
 
 pub(crate) use callers::{Requested, Requester};
 pub(crate) use entry::Entry;
@@ -60,6 +61,7 @@ pub(crate) use variant::{SwitchMark, Variant};
 
 use crate::cache::Store;
 use crate::executor::{Clock, Executor, FrameThread, Timers};
+use crate::formats::buffer_pool::BufferPool;
 use crate::manifest::MemberTypes;
 use crate::recording::Recorder;
 use crate::{AnySource, AssetSettings, Limits, Services};
@@ -102,6 +104,7 @@ pub(crate) struct Engine {
     after_pump: Vec<PumpHook>,
     on_switch: OnceLock<SwitchHook>,
     cache: Option<Store>,
+    buffers: Mutex<Weak<BufferPool>>,
     recorder: Recorder,
     registry: Registry,
     batches_made: AtomicU64,
@@ -137,6 +140,7 @@ impl Engine {
             after_pump,
             on_switch: OnceLock::new(),
             cache,
+            buffers: Mutex::default(),
             recorder: Recorder::default(),
             registry: Registry::default(),
             batches_made: 0.into(),
@@ -157,6 +161,14 @@ impl Engine {
 
     pub fn cache(&self) -> Option<&Store> {
         self.cache.as_ref()
+    }
+
+    /// The one that other assets are using, or else a new one. Only asset code calls this.
+    pub fn buffer_pool(&self) -> Arc<BufferPool> {
+        let mut shared = self.buffers.lock();
+        let pool = shared.upgrade().unwrap_or_default();
+        *shared = Arc::downgrade(&pool);
+        pool
     }
 
     pub fn recorder(&self) -> &Recorder {

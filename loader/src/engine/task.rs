@@ -12,6 +12,7 @@ use super::entry::Entry;
 use super::schedule::Activity;
 use super::weigh::FileFacts;
 use super::{AssetId, Engine, TaskId, Variant};
+use crate::cache::InputLog;
 use crate::{AssetPath, Bytes, Priority, Stage};
 
 pub(crate) struct Task {
@@ -110,6 +111,11 @@ impl Task {
         if !self.is_cancelled() {
             self.entry.set_stage(stage);
         }
+    }
+
+    /// `None` where there is no cache.
+    pub fn input_log(&self) -> Option<&Arc<InputLog>> {
+        self.engine.cache().map(|_| self.entry.input_log())
     }
 
     /// The size that the source stated.

@@ -66,6 +66,7 @@ impl Weight {
 impl Task {
     pub(super) async fn weigh(self: Arc<Self>) -> Weight {
         let (request, path, cache) = (&self.entry.request, self.path(), self.engine.cache());
+        self.input_log().inspect(|log| log.begin_attempt());
         let (stated, id) = match &self.embedded {
             Some(_) => (None, self.entry.part),
             // A file that can't be measured fails when it is read, with the better message.

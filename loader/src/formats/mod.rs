@@ -1,5 +1,6 @@
 //! The built-in asset types and their decoders.
 
+pub(crate) mod buffer_pool;
 pub(crate) mod font;
 pub(crate) mod image;
 pub(crate) mod kind;

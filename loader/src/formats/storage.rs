@@ -1,9 +1,11 @@
 //! Memory for decoded bytes.
 
 use std::ops::{Deref, DerefMut, Range};
+use std::sync::Arc;
 
 use memmap2::{MmapMut, MmapOptions};
 
+use super::buffer_pool::{BufferPool, Pooled};
 use crate::Bytes;
 
 /// From this size on, memory comes straight from the system.
@@ -17,6 +19,7 @@ const LARGE: usize = 64 << 10;
 pub(crate) enum Storage {
     Heap(Vec<u8>),
     Mapped(MmapMut),
+    Pooled(Pooled),
 }
 
 impl Storage {
@@ -35,6 +38,20 @@ impl Storage {
         mapped.map_or_else(|| Self::zeroed(length), Self::Mapped)
     }
 
+    /// At least `length` bytes that may be left over from another picture, or else those from `fresh`.
+    pub fn from_pool(pool: &Arc<BufferPool>, length: usize, fresh: fn(usize) -> Self) -> Self {
+        // Pictures of one size then fit each other's buffers, whatever room their decoders need.
+        let rounded = || length.next_multiple_of(LARGE) + LARGE;
+        match (length >= LARGE).then(|| pool.take(length)) {
+            None => fresh(length),
+            Some(Some(used)) => Self::Pooled(used),
+            Some(None) => match fresh(rounded()) {
+                Self::Mapped(memory) => Self::Pooled(pool.adopt(memory)),
+                other => other,
+            },
+        }
+    }
+
     /// Gives a part that is about to be written. Linux brings its pages in with one call.
     pub fn bring_in(&mut self, range: Range<usize>) -> &mut [u8] {
         #[cfg(target_os = "linux")]
@@ -49,6 +66,7 @@ impl Storage {
         match self {
             Self::Heap(bytes) => Bytes::of(bytes, length),
             Self::Mapped(bytes) => Bytes::of(bytes, length),
+            Self::Pooled(bytes) => Bytes::of(bytes, length),
         }
     }
 }
@@ -95,6 +113,7 @@ impl Deref for Storage {
         match self {
             Self::Heap(bytes) => bytes,
             Self::Mapped(bytes) => bytes,
+            Self::Pooled(bytes) => bytes,
         }
     }
 }
@@ -104,6 +123,7 @@ impl DerefMut for Storage {
         match self {
             Self::Heap(bytes) => bytes,
             Self::Mapped(bytes) => bytes,
+            Self::Pooled(bytes) => bytes,
         }
     }
 }

@@ -24,7 +24,7 @@ fn the_frame_thread_goes_on_while_a_worker_holds_the_pool() {
     let staging = staging();
     let [recorded, cancelled] =
         [(); 2].map(|()| lease_now(&staging, SMALLEST_WINDOW / 2, Priority::High).unwrap());
-    let buffer = staging.new_buffer(recorded.size());
+    let buffer = staging.new_buffer(recorded.buffer_size());
     staging.fill(&buffer, |_| ()).unwrap();
     let mut waiter = pin!(staging.lease(SMALLEST_WINDOW, move || Priority::High));
     assert!(waiter.as_mut().now_or_never().is_none());

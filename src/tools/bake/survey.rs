@@ -49,6 +49,9 @@ impl Survey {
                 false => Usage::kept(KeepReason::Data),
             };
             self.add_usage(&asset.path, usage);
+            for path in &asset.cached_inputs {
+                self.add_usage(path.as_str(), Usage::kept(KeepReason::Data));
+            }
         }
         self.add_needs(recording);
         self.levels.push(recording.files.clone());

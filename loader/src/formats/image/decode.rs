@@ -1,14 +1,16 @@
 //! From a file of any format to an [`Image`].
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use image::ImageFormat;
 use image::metadata::Orientation;
 
 use super::corrections::{self, Alpha, Corrections};
-use super::{Draft, Image, ImageOptions, Layout, PixelFormat, common, dds, jpeg, ktx2, png};
+use super::{Draft, Image, ImageOptions, Layout, PixelFormat, Room, common, dds, jpeg, ktx2, png};
 use crate::cache::{Decode, cost_of_hit, fetch};
 use crate::formats::TRUNCATED;
+use crate::formats::buffer_pool::BufferPool;
 use crate::{
     BoxError, Bytes, Cost, FileInfo, FileKind, Job, Limits, Load, LoadContext, Services, trace,
 };
@@ -40,12 +42,12 @@ pub(super) trait Decoder: Send {
         None
     }
 
-    /// Allocates what it will [fill](Self::fill).
-    fn draft(&mut self, layout: Layout, _: &Job) -> Draft {
-        Draft::new(layout)
+    /// How to allocate what it will [fill](Self::fill).
+    fn room(&mut self, _: Layout, _: &Job) -> Room {
+        Room::default()
     }
 
-    /// Writes the levels that the file stores, in the image's format.
+    /// Writes every byte of the levels that the file stores, in the image's format.
     fn fill(self: Box<Self>, image: &mut Draft, job: &Job) -> Result<(), BoxError>;
 }
 
@@ -134,16 +136,16 @@ impl<'a> Opened<'a> {
         Ok(Self { decoder, layout, options, nanos })
     }
 
-    fn decode(mut self, job: &Job) -> Result<Image, BoxError> {
+    fn decode(mut self, job: &Job, pool: Option<&Arc<BufferPool>>) -> Result<Image, BoxError> {
         let (stored, corrections) = (self.decoder.layout(), self.decoder.corrections());
         let makes_mips = self.layout.levels > stored.levels;
         let [decoding, mips] = self.nanos;
         let share = if makes_mips { (decoding / (decoding + mips)) as f32 } else { 1.0 };
-        let mut image = self.decoder.draft(self.layout, job);
+        let mut image = Draft::with_room(self.layout, self.decoder.room(self.layout, job), pool);
         self.decoder.fill(&mut image, &job.part(0.0..share))?;
         // Few files of BC1 without alpha use its black, so only those lose their compression.
         if (image.format(), corrections.alpha) == (PixelFormat::Bc1, Alpha::Unused)
-            && corrections::has_transparent_bc1(&image.bytes)
+            && corrections::has_transparent_bc1(&image.bytes[..self.layout.byte_count() as usize])
         {
             Layout { format: PixelFormat::Rgba8, ..self.layout }.check(&job.limits())?;
             image = image.finish().expanded_draft();
@@ -162,7 +164,7 @@ impl<'a> Opened<'a> {
 impl Image {
     /// Decodes a file's contents on this thread.
     pub fn decode(bytes: &[u8], options: ImageOptions, job: &Job) -> Result<Self, BoxError> {
-        job.built_in(|| Opened::new(bytes, options, &job.limits())?.decode(job))
+        job.built_in(|| Opened::new(bytes, options, &job.limits())?.decode(job, None))
     }
 
     /// The bytes that a file's full-size level will take: from its head if that says, or else a
@@ -187,7 +189,7 @@ impl Decode for Image {
         let opened = Opened::new(&file, options, &cx.limits())?;
         trace::codec(cx.task(), opened.decoder.feature());
         cx.reserve(opened.layout.byte_count()).await;
-        cx.compute_built_in(|job| opened.decode(job)).await
+        cx.compute_built_in(|job| opened.decode(job, cx.buffer_pool())).await
     }
 }
 

@@ -1,6 +1,9 @@
 //! A picture while it is being written.
 
+use std::sync::Arc;
+
 use super::{Image, Layout, PixelFormat, mips};
+use crate::formats::buffer_pool::BufferPool;
 use crate::formats::storage::Storage;
 use crate::{BoxError, Job};
 
@@ -13,20 +16,28 @@ pub(super) struct Draft {
     pub bytes: Storage,
 }
 
+/// What a decoder wants of its [`Draft`].
+#[derive(Clone, Copy, Default)]
+pub(super) struct Room {
+    /// The least size in all.
+    pub bytes: usize,
+    /// Whether it brings in the pages as it goes. For a large picture that is a good part of the time,
+    /// and so has to show in its progress.
+    pub is_lazy: bool,
+}
+
 impl Draft {
     pub fn new(layout: Layout) -> Self {
-        Self::with_room(layout, 0)
+        Self::with_room(layout, Room::default(), None)
     }
 
-    /// One of at least `bytes` in all.
-    pub fn with_room(layout: Layout, bytes: usize) -> Self {
-        Self { layout, bytes: Storage::zeroed(bytes.max(layout.byte_count() as usize)) }
-    }
-
-    /// For a decoder that brings in the pages as it goes. For a large picture
-    /// that is a good part of the time, and so has to show in its progress.
-    pub fn lazy(layout: Layout) -> Self {
-        Self { layout, bytes: Storage::lazy(layout.byte_count() as usize) }
+    /// With a `pool`, it is not zeroed.
+    pub fn with_room(layout: Layout, room: Room, pool: Option<&Arc<BufferPool>>) -> Self {
+        let length = room.bytes.max(layout.byte_count() as usize);
+        let fresh = if room.is_lazy { Storage::lazy } else { Storage::zeroed };
+        let bytes =
+            pool.map_or_else(|| fresh(length), |pool| Storage::from_pool(pool, length, fresh));
+        Self { layout, bytes }
     }
 
     /// One that starts with `first_level`.

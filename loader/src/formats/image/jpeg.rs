@@ -9,7 +9,7 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 use zune_jpeg::{JpegDecoder, SampleRatios};
 
 use super::decode::{Decoder, upright_size};
-use super::{Draft, Layout, PixelFormat};
+use super::{Draft, Layout, PixelFormat, Room};
 use crate::formats::{TRUNCATED, unsupported};
 use crate::{BoxError, Job};
 
@@ -104,11 +104,8 @@ impl Decoder for Jpeg<'_> {
             <= self.file_size * MOST_PIXELS_PER_BYTE
     }
 
-    fn draft(&mut self, layout: Layout, job: &Job) -> Draft {
-        match layout.byte_count() >= LARGE_BYTES && job.shows_in_bar() {
-            true => Draft::lazy(layout),
-            false => Draft::new(layout),
-        }
+    fn room(&mut self, layout: Layout, job: &Job) -> Room {
+        Room { bytes: 0, is_lazy: layout.byte_count() >= LARGE_BYTES && job.shows_in_bar() }
     }
 
     fn fill(mut self: Box<Self>, image: &mut Draft, job: &Job) -> Result<(), BoxError> {

@@ -23,7 +23,7 @@ use std::fmt;
 use half::f16;
 
 pub(crate) use decode::Container;
-use draft::Draft;
+use draft::{Draft, Room};
 use encoding::Encoding;
 use layout::Layout;
 pub use options::{ImageOptions, PixelFormat};

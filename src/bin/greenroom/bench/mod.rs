@@ -56,7 +56,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Verdict {
         arguments.report.as_deref().map(OutputFile::open).transpose().map_err(WrongCall)?;
     let records = trace.is_some() || report.is_some();
     let run = |_| Run::new(&files, arguments, gpu.as_ref(), records);
-    let mut runs: Vec<_> = (0..arguments.runs).map(run).collect();
+    let mut runs = (0..arguments.runs).map(run).collect::<Result<Vec<_>, _>>()?;
     runs.sort_by_key(|run| run.wall);
     let Run { wall, totals, failures, progress_error, frames, profile } = &runs[runs.len() / 2];
     failures.iter().for_each(|error| log::error!("{error}"));

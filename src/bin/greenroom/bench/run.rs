@@ -7,14 +7,17 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use greenroom::loader::{Batch, Cache, Loader, MemberType, Mesh, Priority, Progress};
+use greenroom::loader::{
+    Batch, Cache, Loader, LoaderBuilder, MemberType, Mesh, Priority, Progress,
+};
 use greenroom::tools::{Profile, Profiler};
 use greenroom::{
-    AssetError, Bytes, Font, Gpu, Image, ImageOptions, Load, Model, Music, Sky, Sound, Texture,
+    AssetError, BoxError, Bytes, Font, Game, Gpu, Image, ImageOptions, Load, Model, Music, Sky,
+    Sound, Texture,
 };
 
 use super::Arguments;
-use super::frames::{Frames, play_beside};
+use super::frames::{EmptyGame, Frames};
 use super::in_memory::TextureInMemory;
 use crate::files::{Entry, Files};
 
@@ -34,21 +37,30 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn new(files: &Files, arguments: &Arguments, gpu: Option<&Gpu>, records: bool) -> Self {
-        let began = Instant::now();
-        let loader = loader(files, arguments, gpu);
+    pub fn new(
+        files: &Files,
+        arguments: &Arguments,
+        gpu: Option<&Gpu>,
+        records: bool,
+    ) -> Result<Self, BoxError> {
+        let (source, set_up) = (files.at_speed(arguments.throttle), |it| set_up(it, arguments));
+        let game = gpu.map(|gpu| EmptyGame::new(Game::new(source.clone()).loader(set_up), gpu));
+        let (mut game, began) = (game.transpose()?, Instant::now());
+        let loader = match &game {
+            Some(game) => game.runtime.loader().clone(),
+            None => set_up(Loader::builder(source)).build(),
+        };
         let (profiler, recorded_from) =
             (records.then(|| Profiler::start(&loader)), began.elapsed());
         // A game lists a load before it starts.
         let batch = loader.batch(Priority::Parked).named("the command line");
-        let (wall, bar, frames) = match gpu {
-            Some(gpu) => {
+        let (wall, bar, frames) = match &mut game {
+            Some(game) => {
                 let start = || {
                     list::<Texture, Sky, Model>(&batch, files, arguments.mips);
                     batch.set_priority(Priority::Background);
                 };
-                let (bar, frames) = play_beside(&loader, &batch, began, start);
-                gpu.wait_until_idle();
+                let (bar, frames) = game.play_beside(&batch, began, start)?;
                 (began.elapsed(), bar, Some(frames))
             }
             None => {
@@ -76,22 +88,18 @@ impl Run {
         // The next run starts only when this one's memory is free.
         drop(batch);
         loader.settle();
-        Self { wall, totals, failures, progress_error, frames, profile }
+        Ok(Self { wall, totals, failures, progress_error, frames, profile })
     }
 }
 
-fn loader(files: &Files, arguments: &Arguments, gpu: Option<&Gpu>) -> Loader {
-    let mut builder = Loader::builder(files.at_speed(arguments.throttle));
+fn set_up(mut builder: LoaderBuilder, arguments: &Arguments) -> LoaderBuilder {
     if let Some(threads) = arguments.threads {
         builder = builder.threads(threads.into());
     }
     if let Some(folder) = &arguments.cache {
         builder = builder.cache(Cache::in_folder(folder).max_bytes(u64::MAX));
     }
-    if let Some(gpu) = gpu {
-        builder = gpu.serve(builder);
-    }
-    builder.build()
+    builder
 }
 
 fn list<Picture, Panorama, Shape>(batch: &Batch, files: &Files, adds_mips: bool)

@@ -8,12 +8,14 @@ const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 /// The `png` crate refuses a file whose other chunks take too much memory.
 const LONGEST_PREAMBLE: usize = 1 << 20;
 
-/// What comes before the pixels, in a file of 8 bits a sample that isn't interlaced or animated.
+/// What comes before the pixels, in a file of up to 8 bits a sample that isn't interlaced or animated.
 pub(super) struct Header<'a> {
     pub width: usize,
     pub height: usize,
     pub color: ColorType,
-    /// Empty, or a colour for every index.
+    /// The bits of a sample.
+    pub depth: usize,
+    /// Empty, or a colour for every value of a sample.
     pub palette: Vec<u32>,
     /// The file from its first IDAT chunk on.
     rest: &'a [u8],
@@ -45,7 +47,8 @@ impl<'a> Header<'a> {
     pub fn read(file: &'a [u8]) -> Option<Self> {
         let mut rest = file.strip_prefix(SIGNATURE)?;
         let first = Chunk::take(&mut rest).filter(|chunk| chunk.kind() == b"IHDR")?;
-        let ([width, height], &[8, color, 0, 0, 0]) = first.checked_data().and_then(split_sides)?
+        let ([width, height], &[depth @ (1 | 2 | 4 | 8), color, 0, 0, 0]) =
+            first.checked_data().and_then(split_sides)?
         else {
             return None;
         };
@@ -56,9 +59,14 @@ impl<'a> Header<'a> {
             let chunk = Chunk::take(&mut rest)?;
             match chunk.kind() {
                 b"IDAT" => {
-                    let is_indexed = color == ColorType::Indexed;
-                    let palette = if is_indexed { palette(colors?, alphas)? } else { Vec::new() };
-                    return Some(Self { width, height, color, palette, rest: from_here });
+                    let palette = match (color, depth) {
+                        (ColorType::Indexed, _) => palette(colors?, alphas, 1 << depth)?,
+                        (_, 8) => Vec::new(),
+                        (ColorType::Grayscale, _) => greys(1 << depth),
+                        _ => return None,
+                    };
+                    let depth = depth.into();
+                    return Some(Self { width, height, color, depth, palette, rest: from_here });
                 }
                 b"PLTE" if color == ColorType::Indexed && colors.is_none() => {
                     colors = Some(chunk.checked_data()?);
@@ -102,7 +110,12 @@ fn split_sides(header: &[u8]) -> Option<([usize; 2], &[u8])> {
     (!sides.contains(&0)).then_some((sides, rest))
 }
 
-fn palette(colors: &[u8], alphas: Option<&[u8]>) -> Option<Vec<u32>> {
+fn greys(count: u8) -> Vec<u32> {
+    let greys = (0..count).map(|value| value * (255 / (count - 1)));
+    greys.map(|grey| u32::from_ne_bytes([grey, grey, grey, 255])).collect()
+}
+
+fn palette(colors: &[u8], alphas: Option<&[u8]>, count: usize) -> Option<Vec<u32>> {
     let ((colors, rest), alphas) = (colors.as_chunks::<3>(), alphas.unwrap_or_default());
     let color = |index: usize| {
         let [r, g, b] = colors.get(index).copied().unwrap_or_default();
@@ -110,5 +123,5 @@ fn palette(colors: &[u8], alphas: Option<&[u8]>) -> Option<Vec<u32>> {
     };
     let is_sound =
         rest.is_empty() && (1..=256).contains(&colors.len()) && alphas.len() <= colors.len();
-    is_sound.then(|| (0..256).map(color).collect())
+    is_sound.then(|| (0..count).map(color).collect())
 }

@@ -20,7 +20,7 @@ use super::MOST_INFLATION;
 use super::STREAMED_PIXELS;
 use super::stock::Stock;
 use crate::formats::image::decode::Decoder;
-use crate::formats::image::{Draft, Layout, PixelFormat};
+use crate::formats::image::{Draft, Layout, PixelFormat, Room};
 use crate::{BoxError, Job};
 use chunks::Header;
 use unfilter::{Band, PAETH, ROWS};
@@ -53,13 +53,11 @@ impl Decoder for Fast<'_> {
         self.header.filtered_bytes() as u64 <= self.file.len() as u64 * MOST_INFLATION
     }
 
-    fn draft(&mut self, layout: Layout, job: &Job) -> Draft {
+    fn room(&mut self, _: Layout, job: &Job) -> Room {
         let pixels = self.header.width.saturating_mul(self.header.height);
         self.is_streamed = pixels >= STREAMED_PIXELS && job.shows_in_bar();
-        match self.is_streamed {
-            true => Draft::lazy(layout),
-            false => Draft::with_room(layout, self.header.buffer_bytes()),
-        }
+        let bytes = if self.is_streamed { 0 } else { self.header.buffer_bytes() };
+        Room { bytes, is_lazy: self.is_streamed }
     }
 
     fn fill(self: Box<Self>, image: &mut Draft, job: &Job) -> Result<(), BoxError> {
@@ -82,7 +80,12 @@ impl Header<'_> {
 
     /// Of a row as it is stored, with the byte for its filter.
     fn stride(&self) -> usize {
-        self.width * self.color.samples() + 1
+        self.filtered_pixels() * self.color.samples() + 1
+    }
+
+    /// Of a row. To the filters, the pixels that share a byte are one.
+    fn filtered_pixels(&self) -> usize {
+        self.width.div_ceil(8 / self.depth)
     }
 
     fn filtered_bytes(&self) -> usize {
@@ -102,7 +105,7 @@ impl Header<'_> {
     /// Output never overtakes input, since a band is read whole before it is written.
     #[inline(always)]
     fn unfilter<S: Simd>(&self, simd: S, buffer: &mut [u8], start: usize) -> Option<()> {
-        let (mut band, row_bytes) = (Band::new(self.width), self.width * 4);
+        let (mut band, row_bytes) = (Band::new(self.filtered_pixels()), self.width * 4);
         for top in (0..self.height).step_by(ROWS) {
             let rows = ROWS.min(self.height - top);
             self.unfilter_band(
@@ -145,6 +148,15 @@ impl Header<'_> {
 
     #[inline(always)]
     fn finish(&self, row: &[u32], out: &mut [u8]) {
+        if self.depth < 8 {
+            let mask = (1 << self.depth) - 1;
+            for (out, byte) in out.as_chunks_mut::<4>().0.chunks_mut(8 / self.depth).zip(row) {
+                for (out, shift) in out.iter_mut().zip((0..8).step_by(self.depth).rev()) {
+                    *out = self.palette[usize::from(*byte as u8) >> shift & mask].to_ne_bytes();
+                }
+            }
+            return;
+        }
         let pixels = out.as_chunks_mut::<4>().0.iter_mut().zip(row);
         match (self.color, self.palette.first_chunk::<256>()) {
             (_, Some(colors)) => {

@@ -56,7 +56,7 @@ impl Header<'_> {
     ) -> Result<Option<()>, BoxError> {
         let (zlib, chunks) = (Decompress::new(true), self.data_chunks());
         let mut inflater = Inflater { zlib, chunks, input: &[], has_ended: false };
-        let (row_bytes, mut band) = (self.width * 4, Band::new(self.width));
+        let (row_bytes, mut band) = (self.width * 4, Band::new(self.filtered_pixels()));
         let time = |file| nanos(Some(Container::Png), file, (self.height * row_bytes) as u64)[0];
         let step_rows = STEP_BYTES.div_ceil(row_bytes).next_multiple_of(ROWS);
         let mut stored = vec![0; step_rows.min(self.height) * self.stride()];

@@ -44,7 +44,9 @@ fn filtered_rows(rng: &mut Rng, row_bytes: usize, height: usize) -> Vec<u8> {
 fn random_chunks(rng: &mut Rng, spoil_rows: impl Fn(&mut Rng, &mut Vec<u8>)) -> Vec<Chunk> {
     let (color, samples) = [(0, 1), (2, 3), (3, 1), (4, 2), (6, 4)][rng.usize(..5)];
     let (width, height) = (rng.u32(1..70), rng.u32(1..30));
-    let header = [&width.to_be_bytes()[..], &height.to_be_bytes(), &[8, color, 0, 0, 0]].concat();
+    let depth = if samples == 1 { 1 << rng.u8(..4) } else { 8 };
+    let header =
+        [&width.to_be_bytes()[..], &height.to_be_bytes(), &[depth, color, 0, 0, 0]].concat();
     let mut chunks = vec![(*b"IHDR", header)];
     if color == 3 {
         let colors = rng.usize(1..=256);
@@ -61,7 +63,8 @@ fn random_chunks(rng: &mut Rng, spoil_rows: impl Fn(&mut Rng, &mut Vec<u8>)) -> 
         }
         chunks.insert(at, (*kind, data));
     }
-    let mut rows = filtered_rows(rng, width as usize * samples, height as usize);
+    let row_bytes = (width as usize * samples * usize::from(depth)).div_ceil(8);
+    let mut rows = filtered_rows(rng, row_bytes, height as usize);
     spoil_rows(rng, &mut rows);
     let mut compressor = Compressor::new(CompressionLvl::new(rng.i32(0..7)).unwrap());
     let mut stream = vec![0; compressor.zlib_compress_bound(rows.len())];
@@ -156,7 +159,7 @@ fn the_plainest_instructions_give_the_same_pixels_as_the_best() {
         let rng = &mut Rng::with_seed(seed);
         let file = file_of(&random_chunks(rng, |_, _| {}));
         let fast = Fast::new(&file).unwrap().header;
-        let rows = filtered_rows(rng, fast.width * fast.color.samples(), fast.height);
+        let rows = filtered_rows(rng, fast.stride() - 1, fast.height);
         let start = fast.buffer_bytes() - rows.len();
         let [plain, best] = [Level::baseline(), Level::new()].map(|level| {
             let mut buffer = [vec![0; start], rows.clone()].concat();
