@@ -33,9 +33,9 @@ const LARGEST_SLICE: u64 = 4 << 20;
 const SMALLEST_WINDOW: u64 = 1 << 20;
 const LARGEST_WINDOW: u64 = 32 << 20;
 /// The window that each second of budget earns, while submitting stays within the budget.
-const WINDOW_PER_SECOND: f64 = 6e9;
+const WINDOW_PER_SECOND: f64 = 6.5e9;
 /// The share of the budget that a submission aims at. Recording takes some too.
-const SUBMITTING_SHARE: f64 = 0.7;
+const SUBMITTING_SHARE: f64 = 0.5;
 /// The most that the window widens after one submission.
 const GROWTH: f64 = 1.2;
 /// A device may be this many windows behind, as it is some frames behind.
@@ -63,6 +63,7 @@ struct Recorded {
     frame: Option<wgpu::CommandBuffer>,
     /// The copies since the last submission.
     encoder: Option<wgpu::CommandEncoder>,
+    bytes: u64,
     /// Of those, and of earlier ones while the device is behind.
     leases: Vec<Lease>,
 }
@@ -197,6 +198,7 @@ impl Staging {
         let (mut recorded, staging, bytes) =
             (self.recorded.lock(), lease.staging.clone(), lease.room.size);
         recorded.leases.push(lease);
+        recorded.bytes += bytes;
         self.bytes_in_flight.fetch_add(bytes, Relaxed);
         let new = || self.device.raw.create_command_encoder(&Default::default());
         let encoder = recorded.encoder.get_or_insert_with(new);
@@ -255,21 +257,27 @@ impl Staging {
         self.serve();
     }
 
-    /// Returns how much time was down to them.
+    /// Returns the time that fewer bytes would have shortened.
     fn submit_copies(&self) -> Duration {
         let mut recorded = self.recorded.lock();
-        let (frame, encoder, began) =
-            (recorded.frame.take(), recorded.encoder.take(), Instant::now());
+        let (mut frame, encoder) = (recorded.frame.take(), recorded.encoder.take());
+        let new_bytes = std::mem::take(&mut recorded.bytes);
         drop(recorded);
-        let copies = encoder.map(wgpu::CommandEncoder::finish);
-        // With a frame, the rest of the time is that frame's. But a software adapter waits for the last copies.
-        let own = (frame.is_some() && !self.device.is_software).then(|| began.elapsed());
+        // OpenGL copies within the submission, which therefore has to be timed alone.
+        frame.take_if(|_| self.device.is_opengl).map(|frame| self.device.queue.submit([frame]));
+        // A software adapter waits in it for the last copies, if those are unfinished.
+        let waits = self.device.is_software && {
+            self.device.poll();
+            self.bytes_in_flight.load(Relaxed) > new_bytes
+        };
+        let began = Instant::now();
+        let (copies, encoding) = (encoder.map(wgpu::CommandEncoder::finish), began.elapsed());
         match (frame, copies) {
             (None, None) => self.device.poll(),
             // This also collects the finished buffers.
             (frame, copies) => _ = self.device.queue.submit(frame.into_iter().chain(copies)),
         }
-        own.unwrap_or_else(|| began.elapsed())
+        if waits || self.device.is_opengl { began.elapsed() } else { encoding }
     }
 
     fn free_a_buffer_if_idle(&self) {
