@@ -33,7 +33,7 @@ struct Pool {
 pub struct LoaderBuilder {
     source: AnySource,
     settings: AssetSettings,
-    threads: usize,
+    threads: Option<usize>,
     thread_priorities: [ThreadPriority; 2],
     clock: Clock,
     services: Services,
@@ -73,7 +73,7 @@ impl Loader {
         LoaderBuilder {
             source: source.into(),
             settings: AssetSettings::default(),
-            threads: thread::available_parallelism().map_or(1, usize::from),
+            threads: None,
             thread_priorities: [ThreadPriority::Normal, ThreadPriority::Low],
             clock: Clock::real(),
             services: Services::default(),
@@ -194,10 +194,12 @@ impl LoaderBuilder {
     /// How many assets are decoded at once. A more urgent one doesn't wait for less urgent ones to end,
     /// and while small files wait for the disk, up to 16 are read at once.
     ///
+    /// The default is one for each core. Preloads then leave one core to the frames while they upload.
+    ///
     /// With 0 no thread is started, and loading happens only inside [`Loader::pump`],
     /// [`Loader::settle`] and the `wait` methods.
     pub fn threads(mut self, threads: usize) -> Self {
-        self.threads = threads;
+        self.threads = Some(threads);
         self
     }
 
@@ -276,12 +278,15 @@ impl LoaderBuilder {
     /// Where the system can't start a thread, as [`std::thread::spawn`] does.
     pub fn build(self) -> Loader {
         let Self { source, services, limits, member_types, threads, .. } = self;
+        let spares_a_core = threads.is_none();
+        let threads =
+            threads.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from));
         let start = || {
             Runtimes::start(threads, self.thread_priorities).expect("could not start the loader")
         };
         let (runtimes, executor) = (threads > 0).then(start).unzip();
         let engine = Engine::new(
-            Config { source, services, limits, member_types },
+            Config { source, services, limits, member_types, spares_a_core },
             self.settings,
             self.clock,
             executor.unwrap_or(Executor::Inline),

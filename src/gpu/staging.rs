@@ -37,7 +37,7 @@ const WINDOW_PER_SECOND: f64 = 6.5e9;
 /// The share of the budget that a submission aims at. Recording takes some too.
 const SUBMITTING_SHARE: f64 = 0.5;
 /// The most that the window widens after one submission.
-const GROWTH: f64 = 1.2;
+const GROWTH: f64 = 1.1;
 /// A device may be this many windows behind, as it is some frames behind.
 const WINDOWS_IN_FLIGHT: u64 = 3;
 /// After this many pumps with nothing to upload, the buffers are freed, one a pump.
@@ -243,7 +243,7 @@ impl Staging {
             self.idle_pumps.store(0, Relaxed);
             let time = self.submit_copies();
             let factor =
-                (SUBMITTING_SHARE * budget.as_secs_f64() / time.as_secs_f64()).max(0.5).min(GROWTH);
+                (SUBMITTING_SHARE * budget.as_secs_f64() / time.as_secs_f64()).clamp(0.25, GROWTH);
             let tuned = (self.window.load(Relaxed) as f64 * factor) as u64;
             let window = tuned.clamp(SMALLEST_WINDOW, widest_window(budget));
             self.window.store(window, Relaxed);

@@ -68,7 +68,8 @@ impl Task {
 
     pub fn queue_on_main(&self, job: MainJob) {
         self.set_stage(Stage::Uploading);
-        self.send(move |state, task| state.queue_on_main(task, job));
+        let spares_a_core = self.engine.config().spares_a_core;
+        self.send(move |state, task| state.queue_on_main(task, job, spares_a_core));
     }
 
     pub fn fail(&self, failure: Failure) {

@@ -90,6 +90,8 @@ pub(crate) struct Config {
     pub services: Services,
     pub limits: Limits,
     pub member_types: MemberTypes,
+    /// Whether preloads take one worker fewer while they upload.
+    pub spares_a_core: bool,
 }
 
 pub(crate) struct Engine {

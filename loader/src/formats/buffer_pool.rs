@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 /// The most that lies unused.
 const MOST_FREE_BYTES: usize = 96 << 20;
 /// A buffer serves no picture that is this many times smaller, since memory limits count only the picture.
-const MOST_WASTE: usize = 4;
+const MOST_WASTE: usize = 2;
 
 /// It lives only while some asset that uses it is loading.
 #[derive(Default)]
@@ -91,10 +91,10 @@ mod test {
     #[test]
     fn it_lends_the_smallest_that_fits_without_much_waste() {
         let pool = Arc::<BufferPool>::default();
-        [300, 200, 100, 4000].into_iter().for_each(|length| give(&pool, length));
+        [290, 200, 100, 4000].into_iter().for_each(|length| give(&pool, length));
         let taken = [150, 150, 150, 5000].map(|length| pool.take(length));
         let lengths = taken.each_ref().map(|it| Some(it.as_ref()?.len()));
-        assert_eq!(lengths, [Some(200), Some(300), None, None]);
+        assert_eq!(lengths, [Some(200), Some(290), None, None]);
         drop(taken);
         assert_eq!(pool.take(150).unwrap().len(), 200);
     }

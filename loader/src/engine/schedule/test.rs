@@ -150,3 +150,19 @@ fn a_worker_takes_only_its_share_of_the_tasks_that_are_like_its_first() {
     tasks[6..].iter().for_each(|id| scheduler.queue_weighed(*id, Rank::Fresh(Reverse(0)), true));
     assert_eq!(scheduler.take_like(first, 16, |_| true), []);
 }
+
+#[test]
+fn a_spared_core_is_kept_from_preloads_alone_and_only_for_a_while() {
+    let scheduler = &mut Probes::new(2);
+    scheduler.workers_mut().spare_a_core(Duration::ZERO);
+    [Background; 2].into_iter().for_each(|priority| _ = add(scheduler, priority));
+    assert_eq!([(); 2].map(|()| start(scheduler).is_some()), [true, false]);
+
+    [High; 2].into_iter().for_each(|priority| _ = add(scheduler, priority));
+    for (task, _) in [(); 2].map(|()| start(scheduler).unwrap()) {
+        scheduler.remove(task);
+    }
+    assert_eq!(start(scheduler), None);
+    scheduler.workers_mut().tick(SECOND);
+    assert!(start(scheduler).is_some());
+}

@@ -19,6 +19,8 @@ const SILENT_AFTER: Duration = Duration::from_millis(250);
 /// A job whose thread has slept this long is replaced, up to so many at once.
 const ASLEEP_AFTER: Duration = Duration::from_secs(1);
 const MOST_ASLEEP: usize = 16;
+/// Several frames, so that it lasts from one upload to the next.
+const CORE_SPARED_FOR: Duration = Duration::from_millis(100);
 
 /// A thread can't raise its priority again, so preloads have workers of their own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -57,6 +59,7 @@ pub(crate) struct WorkerPool {
     /// While this is set, no worker is added.
     is_held: bool,
     last_tick: Duration,
+    core_spared_until: Duration,
 }
 
 struct Worker {
@@ -124,6 +127,7 @@ impl WorkerPool {
             running: [0; Priority::LEVELS],
             is_held: false,
             last_tick: Duration::ZERO,
+            core_spared_until: Duration::ZERO,
         }
     }
 
@@ -153,8 +157,15 @@ impl WorkerPool {
     /// with it until they end.
     pub fn has_room(&self, priority: Priority, is_small: bool) -> bool {
         let readers = if is_small { self.disk_waits.saturating_sub(STRAY_WAITS) } else { 0 };
-        let most = self.threads + readers;
+        let is_spared = priority.is_speculative() && self.last_tick < self.core_spared_until;
+        let most = self.threads.saturating_sub(is_spared.into()).max(1) + readers;
         self.threads == 0 || self.running_from(priority) < most
+    }
+
+    /// Has preloads take one worker fewer for a while. The frames set the pace of their uploads, so they lose
+    /// little, and the frame thread needn't share its core or wait for a lock whose holder has lost one.
+    pub fn spare_a_core(&mut self, now: Duration) {
+        self.core_spared_until = now + CORE_SPARED_FOR;
     }
 
     pub fn lane_for(&self, priority: Priority) -> Lane {
