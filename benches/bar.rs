@@ -1,14 +1,19 @@
 //! How true the bar is for levels of many shapes, on a first run and with no hints. It is sampled from
 //! outside, and the figure is its largest gap from the share of time gone.
 //!
-//!     cargo bench --bench bar [-- PART_OF_A_NAME]
+//!     cargo bench --features bake --bench bar [-- PART_OF_A_NAME]
+//!
+//! The last column is for a pack with an index, from a rehearsal.
 
 use std::io::Cursor;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use greenroom::loader::{Batch, Loader, Memory, Mesh, Priority, Throttle, Throttled};
-use greenroom::{BoxError, Image, ImageOptions, Load, LoadContext};
+use greenroom::loader::{
+    AnySource, Batch, Loader, Memory, Mesh, Pack, Priority, Throttle, Throttled,
+};
+use greenroom::tools::{PackWriter, Rehearsal};
+use greenroom::{BoxError, Bytes, Image, ImageOptions, Load, LoadContext};
 use image::ImageFormat;
 use serde_json::{Value, json};
 
@@ -59,27 +64,47 @@ const SHAPES: &[Shape] = &[
 
 fn main() {
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
-    println!("{:<46}{:>9}{:>9}  points off: median, range", "", "disk", "time");
+    println!("{:<46}{:>9}{:>9}  points off: median, range, indexed", "", "disk", "time");
     for (name, speeds, make) in SHAPES {
         if filter.as_ref().is_some_and(|filter| !name.contains(filter)) {
             continue;
         }
         let mut files = Files { memory: Memory::new(), rng: Rng::with_seed(1), count: 0 };
         let paths = make(&mut files);
+        let pack = with_index(&files.memory, &paths).expect("the files are sound");
         for speed in *speeds {
-            let mut runs = [(); ROUNDS].map(|()| run(&files.memory, &paths, *speed));
+            let mut runs = [(); ROUNDS].map(|()| run(files.memory.clone(), &paths, *speed));
             runs.sort_by(|a, b| a.0.total_cmp(&b.0));
             let [(least, _), (median, time), (most, _)] =
                 [0, ROUNDS / 2, ROUNDS - 1].map(|n| runs[n]);
             let disk = speed.map_or("memory".into(), |speed| format!("{speed} MB/s"));
-            println!("{name:<46}{disk:>9}{time:>9.2?}  {median:4.1}, {least:.1} to {most:.1}");
+            let mut indexed = [(); ROUNDS].map(|()| run(pack.clone(), &paths, *speed).0);
+            indexed.sort_by(f64::total_cmp);
+            let (range, indexed) = (format!("{least:.1} to {most:.1}"), indexed[ROUNDS / 2]);
+            println!("{name:<46}{disk:>9}{time:>9.2?}  {median:4.1}, {range:<13} {indexed:4.1}");
         }
     }
 }
 
+/// The rehearsal loads every picture as an `Image`, so none is baked.
+fn with_index(files: &Memory, paths: &[String]) -> Result<Pack, BoxError> {
+    let (folder, mut rehearsal) =
+        (tempfile::tempdir()?, Rehearsal::of_loader(Loader::new(files.clone())));
+    rehearsal.assets("all", |batch| paths.iter().for_each(|path| list(batch, path)));
+    for path in rehearsal.files("*")? {
+        std::fs::write(
+            folder.path().join(path.as_str()),
+            &*rehearsal.loader().load::<Bytes>(&path).wait()?,
+        )?;
+    }
+    let out = folder.path().join("all.zip");
+    PackWriter::new(folder.path()).as_used_by(&rehearsal).bake(&out, |_| ())?;
+    Ok(Pack::from_bytes(std::fs::read(out)?)?)
+}
+
 /// Gives the gap in points, and the load's time.
-fn run(files: &Memory, paths: &[String], speed: Option<f64>) -> (f64, Duration) {
-    let loader = Loader::new(Throttled::new(files.clone(), Throttle::new(speed)));
+fn run(files: impl Into<AnySource>, paths: &[String], speed: Option<f64>) -> (f64, Duration) {
+    let loader = Loader::new(Throttled::new(files, Throttle::new(speed)));
     let (batch, mut bar, began) = (loader.batch(Priority::Parked), Vec::new(), Instant::now());
     paths.iter().for_each(|path| list(&batch, path));
     batch.set_priority(Priority::High);

@@ -1,6 +1,7 @@
 //! What the baker in `greenroom` and the loader have to agree on. This is no part of the API.
 
 pub use crate::formats::image::resample::bilinear;
+pub use crate::source::pack_index::{PACK_INDEX, write_pack_index};
 
 /// The KTX2 key that marks a baked picture.
 pub const PICTURE_KEY: &str = "GreenroomBake";

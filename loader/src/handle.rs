@@ -101,6 +101,7 @@ impl<T: Load> Handle<T> {
             extras.refusal = Some(Failure::new(ErrorKind::BadPath, error));
             AssetPath::label(text)
         });
+        let is_internal = extras.is_internal;
         let Requested { entry, owner, has_arrived, interim } =
             engine.request(request_for::<T>(path, options), requester, Location::caller(), extras);
         let mut claim = Claim::new(engine, entry, owner);
@@ -111,7 +112,7 @@ impl<T: Load> Handle<T> {
         {
             log.note_dependency(claim.source_of_value().input_log().clone());
         }
-        trace::requested(engine, claim.source_of_value(), requester);
+        trace::requested(engine, claim.source_of_value(), requester, is_internal);
         Self { claim: Arc::new(claim), _type: PhantomData }
     }
 

@@ -84,9 +84,17 @@ pub(crate) fn picture(task: &Task, size: (u32, u32), options: ImageOptions) {
     record(task, |asset| (asset.picture, asset.options) = (Some(size), options));
 }
 
-pub(crate) fn requested(engine: &Engine, entry: &Arc<Entry>, requester: Requester) {
+pub(crate) fn requested(
+    engine: &Engine,
+    entry: &Arc<Entry>,
+    requester: Requester,
+    is_internal: bool,
+) {
     let asker = if let Requester::Asset(parent) = requester { Some(&parent.entry) } else { None };
-    engine.recorder().note(|open| open.note_request(entry, asker));
+    engine.recorder().note(|open| {
+        open.note_request(entry, asker);
+        open.asset(entry).is_internal = is_internal;
+    });
     let by = asker.map(|asker| asker.number);
     tracing::debug!(name: "requested", target: TARGET, asset = entry.number, path = entry.path().as_str(), by);
 }

@@ -35,8 +35,8 @@ impl<W: Write + Seek> ZipFile<W> {
         name: &str,
         bytes: &[u8],
         may_deflate: bool,
-    ) -> Result<(), BoxError> {
-        self.add(name, bytes, bytes.len() as u64, self.deflates && may_deflate).map(drop)
+    ) -> Result<u64, BoxError> {
+        self.add(name, bytes, bytes.len() as u64, self.deflates && may_deflate)
     }
 
     #[cfg(feature = "bake")]

@@ -107,3 +107,44 @@ fn senseless_drawing_is_harmless() {
     game.step();
     assert_eq!(*frames.borrow(), 1);
 }
+
+#[test]
+fn every_frame_carries_a_full_window_whichever_call_ends_it() {
+    let endings: [fn(&mut Runtime, &wgpu::TextureView); 3] =
+        [|_, _| (), Runtime::render_to, |game, _| game.rest(Duration::ZERO)];
+    for ending in endings {
+        let files = Memory::new().with("big.png", png(2048, 1024, |_, _| [9; 4]));
+        // The narrowest window, of 1 MiB.
+        let tight = Duration::from_micros(100);
+        let mut game = Harness::new(Game::new(files).upload_budget(tight, tight)).unwrap();
+        let target = game.gpu().offscreen_target(UVec2::ONE, wgpu::TextureFormat::Rgba8UnormSrgb);
+        let (handle, mut frames) = (game.loader().load::<Texture>("big.png"), 0);
+        while !matches!(handle.get(), LoadState::Ready(_)) {
+            game.settle();
+            game.update(Duration::ZERO).unwrap();
+            game.settle();
+            ending(&mut game, &target);
+            game.settle();
+            frames += 1;
+            assert!(frames <= 8);
+        }
+        // Only the first frame may pump at both of its ends.
+        assert!(frames >= 7);
+    }
+}
+
+#[test]
+fn a_texture_is_cached_without_a_second_read() {
+    let (folder, files) =
+        (tempfile::tempdir().unwrap(), Memory::new().with("a.png", png(256, 256, |_, _| [9; 4])));
+    for (reads, hits) in [(1, 0), (0, 1)] {
+        let disk = Gated::new(files.clone());
+        let game = Game::new(disk.clone()).cache(Cache::in_folder(folder.path()));
+        let mut game = Harness::new(game).unwrap();
+        let batch = game.loader().batch(greenroom::loader::Priority::Normal);
+        batch.load::<Texture>("a.png");
+        game.run_until(|_| batch.progress().is_done());
+        game.loader().flush_cache().unwrap();
+        assert_eq!((disk.reads().len(), batch.progress().cache_hits), (reads, hits));
+    }
+}

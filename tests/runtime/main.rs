@@ -1,6 +1,8 @@
 //! The runtime, through its public API. One binary, because each costs a link.
 
 mod audio;
+#[cfg(feature = "bake")]
+mod bake;
 mod bindings;
 mod budget;
 mod cli;

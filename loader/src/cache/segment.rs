@@ -158,7 +158,7 @@ mod test {
         let picture = Image::from_pixels(8, 8, pixels, ImageOptions::new().mips(true)).unwrap();
         let flac = include_bytes!("../../tests/fixtures/tone.flac");
         let sound = Pcm::decode(flac[..].into(), &Job::default()).unwrap();
-        let pinned = (2, 156_981_071_280_537_493, 13_915_580_663_470_369_841);
+        let pinned = (3, 3_574_013_545_714_881_994, 13_915_580_663_470_369_841);
         assert_eq!((REVISION, digest(&picture), digest(&sound)), pinned);
     }
 }

@@ -69,7 +69,12 @@ impl Task {
     pub fn queue_on_main(&self, job: MainJob) {
         self.set_stage(Stage::Uploading);
         let spares_a_core = self.engine.config().spares_a_core;
-        self.send(move |state, task| state.queue_on_main(task, job, spares_a_core));
+        self.send(move |state, task| {
+            state.queue_on_main(task, job);
+            if spares_a_core {
+                state.spare_a_core_for_frames();
+            }
+        });
     }
 
     pub fn fail(&self, failure: Failure) {

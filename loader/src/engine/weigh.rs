@@ -9,7 +9,7 @@ use super::Task;
 use super::priority_queue::Rank;
 use super::progress::{ClassKey, DependencyHint, Step, Weight, Work};
 use crate::cache::{FileId, ForecastKey, Found};
-use crate::{Bytes, FileInfo, io};
+use crate::{Bytes, FileInfo, Stat, io};
 
 const HEAD_BYTES: usize = 256;
 /// For a smaller file, looking at its head would take a good part of loading it.
@@ -67,15 +67,13 @@ impl Task {
     pub(super) async fn weigh(self: Arc<Self>) -> Weight {
         let (request, path, cache) = (&self.entry.request, self.path(), self.engine.cache());
         self.input_log().inspect(|log| log.begin_attempt());
-        let (stated, id) = match &self.embedded {
-            Some(_) => (None, self.entry.part),
+        let stat = match self.embedded.is_none() && request.has_file() {
             // A file that can't be measured fails when it is read, with the better message.
-            None if request.has_file() => match io::stat(&self, path).await {
-                Ok(stat) => (Some(stat.size()), FileId::of(path, stat)),
-                Err(_) => (None, None),
-            },
-            None => (None, None),
+            true => io::stat(&self, path).await.ok(),
+            false => None,
         };
+        let stated = stat.map(Stat::size);
+        let id = self.entry.part.or_else(|| FileId::of(path, stat?));
         let found = cache.and_then(|cache| cache.find_any(&self.engine, id));
         let cached = found.as_ref().map(Found::size);
         let to_read = stated.unwrap_or(0);
@@ -99,7 +97,11 @@ impl Task {
             // A switch has listed the dependencies that it changes, and the others are loaded.
             forecast: (self.entry.open_mark().map(|_| Work::default()))
                 .or_else(|| cache?.forecast(&self.engine, self.forecast_key()))
-                .or(cost.dependency_bytes.map(Work::of_files)),
+                .or_else(|| {
+                    stat.and_then(|it| it.dependency_bytes)
+                        .or(cost.dependency_bytes)
+                        .map(Work::of_files)
+                }),
         });
         let work = Work::of_asset(to_read, cost);
         let class = ClassKey::new(request.type_name(), path, work[Step::Decode], cached.is_some());

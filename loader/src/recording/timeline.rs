@@ -30,6 +30,8 @@ pub struct Timeline {
     pub cached_inputs: Vec<AssetPath>,
     /// The cargo features of the optional codecs that it needs.
     pub features: Vec<String>,
+    /// Whether the loader itself asked for it, as the cache's writer does.
+    pub is_internal: bool,
     /// Whether all claims on it have been dropped since, as those on a model's buffer are.
     pub is_released: bool,
     /// Each step from when it was begun until it ended, with its waits.

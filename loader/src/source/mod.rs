@@ -7,6 +7,7 @@ mod location;
 mod memory;
 mod near_misses;
 mod pack;
+pub(crate) mod pack_index;
 mod read_context;
 mod spelling;
 mod stacked;

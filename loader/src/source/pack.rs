@@ -9,6 +9,7 @@ use zip::{CompressionMethod, ZipArchive};
 
 use super::location::Location;
 use super::near_misses::NearMisses;
+use super::pack_index::{self, LARGEST_INDEX, PACK_INDEX};
 use super::{PIECE, folder, is_listed, not_found};
 use crate::cache::{FileId, fingerprint};
 use crate::{AssetPath, Bytes, ReadContext, Source, Stat};
@@ -34,6 +35,7 @@ struct Opened {
     name: String,
     archive: Archive,
     entries: HashMap<AssetPath, Entry>,
+    dependency_bytes: HashMap<AssetPath, u64>,
     /// The first name that is not UTF-8, as it reads in the code page of DOS.
     legacy_name: Option<String>,
     /// Made when the first file is missed.
@@ -123,6 +125,7 @@ impl Pack {
         }
         Ok(Self(Arc::new(Opened {
             name,
+            dependency_bytes: read_index(archive.clone()).unwrap_or_default(),
             archive,
             entries,
             legacy_name,
@@ -189,7 +192,9 @@ impl Pack {
 impl Source for Pack {
     async fn stat(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Stat> {
         let Entry { size, checksum, .. } = self.entry(path)?;
-        let (stat, version) = (Stat::new(size), self.0.version.filter(|_| cx.wants_version()));
+        let stat =
+            Stat::new(size).with_dependency_bytes(self.0.dependency_bytes.get(path).copied());
+        let version = self.0.version.filter(|_| cx.wants_version());
         Ok(version.map_or(stat, |version| stat.with_version((version, checksum))))
     }
 
@@ -214,6 +219,12 @@ impl Source for Pack {
     ) -> io::Result<Vec<AssetPath>> {
         Ok(self.listed(folder, depth))
     }
+}
+
+fn read_index(mut archive: Archive) -> Option<HashMap<AssetPath, u64>> {
+    let mut file = Vec::new();
+    archive.by_name(PACK_INDEX).ok()?.take(LARGEST_INDEX).read_to_end(&mut file).ok()?;
+    pack_index::read(&file)
 }
 
 /// Never takes more than the stated `size`, whatever the data inflates to.

@@ -7,12 +7,14 @@ use crate::cache::fingerprint;
 pub struct Stat {
     size: u64,
     pub(crate) version: Option<[u64; 2]>,
+    /// The size of the files that it names, where a pack's index says.
+    pub(crate) dependency_bytes: Option<u64>,
 }
 
 impl Stat {
     /// A file of `size` bytes.
     pub fn new(size: u64) -> Self {
-        Self { size, version: None }
+        Self { size, version: None, dependency_bytes: None }
     }
 
     /// Adds a value that differs whenever the file's content does, such as a checksum or an ETag.
@@ -20,6 +22,10 @@ impl Stat {
     #[must_use]
     pub fn with_version(self, version: impl Hash) -> Self {
         Self { version: Some(fingerprint(version)), ..self }
+    }
+
+    pub(crate) fn with_dependency_bytes(self, dependency_bytes: Option<u64>) -> Self {
+        Self { dependency_bytes, ..self }
     }
 
     /// In bytes.

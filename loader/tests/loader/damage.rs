@@ -32,6 +32,7 @@ fn pictures() -> Samples {
         ("BC6H DDS", dx10(flat(8), 96, &[0x55; 64])),
         ("masked DDS", dds(flat(2), [0x41, 0, 16, 0xF00, 0xF0, 0xF, 0xF000], &[7; 8])),
         ("KTX2", ktx2(flat(2), 43, [1, 1, 2], true, &[vec![7; 16], vec![8; 4]])),
+        ("baked", crate::baked::file("odd.png")),
         ("32-bit BMP", bmp(2, &[[1, 2, 3, 4]; 2])),
         ("24-bit TGA", tga(false, 8, &[1, 2, 3])),
         ("grey DDS", dds(flat(2), [0x2_0001, 0, 16, 0xFF, 0, 0, 0xFF << 24], &[7; 8])),

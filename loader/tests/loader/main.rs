@@ -1,5 +1,6 @@
 //! The loader, through its public API.
 
+mod baked;
 mod bar;
 mod cache;
 mod claims;

@@ -129,15 +129,13 @@ mod test {
     fn a_hidden_colour_gives_way_to_those_that_show() {
         let (grey, red, hidden) = ([140, 140, 140, 255], [230, 0, 0, 255], [0, 255, 255, 0]);
         let block: Block = std::array::from_fn(|i| [grey, red, hidden][i % 3]);
-        let mut out = [Encoded::default()];
-        encode_batch(&[block], Alpha::Opacity, &mut out).unwrap();
-        let shown = block.iter().zip(decode(&out[0])).filter(|(before, _)| before[3] > 0);
-        for (before, after) in shown {
-            assert!(
-                (0..4).all(|c| before[c].abs_diff(after[c]) <= 24),
-                "{before:?} became {after:?}"
-            );
-        }
+        let [weighted, plain] = [Alpha::Opacity, Alpha::Other].map(|alpha| {
+            let mut out = [Encoded::default()];
+            encode_batch(&[block], alpha, &mut out).unwrap();
+            let shown = block.iter().zip(decode(&out[0])).filter(|(before, _)| before[3] > 0);
+            shown.flat_map(|(before, after)| alpha.squared_errors(*before, after)).sum::<u32>()
+        });
+        assert!(4 * weighted < plain, "{weighted} {plain}");
     }
 
     #[test]

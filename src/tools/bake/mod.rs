@@ -20,10 +20,11 @@ mod summary;
 mod survey;
 mod usage;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::{Seek, Write};
 use std::path::Path;
 
+use greenroom_loader::baking::{PACK_INDEX, write_pack_index};
 use greenroom_loader::{AssetPath, BoxError, Bytes, FileKind};
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -44,7 +45,6 @@ const FILES_AHEAD: usize = 8;
 /// What has to be done to one file.
 #[derive(Debug)]
 enum Plan {
-    Copy,
     Picture(Usage),
     /// By the numbers of the pictures inside it.
     Model(BTreeMap<usize, Usage>),
@@ -61,7 +61,9 @@ struct BakedFile {
 /// A folder's files, in the pack's order.
 pub(super) struct Baker<'a> {
     folder: &'a Path,
-    files: Vec<(AssetPath, Plan)>,
+    /// One without a plan is copied.
+    files: Vec<(AssetPath, Option<Plan>)>,
+    survey: Survey,
 }
 
 /// What [`Baker::write`] has done.
@@ -93,11 +95,12 @@ impl<'a> Baker<'a> {
                     Plan::Model(usages.into_iter().map(|(n, it)| (n, it.and(named))).collect())
                 }
                 None if is_picture => Plan::Picture(usage.and(named)),
-                None => Plan::Copy,
+                None => return (path, None),
             };
-            (path, plan)
+            (path, Some(plan))
         };
-        Self { folder, files: paths.into_iter().map(plan).collect() }
+        let files = paths.into_iter().map(plan).collect();
+        Self { folder, files, survey }
     }
 
     /// `earlier` is where the pack that this replaces may be.
@@ -110,34 +113,29 @@ impl<'a> Baker<'a> {
         let (earlier, mut record) = (EarlierPack::open(earlier), Record::new());
         let size =
             |path: &AssetPath| self.folder.join(path.as_str()).metadata().map_or(0, |it| it.len());
-        let is_baked = |(_, plan): &&(AssetPath, Plan)| !matches!(plan, Plan::Copy);
-        let (whole, done) = (
-            self.files.iter().filter(is_baked).map(|(path, _)| size(path)).sum::<u64>(),
-            Mutex::new(0),
-        );
-        let mut totals = Totals {
-            input_bytes: self.files.iter().map(|(path, _)| size(path)).sum(),
-            ..Totals::default()
-        };
+        let mut sizes = HashMap::from_iter(self.files.iter().map(|(path, _)| (path, size(path))));
+        let mut totals = Totals { input_bytes: sizes.values().sum(), ..Totals::default() };
+        let to_bake = self.files.iter().filter(|(_, plan)| plan.is_some());
+        let (whole, done) = (to_bake.map(|(path, _)| sizes[path]).sum::<u64>(), Mutex::new(0));
+
         for files in self.files.chunks(FILES_AHEAD * rayon::current_num_threads()) {
             let baked = files.par_iter().with_max_len(1).map(|(path, plan)| {
-                if matches!(plan, Plan::Copy) {
-                    return Ok(None);
-                }
+                let Some(plan) = plan else { return Ok(None) };
                 let baked = self.bake(path, plan, earlier.as_ref());
                 // The lock keeps the fractions in order.
                 let mut done = done.lock();
-                *done += size(path);
-                progress((*done as f32 / whole.max(1) as f32).min(1.0));
+                *done += sizes[path];
+                progress(*done as f32 / whole.max(1) as f32);
                 baked.map(Some).map_err(|error| format!("baking {path}: {error}"))
             });
             for ((path, _), baked) in files.iter().zip(baked.collect::<Result<Vec<_>, _>>()?) {
-                match baked.as_ref().and_then(|baked| baked.bytes.as_ref()) {
+                let packed_bytes = match baked.as_ref().and_then(|baked| baked.bytes.as_ref()) {
                     Some(bytes) => {
                         zip.add_bytes(path.as_str(), bytes, !bytes.starts_with(&::ktx2::MAGIC))?
                     }
-                    None => _ = zip.add_file(self.folder, path)?,
-                }
+                    None => zip.add_file(self.folder, path)?,
+                };
+                sizes.insert(path, packed_bytes);
                 if let Some(baked) = baked {
                     totals.add(path, &baked);
                     let entry = baked.bytes.map(|bytes| (path.to_string(), record::hash(&bytes)));
@@ -146,6 +144,7 @@ impl<'a> Baker<'a> {
             }
         }
         zip.add_deflated(record::PATH, &serde_json::to_vec(&record)?)?;
+        zip.add_deflated(PACK_INDEX, &write_pack_index(&self.survey.dependency_bytes(&sizes)))?;
         totals.pictures.sort_by(|a, b| a.0.cmp(&b.0));
         progress(1.0);
         Ok(totals)
@@ -169,7 +168,6 @@ impl<'a> Baker<'a> {
         }
         let mut baked = BakedFile { key, bytes: None, pictures: Vec::new(), is_reused: false };
         match plan {
-            Plan::Copy => {}
             Plan::Picture(usage) => {
                 let (bytes, outcome) = picture::bake(&file, *usage)?;
                 (baked.bytes, baked.pictures) = (bytes, vec![(None, outcome)]);

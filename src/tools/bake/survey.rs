@@ -40,7 +40,9 @@ impl Load for Probe {
 impl Survey {
     /// Takes in one rehearsed load.
     pub fn add_load(&mut self, recording: &Recording) {
-        for asset in recording.assets.iter().filter(|asset| asset.error.is_none()) {
+        for asset in
+            recording.assets.iter().filter(|asset| asset.error.is_none() && !asset.is_internal)
+        {
             let is_texture =
                 [type_name::<Texture>(), type_name::<Sky>()].contains(&asset.type_name);
             // An engine's own texture type shows that it is one by taking blocks.
@@ -118,6 +120,18 @@ impl Survey {
         paths.sort_by(|a, b| (levels_of.get(a), a).cmp(&(levels_of.get(b), b)));
     }
 
+    /// For each file that names others or is known not to, the size of those at any depth.
+    pub fn dependency_bytes(&self, sizes: &HashMap<&AssetPath, u64>) -> BTreeMap<&str, u64> {
+        let packed = self.needs.iter().filter(|(path, _)| sizes.contains_key(path));
+        let totals = packed.map(|(path, named)| {
+            let others = self.reached_from(named).into_iter().filter(|other| *other != path);
+            (path, others.filter_map(|other| sizes.get(other)).sum())
+        });
+        // The loader knows that pictures and sounds have none, and looks into a model first thing.
+        let is_news = |(path, _): &(&AssetPath, u64)| FileKind::of_path(path).is_none();
+        totals.filter(is_news).map(|(path, bytes)| (path.as_str(), bytes)).collect()
+    }
+
     fn reached_from<'a>(&'a self, first: &'a BTreeSet<AssetPath>) -> BTreeSet<&'a AssetPath> {
         let (mut reached, mut next) = (BTreeSet::new(), Vec::from_iter(first));
         while let Some(path) = next.pop() {
@@ -184,7 +198,7 @@ impl Survey {
     fn add_needs(&mut self, recording: &Recording) {
         let path_of = |index: &usize| AssetPath::new(&recording.assets[*index].path).ok();
         for (index, asset) in recording.assets.iter().enumerate() {
-            if let Some(path) = path_of(&index).filter(|_| !asset.needs.is_empty()) {
+            if let Some(path) = path_of(&index).filter(|_| asset.cached_inputs.is_empty()) {
                 self.needs.entry(path).or_default().extend(asset.needs.iter().filter_map(path_of));
             }
         }

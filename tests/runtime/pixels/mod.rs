@@ -1,6 +1,8 @@
 //! What is really drawn, on whatever adapter there is. Without one, these fail and say what to
 //! install.
 
+#[cfg(feature = "bake")]
+mod baked;
 mod drawing;
 mod formats;
 mod loading;
@@ -9,6 +11,7 @@ mod quality;
 mod reload;
 mod seams;
 mod transitions;
+mod uploads;
 
 use std::sync::LazyLock;
 

@@ -12,6 +12,8 @@ pub(super) struct Lineage {
     is_unreported: bool,
     /// Whether the parent's forecast includes it.
     is_forecast: bool,
+    /// What was taken off that forecast when it was weighed.
+    deducted: Work,
     /// Its requests since it last waited for one.
     requests: u32,
     unweighed_children: u32,
@@ -62,20 +64,14 @@ impl ProgressTracker {
         this_time[Step::Read] *= u64::from(!it.is_cache_hit);
         this_time[Step::Decode] = asset.busy.as_nanos() as u64;
         let own = as_hit.map_or(this_time, |nanos| Work([0, nanos, it.expected[Step::Upload]]));
-        let is_forecast = asset.lineage.is_forecast;
+        let Lineage { is_forecast, deducted, .. } = asset.lineage;
         if let Some(parent) =
             asset.lineage.parent.filter(|parent| self.assets.contains_key(*parent))
         {
             let sum = &mut self.assets[parent].lineage.next_time;
             *sum = *sum + own + beneath;
             if is_forecast {
-                self.update(parent, |it| {
-                    if let Some(forecast) =
-                        it.hidden.as_mut().and_then(|hidden| hidden.forecast.as_mut())
-                    {
-                        *forecast = forecast.less(this_time + beneath);
-                    }
-                });
+                self.reduce_forecast(parent, (this_time + beneath).less(deducted));
             }
         }
         it.hidden.map(|_| beneath)
@@ -103,8 +99,31 @@ impl ProgressTracker {
             self.update(parent, |it| {
                 it.hidden.iter_mut().for_each(|it| it.found = it.found + work)
             });
+            self.deduct_from_forecast(parent, id, work);
             self.drop_forecast_if_known(parent);
         }
+    }
+
+    /// The child now stands for that work itself, so it would count twice.
+    fn deduct_from_forecast(&mut self, parent: AssetId, child: AssetId, mut work: Work) {
+        let child = &mut self.assets[child];
+        if self.costs.is_cached(child.contribution.class) {
+            // A forecast has no read for it.
+            work[Step::Read] =
+                work[Step::Read].saturating_sub(child.contribution.expected[Step::Read]);
+        }
+        if child.lineage.is_forecast {
+            child.lineage.deducted = work;
+            self.reduce_forecast(parent, work);
+        }
+    }
+
+    fn reduce_forecast(&mut self, id: AssetId, work: Work) {
+        self.update(id, |it| {
+            if let Some(forecast) = it.hidden.as_mut().and_then(|hidden| hidden.forecast.as_mut()) {
+                *forecast = forecast.less(work);
+            }
+        });
     }
 
     /// A level whose one file is a tileset has no more in store once the tileset has none.

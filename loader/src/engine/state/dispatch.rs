@@ -211,6 +211,12 @@ impl State {
         self.limiter.release_silent_reads(self.clock.now());
     }
 
+    pub fn spare_a_core_for_frames(&mut self) {
+        if self.backlog.has_frames {
+            self.scheduler.workers_mut().spare_a_core(self.clock.now());
+        }
+    }
+
     pub fn note_frames(&mut self) {
         self.backlog.has_frames = true;
     }

@@ -127,12 +127,9 @@ impl State {
         }
     }
 
-    pub fn queue_on_main(&mut self, task: TaskId, job: MainJob, spares_a_core: bool) {
+    pub fn queue_on_main(&mut self, task: TaskId, job: MainJob) {
         let Some(id) = self.asset_of(task) else { return self.effects.discard(job) };
         self.scheduler.push_main_job(task, job);
-        if spares_a_core && self.backlog.has_frames {
-            self.scheduler.workers_mut().spare_a_core(self.clock.now());
-        }
         self.progress.begin_upload(id, self.clock.now());
         self.progress.touch(id);
     }

@@ -264,3 +264,46 @@ pub(super) fn upright_size((width, height): (u32, u32), orientation: Orientation
         _ => (width, height),
     }
 }
+
+#[cfg(test)]
+mod test {
+    use memmap2::MmapMut;
+
+    use super::*;
+
+    #[test]
+    fn no_decoder_leaves_anything_of_the_picture_that_had_its_buffer() {
+        let pixel = |x: u32, y: u32| [x as u8, y as u8, 9, if x > y { 0 } else { 255 }].into();
+        let picture = image::DynamicImage::from(image::RgbaImage::from_fn(203, 101, pixel));
+        let pictures = [
+            picture.to_rgb8().into(),
+            picture.to_luma8().into(),
+            picture.to_rgba16().into(),
+            picture,
+        ];
+        let mut decoded = 0;
+        for (format, picture) in
+            ImageFormat::all().flat_map(|it| pictures.iter().map(move |picture| (it, picture)))
+        {
+            let mut file = std::io::Cursor::new(Vec::new());
+            if picture.write_to(&mut file, format).is_err() {
+                continue;
+            }
+            let decode = |pool| {
+                let opened =
+                    Opened::new(file.get_ref(), ImageOptions::new().mips(true), &Limits::default());
+                opened.unwrap().decode(&Job::default(), pool).unwrap()
+            };
+            let (pool, fresh) = (Arc::<BufferPool>::default(), decode(None));
+            pool.adopt(MmapMut::map_anon(150_000).unwrap()).fill(0xAA);
+            let reused = decode(Some(&pool));
+            assert!(
+                reused == fresh && pool.take(100_000).is_none(),
+                "{format:?} of {:?}",
+                picture.color()
+            );
+            decoded += 1;
+        }
+        assert!(decoded > 15);
+    }
+}

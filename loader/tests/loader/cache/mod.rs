@@ -1,6 +1,7 @@
 //! The decoded cache. Each `Shelf::visit` stands for one run of a game.
 
 mod hits;
+mod own_types;
 mod room;
 mod trouble;
 
