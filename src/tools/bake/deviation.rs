@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// The side of the squares in which errors are summed.
 const SQUARE: usize = 8;
-pub const FULL_WEIGHT: u32 = 16;
+pub const FULL_WEIGHT: u32 = 64;
 
 /// What a picture's alpha stands for, and so whether anyone sees the colour of a clear pixel.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,7 +29,7 @@ impl Alpha {
 }
 
 /// The root mean square error of a baked picture's worst channel, in levels of 255. The colour of a clear
-/// pixel counts a quarter.
+/// pixel counts an eighth.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Deviation {

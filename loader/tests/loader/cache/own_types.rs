@@ -159,6 +159,7 @@ fn each_version_set_of_options_and_path_has_its_own_entry() {
     for made in [7, 0] {
         let run = Run::of(&shelf);
         let load = |path, options| run.loader.load_with::<Digest>(path, options).wait().unwrap();
+        let _shared = load("b.txt", false);
         let texts = [load("a.txt", false), load("a.txt", true), load("sub/a.txt", false)];
         assert_eq!(texts.each_ref().map(|it| &*it.0), ["one", "ONE", "two"]);
         let _later = run.loader.load::<Digest<2>>("a.txt").wait().unwrap();

@@ -23,7 +23,7 @@ use crate::formats::image::decode::Decoder;
 use crate::formats::image::{Draft, Layout, PixelFormat, Room};
 use crate::{BoxError, Job};
 use chunks::Header;
-use unfilter::{Band, PAETH, ROWS};
+use unfilter::{Band, NONE, PAETH, ROWS};
 
 const OPAQUE: u32 = u32::from_ne_bytes([0, 0, 0, 255]);
 
@@ -99,7 +99,33 @@ impl Header<'_> {
         let inflated =
             INFLATER.with_borrow_mut(|it| it.zlib_decompress(&stream, &mut buffer[start..]));
         (inflated == Ok(self.filtered_bytes())).then_some(())?;
+        // Most files with a palette use no filter.
+        let mut filters = buffer[start..].iter().step_by(self.stride());
+        if !self.palette.is_empty() && filters.all(|filter| *filter == NONE) {
+            self.look_up_unfiltered(buffer, start);
+            return Some(());
+        }
         dispatch!(Level::new(), simd => self.unfilter(simd, buffer, start))
+    }
+
+    fn look_up_unfiltered(&self, buffer: &mut [u8], start: usize) {
+        // The last rows of the output lie over their own input.
+        let (mut row, row_bytes) = (vec![0; self.filtered_pixels()], self.width * 4);
+        for y in 0..self.height {
+            row.copy_from_slice(&buffer[start + y * self.stride()..][1..self.stride()]);
+            self.look_up(&row, |byte| byte, &mut buffer[y * row_bytes..][..row_bytes]);
+        }
+    }
+
+    #[inline(always)]
+    fn look_up<T: Copy>(&self, row: &[T], byte: impl Fn(T) -> u8, out: &mut [u8]) {
+        let (bytes, out) = (row.iter().map(|it| byte(*it)), out.as_chunks_mut().0);
+        match self.depth {
+            1 => look_up::<8>(&self.palette, bytes, out),
+            2 => look_up::<4>(&self.palette, bytes, out),
+            4 => look_up::<2>(&self.palette, bytes, out),
+            _ => look_up::<1>(&self.palette, bytes, out),
+        }
     }
 
     /// Output never overtakes input, since a band is read whole before it is written.
@@ -148,25 +174,35 @@ impl Header<'_> {
 
     #[inline(always)]
     fn finish(&self, row: &[u32], out: &mut [u8]) {
-        if self.depth < 8 {
-            let mask = (1 << self.depth) - 1;
-            for (out, byte) in out.as_chunks_mut::<4>().0.chunks_mut(8 / self.depth).zip(row) {
-                for (out, shift) in out.iter_mut().zip((0..8).step_by(self.depth).rev()) {
-                    *out = self.palette[usize::from(*byte as u8) >> shift & mask].to_ne_bytes();
-                }
-            }
-            return;
+        if !self.palette.is_empty() {
+            return self.look_up(row, |byte| byte as u8, out);
         }
         let pixels = out.as_chunks_mut::<4>().0.iter_mut().zip(row);
-        match (self.color, self.palette.first_chunk::<256>()) {
-            (_, Some(colors)) => {
-                pixels.for_each(|(out, at)| *out = colors[*at as u8 as usize].to_ne_bytes());
-            }
-            (ColorType::Rgb | ColorType::Grayscale, _) => {
+        match self.color {
+            ColorType::Rgb | ColorType::Grayscale => {
                 pixels.for_each(|(out, pixel)| *out = (pixel | OPAQUE).to_ne_bytes());
             }
             _ => out.copy_from_slice(bytemuck::cast_slice(row)),
         }
+    }
+}
+
+/// Each byte has `N` indices, the first in its highest bits.
+#[inline(always)]
+fn look_up<const N: usize>(
+    palette: &[u32],
+    mut bytes: impl Iterator<Item = u8>,
+    out: &mut [[u8; 4]],
+) {
+    let (depth, (whole, rest)) = (8 / N, out.as_chunks_mut::<N>());
+    let palette = &palette[..1 << depth];
+    let colors = |byte: u8| -> [[u8; 4]; N] {
+        let index = |i: usize| usize::from(byte) >> (8 - depth * (i + 1)) & (palette.len() - 1);
+        std::array::from_fn(|i| palette[index(i)].to_ne_bytes())
+    };
+    whole.iter_mut().zip(&mut bytes).for_each(|(out, byte)| *out = colors(byte));
+    if let Some(byte) = bytes.next() {
+        rest.copy_from_slice(&colors(byte)[..rest.len()]);
     }
 }
 

@@ -10,7 +10,7 @@ pub(super) const ROWS: usize = 8;
 /// The pixels of each row that are loaded at once.
 const STEP: usize = 4;
 
-const NONE: u8 = 0;
+pub(super) const NONE: u8 = 0;
 const SUB: u8 = 1;
 const UP: u8 = 2;
 const AVERAGE: u8 = 3;
