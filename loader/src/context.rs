@@ -2,6 +2,7 @@ use std::any::Any;
 use std::future::pending;
 use std::hash::Hash;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -19,13 +20,14 @@ use crate::{
 /// threads.
 pub struct LoadContext {
     task: Arc<Task>,
-    /// Where the asset [expects an upload](Self::expect_upload).
+    expects_upload: AtomicBool,
+    /// From its decode on, so that an asset which waits for memory keeps none.
     buffers: OnceLock<Arc<BufferPool>>,
 }
 
 impl LoadContext {
     pub(crate) fn new(task: Arc<Task>) -> Self {
-        Self { task, buffers: OnceLock::new() }
+        Self { task, expects_upload: false.into(), buffers: OnceLock::new() }
     }
 
     pub(crate) fn task(&self) -> &Arc<Task> {
@@ -118,11 +120,15 @@ impl LoadContext {
     /// serves the next one, and the cache keeps the file to decode it again. This is no part of the API.
     #[doc(hidden)]
     pub fn expect_upload(&self) {
-        self.buffers.get_or_init(|| self.task.engine.buffer_pool());
+        self.expects_upload.store(true, Relaxed);
+    }
+
+    pub(crate) fn expects_upload(&self) -> bool {
+        self.expects_upload.load(Relaxed)
     }
 
     pub(crate) fn buffer_pool(&self) -> Option<&Arc<BufferPool>> {
-        self.buffers.get()
+        self.expects_upload().then(|| self.buffers.get_or_init(|| self.task.engine.buffer_pool()))
     }
 
     /// Queues `work` for [`Loader::pump`](crate::Loader::pump), now, and gives its result later.

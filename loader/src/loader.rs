@@ -152,7 +152,14 @@ impl Loader {
     /// at least one unless a worker is in the way. Late assets replace their placeholders here. With no threads, it also
     /// reads and decodes one asset.
     pub fn pump(&self, budget: Duration) {
-        self.0.engine.pump_frame(budget);
+        self.0.engine.pump_frame(budget, || ());
+    }
+
+    /// Like `pump`, with a call between the main-thread jobs and all that may replace a value in use.
+    /// This is no part of the API.
+    #[doc(hidden)]
+    pub fn pump_with(&self, budget: Duration, after_jobs: impl FnOnce()) {
+        self.0.engine.pump_frame(budget, after_jobs);
     }
 
     /// Blocks until the workers have nothing to do: all that is left waits for a source, the clock

@@ -75,11 +75,6 @@ pub(crate) fn found(task: &Task, path: &AssetPath) {
     task.engine.recorder().note(|open| open.note_file(path));
 }
 
-/// Tells that a cached value was made of this file, which is therefore not loaded.
-pub(crate) fn cached_input(task: &Task, path: &AssetPath) {
-    record(task, |asset| asset.cached_inputs.push(path.clone()));
-}
-
 pub(crate) fn picture(task: &Task, size: (u32, u32), options: ImageOptions) {
     record(task, |asset| (asset.picture, asset.options) = (Some(size), options));
 }

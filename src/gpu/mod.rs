@@ -141,9 +141,9 @@ impl Gpu {
         self.0.staging.is_busy()
     }
 
-    /// Submits `frame`, and behind it the copies that `pump` records.
-    pub(crate) fn submit_frame(&self, frame: wgpu::CommandBuffer, pump: impl FnOnce()) {
-        self.0.staging.submit_frame(frame, pump);
+    /// Submits `frame`, and behind it the copies that have been recorded.
+    pub(crate) fn submit_frame(&self, frame: wgpu::CommandBuffer, budget: Duration) {
+        self.0.staging.submit_behind(Some(frame), budget);
     }
 
     pub(crate) fn check(&self) -> Result<(), GpuError> {

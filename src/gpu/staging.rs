@@ -7,11 +7,10 @@
 //! A worker can lose its core while it holds the pool's lock, so the main thread never waits for
 //! that. Changes to the pool are messages, which whoever has the lock applies.
 
+mod pool;
 #[cfg(test)]
 mod test;
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::future::poll_fn;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, fence};
@@ -27,6 +26,7 @@ use parking_lot::Mutex;
 
 use super::device::Device;
 use super::release::ReleaseOnMain;
+use pool::{Message, Pool, Room, Waiter};
 
 const SMALLEST_BUFFER: u64 = 16 << 10;
 const LARGEST_SLICE: u64 = 4 << 20;
@@ -59,8 +59,6 @@ pub(super) struct Staging {
 
 #[derive(Default)]
 struct Recorded {
-    /// A frame that goes in the same submission, ahead of the copies.
-    frame: Option<wgpu::CommandBuffer>,
     /// The copies since the last submission.
     encoder: Option<wgpu::CommandEncoder>,
     bytes: u64,
@@ -71,35 +69,6 @@ struct Recorded {
 pub(super) struct Buffer {
     raw: wgpu::Buffer,
     _release: ReleaseOnMain,
-}
-
-enum Message {
-    Request(Waiter),
-    Release(Room),
-    Recycle(Buffer),
-}
-
-/// A part of the window.
-#[derive(Clone, Copy)]
-struct Room {
-    size: u64,
-    priority: Priority,
-}
-
-struct Waiter {
-    room: Room,
-    reply: oneshot::Sender<Lease>,
-}
-
-#[derive(Default)]
-struct Pool {
-    /// Mapped and unused, oldest first.
-    free: Vec<Buffer>,
-    free_bytes: u64,
-    lent_bytes: BTreeMap<Priority, u64>,
-    /// The most urgent first, and then the oldest.
-    waiters: BTreeMap<(Reverse<Priority>, u64), Waiter>,
-    requests: u64,
 }
 
 /// Room in the window. Dropping it gives the room back.
@@ -221,18 +190,18 @@ impl Staging {
         self.live_leases.load(Relaxed) > 0 || self.bytes_in_flight.load(Relaxed) > 0
     }
 
-    /// Submits `frame`, together with the copies if `pump` leads to a [`submit`](Self::submit).
-    pub fn submit_frame(&self, frame: wgpu::CommandBuffer, pump: impl FnOnce()) {
-        self.recorded.lock().frame = Some(frame);
-        pump();
-        if let Some(frame) = { self.recorded.lock().frame.take() } {
-            self.device.queue.submit([frame]);
-        }
-    }
-
     /// Submits what was recorded and collects finished buffers. It runs after every pump, so
     /// uploads go on while nothing is drawn.
     pub fn submit(self: &Arc<Self>, budget: Duration) {
+        self.submit_behind(None, budget);
+    }
+
+    /// Like `submit`, with a `frame` ahead of the copies in the same submission.
+    pub fn submit_behind(
+        self: &Arc<Self>,
+        mut frame: Option<wgpu::CommandBuffer>,
+        budget: Duration,
+    ) {
         if !self.is_busy() {
             self.window.store(widest_window(budget), Relaxed);
             self.free_a_buffer_if_idle();
@@ -241,9 +210,9 @@ impl Staging {
             self.window.store(u64::MAX, Relaxed);
         } else {
             self.idle_pumps.store(0, Relaxed);
-            let time = self.submit_copies();
-            let factor =
-                (SUBMITTING_SHARE * budget.as_secs_f64() / time.as_secs_f64()).clamp(0.25, GROWTH);
+            let aim = SUBMITTING_SHARE * budget.as_secs_f64();
+            let factor = |time: Duration| (aim / time.as_secs_f64()).clamp(0.25, GROWTH);
+            let factor = self.submit_copies(frame.take()).map_or(1.0, factor);
             let tuned = (self.window.load(Relaxed) as f64 * factor) as u64;
             let window = tuned.clamp(SMALLEST_WINDOW, widest_window(budget));
             self.window.store(window, Relaxed);
@@ -254,13 +223,14 @@ impl Staging {
                 drop(submitted);
             }
         }
+        frame.map(|frame| self.device.queue.submit([frame]));
         self.serve();
     }
 
-    /// Returns the time that fewer bytes would have shortened.
-    fn submit_copies(&self) -> Duration {
+    /// Returns the time that fewer bytes would have shortened, where there were any.
+    fn submit_copies(&self, mut frame: Option<wgpu::CommandBuffer>) -> Option<Duration> {
         let mut recorded = self.recorded.lock();
-        let (mut frame, encoder) = (recorded.frame.take(), recorded.encoder.take());
+        let encoder = recorded.encoder.take();
         let new_bytes = std::mem::take(&mut recorded.bytes);
         drop(recorded);
         // OpenGL copies within the submission, which therefore has to be timed alone.
@@ -277,7 +247,8 @@ impl Staging {
             // This also collects the finished buffers.
             (frame, copies) => _ = self.device.queue.submit(frame.into_iter().chain(copies)),
         }
-        if waits || self.device.is_opengl { began.elapsed() } else { encoding }
+        (new_bytes > 0)
+            .then(|| if waits || self.device.is_opengl { began.elapsed() } else { encoding })
     }
 
     fn free_a_buffer_if_idle(&self) {
@@ -313,62 +284,6 @@ impl Staging {
                 return;
             }
         }
-    }
-}
-
-impl Pool {
-    fn apply(&mut self, message: Message) {
-        match message {
-            Message::Request(waiter) => {
-                self.requests += 1;
-                self.waiters.insert((Reverse(waiter.room.priority), self.requests), waiter);
-            }
-            Message::Release(room) => {
-                *self.lent_bytes.entry(room.priority).or_default() -= room.size
-            }
-            Message::Recycle(buffer) => {
-                self.free_bytes += buffer.raw.size();
-                self.free.push(buffer);
-            }
-        }
-    }
-
-    /// Books room for the first waiters that fit, and returns them.
-    fn admit(&mut self, window: u64) -> Vec<Waiter> {
-        let mut admitted = Vec::new();
-        while let Some(first) = self.waiters.first_entry() {
-            if first.get().reply.is_canceled() {
-                first.remove();
-                continue;
-            }
-            // Less urgent leases don't count, since their assets may not get a worker for long.
-            let Room { size, priority } = first.get().room;
-            let in_use: u64 = self.lent_bytes.range(priority..).map(|(_, bytes)| bytes).sum();
-            if in_use > 0 && in_use + size > window {
-                break;
-            }
-            *self.lent_bytes.entry(priority).or_default() += size;
-            admitted.push(first.remove());
-        }
-        admitted
-    }
-
-    fn take_free(&mut self, size: u64) -> Option<Buffer> {
-        let index = self.free.iter().rposition(|buffer| buffer.raw.size() == size)?;
-        self.free_bytes -= size;
-        Some(self.free.remove(index))
-    }
-
-    fn take_oldest(&mut self) -> Option<Buffer> {
-        self.free_bytes -= self.free.first()?.raw.size();
-        Some(self.free.remove(0))
-    }
-
-    /// The free buffers that take the total past two of the largest windows.
-    fn take_surplus(&mut self) -> Vec<Buffer> {
-        let allowed = (2 * LARGEST_WINDOW).saturating_sub(self.lent_bytes.values().sum());
-        std::iter::from_fn(|| if self.free_bytes > allowed { self.take_oldest() } else { None })
-            .collect()
     }
 }
 

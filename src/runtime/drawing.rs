@@ -27,7 +27,7 @@ impl Runtime {
     pub fn render_to(&mut self, target: &wgpu::TextureView) {
         let mut encoder = self.shared.gpu.device().create_command_encoder(&Default::default());
         self.render(&mut encoder, target);
-        self.shared.gpu.submit_frame(encoder.finish(), || self.pump_after_frame());
+        self.end_frame(Some(encoder.finish()));
     }
 
     /// Draws a frame offscreen, at the size of the last [`Resized`](crate::Event::Resized) event,

@@ -35,7 +35,7 @@ impl Runtime {
     /// with no time to sleep, so that the device has copied them before the next frame.
     pub fn rest(&self, time: Duration) {
         let began = Instant::now();
-        self.pump_after_frame();
+        self.end_frame(None);
         while let Some(left) = time.checked_sub(began.elapsed()) {
             if !self.uploads_at_rest() {
                 return std::thread::sleep(left);
@@ -63,15 +63,17 @@ impl Runtime {
         handle.wait()
     }
 
-    /// Does the next update's pump now. Copies that are submitted just before a frame would hold it up.
-    pub(super) fn pump_after_frame(&self) {
-        if self.shared.gpu.is_uploading()
-            && self.load.id().is_none()
-            && self.early_pump.get().is_none()
-        {
+    /// Submits `frame`. While a preload uploads, this also does the next update's pump, since copies that are
+    /// submitted just before a frame hold it up.
+    pub(super) fn end_frame(&self, frame: Option<wgpu::CommandBuffer>) {
+        let (gpu, budget) = (&self.shared.gpu, self.options.budget_in_play);
+        if gpu.is_uploading() && self.load.id().is_none() && self.early_pump.get().is_none() {
             let began = Instant::now();
-            self.shared.loader.pump(self.options.budget_in_play);
+            let submit = || frame.into_iter().for_each(|frame| gpu.submit_frame(frame, budget));
+            self.shared.loader.pump_with(budget, submit);
             self.early_pump.set(Some(began.elapsed()));
+        } else if let Some(frame) = frame {
+            gpu.queue().submit([frame]);
         }
     }
 

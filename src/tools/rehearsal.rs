@@ -3,7 +3,7 @@
 use std::any::type_name;
 use std::collections::BTreeSet;
 
-use greenroom_loader::recording::Timeline;
+use greenroom_loader::recording::{self, Timeline};
 use greenroom_loader::{
     AssetPath, Batch, BoxError, Error as AssetError, FileList, Loader, Music, Priority, SoundStream,
 };
@@ -38,6 +38,7 @@ impl Rehearsal {
 
     /// Rehearses assets alone. Give it a new loader, since it sees nothing of what is loaded already.
     pub fn of_loader(loader: Loader) -> Self {
+        recording::rehearse(&loader);
         Self {
             loader,
             run: None,

@@ -10,7 +10,7 @@ use super::segment::Label;
 use super::stored::unpack;
 use super::{Companion, FileId, Packer, Store, fingerprint, stored_fields};
 use crate::engine::{Flag, ReloadInput};
-use crate::{BoxError, Bytes, LoadContext, Stage, io, trace};
+use crate::{BoxError, Bytes, LoadContext, Stage, io};
 
 /// A value that [`LoadContext::cached`] can keep in the [`Cache`](crate::Cache), such as a parsed level, a
 /// navigation mesh or an atlas.
@@ -47,7 +47,8 @@ use crate::{BoxError, Bytes, LoadContext, Stage, io, trace};
 /// }
 /// ```
 pub trait Cacheable: Send + Sync + Sized + 'static {
-    /// Change it whenever the same files would give another value, or other bytes.
+    /// Change it whenever the same files would give another value, or other bytes. That includes a change to
+    /// the code of a dependency that goes into it.
     const VERSION: u32;
 
     /// A worker calls this. After an error, the value is used and not cached.
@@ -74,12 +75,15 @@ pub(crate) async fn cached<T: Cacheable>(
     task.set(Flag::Cacheable);
     // The first finds it at once. The second also finds it after an update has rewritten the same file.
     let by_name = FileId::of_value((cx.path(), task.entry.part));
+    let types = (task.entry.request.type_name(), type_name::<T>());
     let label = Label {
         file: task.file.get().and_then(|file| file.id).unwrap_or(by_name),
         content: by_name,
-        recipe: fingerprint((type_name::<T>(), T::VERSION, cx.path(), options, cx.limits()))[0],
+        recipe: fingerprint((types, T::VERSION, cx.path(), options, cx.limits()))[0],
     };
-    if let Some(value) = take(cx, store, label).await {
+    if !task.engine.recorder().is_rehearsal()
+        && let Some(value) = take(cx, store, label).await
+    {
         return Ok(value);
     }
     let value = make.await?;
@@ -109,7 +113,9 @@ async fn take<T: Cacheable>(cx: &LoadContext, store: &Store, label: Label) -> Op
             cx.reserve(found.size()).await;
             // A panic would come again in every run.
             let read = || catch_unwind(AssertUnwindSafe(|| T::from_bytes(entry.value.clone())));
-            if let Ok(Ok(value)) = cx.compute(|_| read()).await {
+            let value = cx.compute(|_| read()).await;
+            task.release_memory();
+            if let Ok(Ok(value)) = value {
                 note_hit(cx, &inputs);
                 store.schedule_write(&task.engine);
                 if inputs != entry.inputs {
@@ -117,24 +123,20 @@ async fn take<T: Cacheable>(cx: &LoadContext, store: &Store, label: Label) -> Op
                 }
                 return Some(value);
             }
-            task.release_memory();
         }
         store.forget(&task.engine, &found);
     }
     None
 }
 
-/// Does what loading the inputs would have done for reloads, for tools, and for a cached dependant.
+/// Does what loading the inputs would have done for reloads, and for a cached dependant.
 fn note_hit(cx: &LoadContext, inputs: &[Input]) {
     let task = cx.task();
     task.set(Flag::CacheHit);
     for input in inputs {
         task.input_log().inspect(|log| log.note(input.clone()));
         match input {
-            Input::File(file) => {
-                trace::cached_input(task, &file.path);
-                task.add_reload_input(ReloadInput::File(file.path.clone()));
-            }
+            Input::File(file) => task.add_reload_input(ReloadInput::File(file.path.clone())),
             Input::Listing(listing) => {
                 task.add_reload_input(ReloadInput::Listing(listing.folder.clone()))
             }
@@ -170,8 +172,10 @@ async fn file_as_now(cx: &LoadContext, then: &FileInput) -> Option<FileInput> {
         _ if now.exists != then.exists => false,
         (Some(_), _) | (_, None) if now.stated == then.stated => true,
         (_, None) => false,
-        (_, Some(content)) => {
-            cx.load_from_root::<Companion>(&then.path).await.ok()?.content_id() == Some(content)
+        // Another asset may be holding an older read of it.
+        (stated, Some(content)) => {
+            let read = cx.load_from_root::<Companion>(&then.path).await.ok()?;
+            read.ids() == Some([stated.unwrap_or(content), content])
         }
     };
     is_same.then_some(FileInput { content: then.content, ..now })

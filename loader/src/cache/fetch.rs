@@ -22,6 +22,16 @@ pub(crate) trait Decode: Stored + Send + Sync + 'static {
         options: Self::Options,
     ) -> impl Future<Output = Result<Self, BoxError>> + Send;
 
+    /// What tells one entry from another.
+    fn entry_options(options: Self::Options) -> Self::Options {
+        options
+    }
+
+    /// Whether the rest of the options make no difference to this value.
+    fn is_entry_for(&self, _: Self::Options) -> bool {
+        true
+    }
+
     /// The other files that went into it, or `None` where one of them was missing.
     fn stamps(&self) -> Option<&[InputStamp]> {
         Some(&[])
@@ -67,7 +77,7 @@ pub(crate) async fn fetch<D: Decode>(cx: &LoadContext, options: D::Options) -> R
     task.set(Flag::Cacheable);
     let weighed = task.file.get().and_then(|file| file.cached.as_deref());
     if let Some(id) = stated_id(cx)
-        && let Some(value) = take(cx, store, id, recipe::<D>(cx, options), weighed).await
+        && let Some(value) = take(cx, store, id, options, weighed).await
     {
         return Ok(value);
     }
@@ -82,16 +92,16 @@ async fn read_and_queue<D: Decode>(
 ) -> Result<D, BoxError> {
     let (file, label) = read::<D>(cx, options).await?;
     // The file may be known under another name or date, as after an update that rewrote it.
-    let known = take(cx, store, label.content, label.recipe, None).await;
+    let known = take(cx, store, label.content, options, None).await;
     // A texture's pixels will be gone by the time that they are written.
-    let is_spooled = cx.buffer_pool().is_some() && (known.is_none() || label.file != label.content);
+    let is_spooled = cx.expects_upload() && (known.is_none() || label.file != label.content);
     let spooled = is_spooled.then(|| store.spool(cx.task(), label, 0, &file)).flatten();
     let value = match known {
         Some(value) if label.file == label.content => return Ok(value),
         Some(value) => value,
         None => D::decode(cx, file, options).await?,
     };
-    if value.stamps().is_some() && is_spooled == spooled.is_some() {
+    if value.stamps().is_some() && value.is_entry_for(options) && is_spooled == spooled.is_some() {
         // A slice would keep the whole of its file.
         let part = cx.task().embedded.as_ref().filter(|_| !is_spooled);
         let (part, path) = (part.map(|bytes| Bytes::from(bytes.to_vec())), cx.path().clone());
@@ -116,14 +126,19 @@ async fn take<D: Decode>(
     cx: &LoadContext,
     store: &Store,
     id: FileId,
-    recipe: u64,
+    options: D::Options,
     weighed: Option<&Found>,
 ) -> Option<D> {
+    let recipe = recipe::<D>(cx, options);
     let (task, mut first) = (cx.task(), weighed.filter(|found| found.has_recipe(recipe)));
     // An older entry may be whole where the newest is not.
     while let Some(found) = first.take().copied().or_else(|| store.find(&task.engine, id, recipe)) {
         cx.reserve(found.size()).await;
         let value: Option<D> = cx.compute(|_| unpack(&store.check(task, &found)?)).await;
+        if value.as_ref().is_some_and(|value| !value.is_entry_for(options)) {
+            task.release_memory();
+            return None;
+        }
         let stamps = value.as_ref().and_then(D::stamps);
         if let Some(stamps) = stamps
             && (stamps.is_empty() || Box::pin(are_unchanged(cx, stamps)).await)
@@ -150,7 +165,7 @@ async fn are_unchanged(cx: &LoadContext, stamps: &[InputStamp]) -> bool {
         cx.task().add_reload_input(ReloadInput::File(whole.clone()));
         if id_now(cx, &whole).await != Some(stated) {
             let now = cx.load::<Companion>(path).await;
-            if now.ok().and_then(|now| now.content_id()) != Some(content) {
+            if now.ok().and_then(|now| now.ids).is_none_or(|[_, now]| now != content) {
                 return false;
             }
         }
@@ -161,7 +176,7 @@ async fn are_unchanged(cx: &LoadContext, stamps: &[InputStamp]) -> bool {
 
 /// Tighter limits have to refuse what looser ones let in.
 fn recipe<D: Decode>(cx: &LoadContext, options: D::Options) -> u64 {
-    fingerprint((D::NAME, options, cx.limits()))[0]
+    fingerprint((D::NAME, D::entry_options(options), cx.limits()))[0]
 }
 
 async fn read<D: Decode>(
@@ -193,8 +208,8 @@ async fn id_now(cx: &LoadContext, path: &AssetPath) -> Option<FileId> {
 }
 
 impl Companion {
-    pub(super) fn content_id(&self) -> Option<FileId> {
-        self.ids.map(|[_, content]| content)
+    pub(super) fn ids(&self) -> Option<[FileId; 2]> {
+        self.ids
     }
 
     pub fn stamp(&self, path: &str) -> InputStamp {

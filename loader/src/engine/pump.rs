@@ -58,11 +58,11 @@ impl Engine {
     }
 
     /// Makes this the frame thread, and does its part.
-    pub fn pump_frame(self: &Arc<Self>, budget: Duration) {
+    pub fn pump_frame(self: &Arc<Self>, budget: Duration, after_jobs: impl FnOnce()) {
         if self.frame_thread.set_current() {
             self.send(|state| state.note_frames());
         }
-        self.pump(budget);
+        self.pump(budget, after_jobs);
     }
 
     /// Returns once nothing can go on without the pump, a source or the clock.
@@ -97,7 +97,7 @@ impl Engine {
             drop(state);
             parker.park(Some(WAIT_INTERVAL).filter(|_| pumps && needs_polling));
             if pumps {
-                self.pump(WAIT_BUDGET);
+                self.pump(WAIT_BUDGET, || ());
             }
         }
     }
@@ -124,7 +124,7 @@ impl Engine {
         false
     }
 
-    fn pump(self: &Arc<Self>, budget: Duration) {
+    fn pump(self: &Arc<Self>, budget: Duration, after_jobs: impl FnOnce()) {
         let began = self.now();
         let has_time = || self.now().saturating_sub(began) < budget;
         if !self.executor.has_threads() {
@@ -137,6 +137,7 @@ impl Engine {
                 break;
             }
         }
+        after_jobs();
         self.advance_timers();
         let swaps = self.try_lock(Duration::ZERO).map(|mut state| state.take_swaps());
         self.swap(swaps.unwrap_or_default());

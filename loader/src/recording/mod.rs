@@ -28,6 +28,7 @@ pub struct Recording {
 #[derive(Default)]
 pub(crate) struct Recorder {
     is_on: AtomicBool,
+    is_rehearsal: AtomicBool,
     open: Mutex<Option<OpenRecording>>,
 }
 
@@ -49,6 +50,11 @@ pub fn start(loader: &Loader) {
     recorder.is_on.store(true, Relaxed);
 }
 
+/// From now on the game's own types are made and not taken from the cache, so that all they load is seen.
+pub fn rehearse(loader: &Loader) {
+    loader.engine().recorder().is_rehearsal.store(true, Relaxed);
+}
+
 pub fn stop(loader: &Loader) -> Recording {
     let recorder = loader.engine().recorder();
     recorder.is_on.store(false, Relaxed);
@@ -64,6 +70,10 @@ pub fn stop(loader: &Loader) -> Recording {
 impl Recorder {
     pub fn is_on(&self) -> bool {
         self.is_on.load(Relaxed)
+    }
+
+    pub fn is_rehearsal(&self) -> bool {
+        self.is_rehearsal.load(Relaxed)
     }
 
     pub fn note(&self, note: impl FnOnce(&mut OpenRecording)) {

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Weak;
 use std::time::Duration;
 
+use crate::ImageOptions;
 use crate::engine::Entry;
-use crate::{AssetPath, ImageOptions};
 
 /// From the start of the recording.
 pub type Interval = Range<Duration>;
@@ -26,8 +26,6 @@ pub struct Timeline {
     pub picture: Option<(u32, u32)>,
     /// Those that a picture was loaded with.
     pub options: ImageOptions,
-    /// The files that a value from the cache was made of.
-    pub cached_inputs: Vec<AssetPath>,
     /// The cargo features of the optional codecs that it needs.
     pub features: Vec<String>,
     /// Whether the loader itself asked for it, as the cache's writer does.

@@ -91,9 +91,9 @@ impl<'a> Baker<'a> {
             let is_picture =
                 FileKind::of_path(&path) == Some(FileKind::Image) || usage.is_srgb().is_some();
             let plan = match inside.remove(&path) {
-                Some(usages) => {
-                    Plan::Model(usages.into_iter().map(|(n, it)| (n, it.and(named))).collect())
-                }
+                Some(usages) => Plan::Model(
+                    usages.into_iter().map(|(n, it)| (n, it.and(named).and(usage))).collect(),
+                ),
                 None if is_picture => Plan::Picture(usage.and(named)),
                 None => return (path, None),
             };
@@ -173,13 +173,16 @@ impl<'a> Baker<'a> {
                 (baked.bytes, baked.pictures) = (bytes, vec![(None, outcome)]);
             }
             Plan::Model(usages) => {
-                let (model, mut replaced) = (ModelFile::parse(&file)?, BTreeMap::new());
-                let bake = |(number, usage): (&usize, &Usage)| match model.picture(*number) {
-                    Some(file) => picture::bake(&file, *usage),
-                    None => Ok((
-                        None,
-                        BakedPicture::unreadable("its bytes are not the model's alone".into()),
-                    )),
+                let (model, mut replaced) = (ModelFile::parse(&file), BTreeMap::new());
+                let picture_file = |number| match &model {
+                    Ok(model) => {
+                        model.picture(number).ok_or("its bytes are not the model's alone".into())
+                    }
+                    Err(error) => Err(format!("its model can't be rewritten: {error}")),
+                };
+                let bake = |(number, usage): (&usize, &Usage)| match picture_file(*number) {
+                    Ok(file) => picture::bake(&file, *usage),
+                    Err(cause) => Ok((None, BakedPicture::unreadable(cause))),
                 };
                 let results = usages.par_iter().map(bake).collect::<Result<Vec<_>, _>>()?;
                 for (number, (bytes, outcome)) in usages.keys().zip(results) {
@@ -187,7 +190,7 @@ impl<'a> Baker<'a> {
                     baked.pictures.push((Some(*number), outcome));
                 }
                 baked.bytes =
-                    (!replaced.is_empty()).then(|| model.with_pictures(replaced)).transpose()?;
+                    (!replaced.is_empty()).then(|| model?.with_pictures(replaced)).transpose()?;
             }
         }
         Ok(baked)

@@ -12,7 +12,7 @@ use greenroom_loader::{
 
 use super::KeepReason;
 use super::usage::Usage;
-use crate::gpu::{Sky, Texture};
+use crate::gpu::{Model, Sky, Texture};
 use crate::tools::Profiler;
 
 #[derive(Debug, Clone, Default)]
@@ -43,6 +43,13 @@ impl Survey {
         for asset in
             recording.assets.iter().filter(|asset| asset.error.is_none() && !asset.is_internal)
         {
+            let generic_type = asset.type_name.split('<').next();
+            // A model's pictures are assets of their own.
+            if asset.type_name == type_name::<Model>()
+                || generic_type == type_name::<Mesh>().split('<').next()
+            {
+                continue;
+            }
             let is_texture =
                 [type_name::<Texture>(), type_name::<Sky>()].contains(&asset.type_name);
             // An engine's own texture type shows that it is one by taking blocks.
@@ -51,9 +58,6 @@ impl Survey {
                 false => Usage::kept(KeepReason::Data),
             };
             self.add_usage(&asset.path, usage);
-            for path in &asset.cached_inputs {
-                self.add_usage(path.as_str(), Usage::kept(KeepReason::Data));
-            }
         }
         self.add_needs(recording);
         self.levels.push(recording.files.clone());
@@ -155,7 +159,12 @@ impl Survey {
                 }
                 MemberType::Model => _ = models.entry(entry.path.clone()).or_default(),
                 MemberType::Mesh => _ = models.insert(entry.path.clone(), true),
-                _ => self.add_usage(entry.path.as_str(), Usage::kept(KeepReason::Data)),
+                _ => {
+                    self.add_usage(entry.path.as_str(), Usage::kept(KeepReason::Data));
+                    models
+                        .entry(entry.path.clone())
+                        .and_modify(|is_in_memory| *is_in_memory = true);
+                }
             }
         }
         let listed = listing.entries().iter().map(|entry| entry.path.clone());
@@ -198,7 +207,7 @@ impl Survey {
     fn add_needs(&mut self, recording: &Recording) {
         let path_of = |index: &usize| AssetPath::new(&recording.assets[*index].path).ok();
         for (index, asset) in recording.assets.iter().enumerate() {
-            if let Some(path) = path_of(&index).filter(|_| asset.cached_inputs.is_empty()) {
+            if let Some(path) = path_of(&index) {
                 self.needs.entry(path).or_default().extend(asset.needs.iter().filter_map(path_of));
             }
         }

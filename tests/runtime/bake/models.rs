@@ -92,7 +92,20 @@ fn a_models_pictures_are_kept_where_their_use_or_their_place_says_so() {
         .with("cut.glb", &glb(&json, &buffer)[..900])
         .with("exact.glb", glb(&json, &buffer))
         .with("in memory.glb", glb(&json, &buffer))
-        .with("level.toml", "assets = [{ path = 'in memory.glb', type = 'mesh' }]")
+        .with("in raw bytes.glb", glb(&json, &buffer))
+        .with(
+            "level.toml",
+            "assets = [{ path = 'in m*', type = 'mesh' }, { path = 'in r*', type = 'bytes' }]",
+        )
+        .with(
+            "odd.glb",
+            glb(
+                &changed(|json| {
+                    json["extras"] = (0..200).fold(json!(0), |inner, _| json!([inner]))
+                }),
+                &buffer,
+            ),
+        )
         .with(
             "outside.gltf",
             changed(|json| json["buffers"][0]["uri"] = "a.bin".into()).to_string(),
@@ -108,6 +121,8 @@ fn a_models_pictures_are_kept_where_their_use_or_their_place_says_so() {
     let kept = [
         [Some(Exact); 2],
         [Some(Data); 2],
+        [Some(Data); 2],
+        [Some(Unreadable); 2],
         [Some(Unreadable); 2],
         [Some(PixelArt), None],
         [Some(Unreadable); 2],

@@ -42,7 +42,8 @@ fn replace_entry(project: &Project, name: &str, bytes: Option<&[u8]>) {
 fn only_what_changed_is_baked_again_and_the_bytes_are_those_of_a_fresh_bake() {
     let mut project = three_pictures();
     assert_eq!(project.bake().reused, 0);
-    let changes: [(fn(Project) -> Project, usize); 6] = [
+    type Change = fn(Project) -> Project;
+    let changes: [(Change, usize); 6] = [
         (|project| project, 3),
         (|project| project.with("b.png", painting(96, 96, 20)), 2),
         (|project| project.with("copy.png", painting(96, 96, 0)), 4),

@@ -24,8 +24,11 @@ fn disc(x: u32, y: u32) -> [u8; 4] {
 
 /// Fine stripes, whose mips differ much between colours and data.
 fn stripes(x: u32, y: u32) -> [u8; 4] {
-    let grey =
-        if x % 2 == 0 { 250 - (y % 16 * 2 + x % 16) as u8 } else { (y % 16 * 2 + x % 16) as u8 };
+    let grey = if x.is_multiple_of(2) {
+        250 - (y % 16 * 2 + x % 16) as u8
+    } else {
+        (y % 16 * 2 + x % 16) as u8
+    };
     [grey, grey, grey, 255]
 }
 
@@ -187,7 +190,7 @@ impl Load for Terrain {
 }
 
 #[test]
-fn what_the_games_own_types_read_is_kept_also_where_their_cache_spares_the_read() {
+fn what_the_games_own_types_read_is_kept_with_a_warm_cache_too() {
     let project = Project::new().with("a.map", "");
     let project =
         project.with("ground.png", painting(96, 96, 0)).with("heights.png", painting(96, 96, 1));

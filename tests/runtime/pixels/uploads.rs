@@ -10,7 +10,7 @@ fn textures_that_upload_behind_the_frames_have_every_row_and_none_of_each_others
     let files = Memory::new();
     for index in 0..6 {
         let pixel = |_, y| [shade(index, y)[0], shade(index, y)[1], 77, 255];
-        files.insert(&format!("{index}.png"), png(1024 - index * 70, 720, pixel));
+        files.insert(format!("{index}.png"), png(1024 - index * 70, 720, pixel));
     }
     let tight = Duration::from_micros(100);
     let mut game = start(files, |game| game.upload_budget(tight, tight));

@@ -191,6 +191,15 @@ impl Decode for Image {
         cx.reserve(opened.layout.byte_count()).await;
         cx.compute_built_in(|job| opened.decode(job, cx.buffer_pool())).await
     }
+
+    /// A picture that isn't baked has one entry for every quality.
+    fn entry_options(options: ImageOptions) -> ImageOptions {
+        ImageOptions { halvings: 0, ..options }
+    }
+
+    fn is_entry_for(&self, options: ImageOptions) -> bool {
+        options.halvings == 0 || self.baked_size().is_none()
+    }
 }
 
 impl Load for Image {

@@ -184,3 +184,21 @@ fn a_hit_moves_the_bar_less_than_a_decode() {
     let progress = batch.progress();
     assert!(progress.cache_hits == 1 && progress.fraction < 0.25, "{progress:?}");
 }
+
+#[test]
+fn a_texture_has_one_entry_for_every_quality_and_a_reduced_baked_one_has_none() {
+    let shelf =
+        Shelf::new().with("a.png", picture(7)).with("baked.png", crate::baked::file("odd.png"));
+    let hits =
+        [TextureQuality::Half, TextureQuality::Full, TextureQuality::Half, TextureQuality::Full]
+            .map(|quality| {
+                let builder = shelf.builder(shelf.files.clone());
+                let loader = builder.settings(|it| it.texture_quality = quality).build();
+                let loaded = ["a.png", "baked.png"].map(|path| {
+                    load_counting_hits::<Image>(&loader, path, ImageOptions::new().as_baked(true))
+                });
+                loader.flush_cache().unwrap();
+                loaded.map(|(_, hits)| hits)
+            });
+    assert_eq!(hits, [[0, 0], [1, 0], [1, 0], [1, 1]]);
+}

@@ -228,3 +228,19 @@ fn without_a_cache_or_with_one_that_cannot_be_written_it_is_simply_made() {
     assert_eq!(run.loader.load::<Digest>("b.txt").wait().unwrap().0, "b 7");
     assert!(run.loader.flush_cache().is_err());
 }
+
+#[test]
+fn two_asset_types_that_keep_one_type_of_value_have_an_entry_each() {
+    struct Fixed(Digest);
+
+    impl Load for Fixed {
+        type Options = ();
+
+        async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
+            cx.cached(&false, async { Ok(Digest("fixed".into())) }).await.map(Self)
+        }
+    }
+    let shelf = Shelf::new().with("a.txt", "text");
+    Run::of(&shelf).digest();
+    assert_eq!(shelf.visit::<Fixed>("a.txt").asset.0.0, "fixed");
+}
