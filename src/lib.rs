@@ -141,6 +141,9 @@ mod manual {
     struct Manifests;
     #[doc = include_str!("../docs/shipping.md")]
     struct Shipping;
+    #[cfg(feature = "bake")]
+    #[doc = include_str!("../docs/baking.md")]
+    struct Baking;
     #[cfg(feature = "lua")]
     #[doc = include_str!("../docs/lua.md")]
     struct Lua;

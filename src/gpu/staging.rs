@@ -31,13 +31,9 @@ use pool::{Message, Pool, Room, Waiter};
 const SMALLEST_BUFFER: u64 = 16 << 10;
 const LARGEST_SLICE: u64 = 4 << 20;
 const SMALLEST_WINDOW: u64 = 1 << 20;
-const LARGEST_WINDOW: u64 = 32 << 20;
+const LARGEST_WINDOW: u64 = 16 << 20;
 /// The window that each second of budget earns, while submitting stays within the budget.
 const WINDOW_PER_SECOND: f64 = 6.5e9;
-/// The share of the budget that a submission aims at. Recording takes some too.
-const SUBMITTING_SHARE: f64 = 0.5;
-/// The most that the window widens after one submission.
-const GROWTH: f64 = 1.1;
 /// A device may be this many windows behind, as it is some frames behind.
 const WINDOWS_IN_FLIGHT: u64 = 3;
 /// After this many pumps with nothing to upload, the buffers are freed, one a pump.
@@ -210,9 +206,7 @@ impl Staging {
             self.window.store(u64::MAX, Relaxed);
         } else {
             self.idle_pumps.store(0, Relaxed);
-            let aim = SUBMITTING_SHARE * budget.as_secs_f64();
-            let factor = |time: Duration| (aim / time.as_secs_f64()).clamp(0.25, GROWTH);
-            let factor = self.submit_copies(frame.take()).map_or(1.0, factor);
+            let factor = self.submit_copies(frame.take()).map_or(1.0, |time| change(time, budget));
             let tuned = (self.window.load(Relaxed) as f64 * factor) as u64;
             let window = tuned.clamp(SMALLEST_WINDOW, widest_window(budget));
             self.window.store(window, Relaxed);
@@ -284,6 +278,23 @@ impl Staging {
                 return;
             }
         }
+    }
+}
+
+/// The factor for the window, after a submission that took `time`.
+fn change(time: Duration, budget: Duration) -> f64 {
+    let spare = budget.as_secs_f64() / time.as_secs_f64();
+    match widest_window(budget) {
+        // Behind a screen, speed counts for more than even frames.
+        LARGEST_WINDOW => {
+            if spare < 1.0 {
+                0.5
+            } else {
+                2.0
+            }
+        }
+        // Half of the budget is for recording.
+        _ => (spare / 2.0).clamp(0.25, 1.1),
     }
 }
 
