@@ -101,7 +101,7 @@ fn a_models_pictures_are_kept_where_their_use_or_their_place_says_so() {
             "odd.glb",
             glb(
                 &changed(|json| {
-                    json["extras"] = (0..200).fold(json!(0), |inner, _| json!([inner]))
+                    json["nodes"][0]["extras"] = (0..200).fold(json!(0), |inner, _| json!([inner]))
                 }),
                 &buffer,
             ),
@@ -123,12 +123,20 @@ fn a_models_pictures_are_kept_where_their_use_or_their_place_says_so() {
         [Some(Data); 2],
         [Some(Data); 2],
         [Some(Unreadable); 2],
-        [Some(Unreadable); 2],
         [Some(PixelArt), None],
         [Some(Unreadable); 2],
     ];
     assert_eq!(Vec::from_iter(outcomes(&summary).iter().map(|it| it.1)), kept.as_flattened());
-    for path in ["cut.glb", "exact.glb", "in memory.glb", "outside.gltf", "a.bin", "shared.glb"] {
+    for path in [
+        "cut.glb",
+        "odd.glb",
+        "in raw bytes.glb",
+        "exact.glb",
+        "in memory.glb",
+        "outside.gltf",
+        "a.bin",
+        "shared.glb",
+    ] {
         assert!(project.is_unchanged(path), "{path}");
     }
     assert_same_model(&project, "pixelated.glb");
