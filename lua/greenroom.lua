@@ -91,6 +91,10 @@
 ---@field finished integer
 ---@field bytesRead integer
 ---@field bytesTotal integer
+---@field bytesDownloaded integer
+---@field bytesToDownload integer
+---@field downloadSpeed number? Bytes a second, while it downloads.
+---@field waitsForConnection boolean
 
 ---@class LoadReport
 ---@field scene string
@@ -115,6 +119,7 @@
 ---@field loadingDelay number Seconds for which the old scenes run on after a request.
 ---@field loadingTimeout number Seconds without any progress, after which a load goes on with placeholders.
 ---@field loadingMinTime number The least seconds that a loading screen shows.
+---@field loadingWaitsForConnection boolean Whether a load waits for ever for a server that can't be reached.
 SceneManager = {}
 
 ---@param id integer? From 1 on. With nil it gets a free one.

@@ -144,6 +144,9 @@ mod manual {
     #[cfg(feature = "bake")]
     #[doc = include_str!("../docs/baking.md")]
     struct Baking;
+    #[cfg(feature = "http")]
+    #[doc = include_str!("../docs/downloads.md")]
+    struct Downloads;
     #[cfg(feature = "lua")]
     #[doc = include_str!("../docs/lua.md")]
     struct Lua;

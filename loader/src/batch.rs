@@ -2,7 +2,7 @@ use std::future::poll_fn;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use crate::engine::{BatchId, BatchView, Engine, Extras, Requester};
+use crate::engine::{BatchId, BatchView, Engine, Extras, Request, Requester};
 use crate::{AssetPath, Error, Handle, Load, PathError, Pending, Priority, Progress};
 
 /// Assets that load together, with one priority and one progress bar. Made by
@@ -57,6 +57,11 @@ impl Batch {
         extras: Extras,
     ) -> Handle<T> {
         Handle::request(&self.engine, Requester::Batch(&self.view), path, options, extras)
+    }
+
+    pub(crate) fn request_untyped(&self, request: Arc<dyn Request>) {
+        let requester = Requester::Batch(&self.view);
+        Handle::<()>::of_request(&self.engine, requester, request, Extras::default());
     }
 
     /// Adds an asset that was asked for elsewhere. One from another loader is ignored.

@@ -9,6 +9,7 @@ use std::time::Duration;
 use futures::channel::oneshot;
 
 use crate::cache::{Input, cached};
+use crate::download::DryRun;
 use crate::engine::{Extras, Flag, Permit, Requester, Step, Task, Work};
 use crate::formats::buffer_pool::BufferPool;
 use crate::{
@@ -21,17 +22,33 @@ use crate::{
 pub struct LoadContext {
     task: Arc<Task>,
     expects_upload: AtomicBool,
+    asks_for_files_only: AtomicBool,
     /// From its decode on, so that an asset which waits for memory keeps none.
     buffers: OnceLock<Arc<BufferPool>>,
 }
 
 impl LoadContext {
     pub(crate) fn new(task: Arc<Task>) -> Self {
-        Self { task, expects_upload: false.into(), buffers: OnceLock::new() }
+        Self {
+            task,
+            expects_upload: false.into(),
+            asks_for_files_only: false.into(),
+            buffers: OnceLock::new(),
+        }
     }
 
     pub(crate) fn task(&self) -> &Arc<Task> {
         &self.task
+    }
+
+    /// Where the asset runs only for the sake of a [`Download`](crate::Download).
+    pub(crate) fn dry_run(&self) -> Option<&DryRun> {
+        self.task.entry.request.as_dry_run()
+    }
+
+    /// For a dry run: the handles that it gets from now on have no value, and must not be asked for one.
+    pub(crate) fn ask_for_files_only(&self) {
+        self.asks_for_files_only.store(true, Relaxed);
     }
 
     /// The path that was asked for.
@@ -237,6 +254,7 @@ impl LoadContext {
         options: T::Options,
         extras: Extras,
     ) -> Handle<T> {
+        let extras = Extras { is_for_file_only: self.asks_for_files_only.load(Relaxed), ..extras };
         Handle::request(&self.task.engine, Requester::Asset(&self.task), path, options, extras)
     }
 }

@@ -44,6 +44,10 @@ pub enum ErrorKind {
     Closed,
     /// A later [switch](crate::Loader::switch) has taken this one's place.
     Superseded,
+    /// The server can't be reached, or has kept failing. It may work later.
+    Connection,
+    /// A new pack has been published in which this file differs. The game has to start again to use it.
+    UpdateAvailable,
 }
 
 impl Error {

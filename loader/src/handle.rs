@@ -7,8 +7,8 @@ use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, Waker};
 
 use crate::engine::{
-    AssetId, Engine, Entry, Extras, Failure, Owner, Published, Requested, Requester, Value,
-    request_for,
+    AssetId, Engine, Entry, Extras, Failure, Owner, Published, Request, Requested, Requester,
+    Value, request_for,
 };
 use crate::{AssetPath, Error, ErrorKind, Load, PathError, Priority, Stage, trace};
 
@@ -101,19 +101,17 @@ impl<T: Load> Handle<T> {
             extras.refusal = Some(Failure::new(ErrorKind::BadPath, error));
             AssetPath::label(text)
         });
-        let is_internal = extras.is_internal;
-        let Requested { entry, owner, has_arrived, interim } =
-            engine.request(request_for::<T>(path, options), requester, Location::caller(), extras);
-        let mut claim = Claim::new(engine, entry, owner);
-        claim.was_deferred = !has_arrived;
-        claim.interim = interim.map(|(entry, owner)| Arc::new(Claim::new(engine, entry, owner)));
-        if let Requester::Asset(asker) = requester
-            && let Some(log) = asker.input_log()
-        {
-            log.note_dependency(claim.source_of_value().input_log().clone());
+        let mut request = request_for::<T>(path, options);
+        let dry_run = match requester {
+            Requester::Asset(asker) => asker.entry.request.as_dry_run(),
+            Requester::Caller(_) | Requester::Batch(_) => None,
+        };
+        if let Some(dry_run) = dry_run {
+            request = dry_run.of_dependency(request, !extras.is_for_file_only);
         }
-        trace::requested(engine, claim.source_of_value(), requester, is_internal);
-        Self { claim: Arc::new(claim), _type: PhantomData }
+        let handle = Self::of_request(engine, requester, request, extras);
+        dry_run.inspect(|dry_run| dry_run.keep(handle.clone()));
+        handle
     }
 
     /// The path that was asked for, normalised.
@@ -200,6 +198,29 @@ impl<T: Load> Handle<T> {
 }
 
 impl<T> Handle<T> {
+    /// It may give its value only where that is a `T`.
+    #[track_caller]
+    pub(crate) fn of_request(
+        engine: &Arc<Engine>,
+        requester: Requester,
+        request: Arc<dyn Request>,
+        extras: Extras,
+    ) -> Self {
+        let is_internal = extras.is_internal;
+        let Requested { entry, owner, has_arrived, interim } =
+            engine.request(request, requester, Location::caller(), extras);
+        let mut claim = Claim::new(engine, entry, owner);
+        claim.was_deferred = !has_arrived;
+        claim.interim = interim.map(|(entry, owner)| Arc::new(Claim::new(engine, entry, owner)));
+        if let Requester::Asset(asker) = requester
+            && let Some(log) = asker.input_log()
+        {
+            log.note_dependency(claim.source_of_value().input_log().clone());
+        }
+        trace::requested(engine, claim.source_of_value(), requester, is_internal);
+        Self { claim: Arc::new(claim), _type: PhantomData }
+    }
+
     pub(crate) fn entry_in(&self, engine: &Arc<Engine>) -> Option<&Arc<Entry>> {
         Arc::ptr_eq(&self.claim.engine, engine).then_some(&self.claim.entry)
     }

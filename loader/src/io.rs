@@ -83,7 +83,10 @@ pub(crate) async fn read(task: &Arc<Task>) -> io::Result<Bytes> {
     let check = |size| task.engine.config().limits.check_file(size).map_err(io::Error::other);
     let size = task.file_size().unwrap_or(0);
     check(size)?;
-    let bytes = with_retries(task, || read_once(task, size)).await;
+    let bytes = match task.finish_download().await {
+        Ok(_kept_meanwhile) => with_retries(task, || read_once(task, size)).await,
+        Err(error) => Err(error),
+    };
     if let Some(log) = task.input_log() {
         log.note_content(task.path(), bytes.as_deref().map(FileId::of_content));
     }

@@ -30,6 +30,7 @@
 //! | add an asset type | [`Load`] |
 //! | list a level in a file | [`Manifest`] |
 //! | read from a zip, a patch or somewhere else | [`Pack`], [`Stacked`], [`Source`] |
+//! | read from a web server, and fetch ahead | `Remote`, [`Download`] |
 //! | list a folder | [`FileList`] |
 //! | change the language, mods or texture quality | [`Loader::switch`] |
 //! | pick up saved files | `LoaderBuilder::hot_reload`, [`Loader::reload`] |
@@ -43,6 +44,7 @@ mod batch;
 mod bytes;
 mod cache;
 mod context;
+mod download;
 mod engine;
 mod error;
 mod executor;
@@ -72,6 +74,7 @@ pub use batch::Batch;
 pub use bytes::Bytes;
 pub use cache::{Cache, Cacheable};
 pub use context::LoadContext;
+pub use download::Download;
 pub use error::{BoxError, Error, ErrorKind};
 pub use executor::ThreadPriority;
 pub use formats::font::Font;
@@ -94,5 +97,7 @@ pub use settings::{AssetSettings, SourceOverlay, TextureQuality};
 pub use source::{
     AnySource, Folder, Memory, Pack, ReadContext, Source, Stacked, Stat, Throttle, Throttled,
 };
+#[cfg(feature = "http")]
+pub use source::{Downloads, Remote, RemoteBuilder};
 pub use swap::Swap;
 pub use switch::Switch;

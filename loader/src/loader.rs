@@ -9,8 +9,8 @@ use crate::engine::{Config, Engine, Extras, PumpHook, Requester};
 use crate::executor::{Clock, Executor, Runtimes, SteppedClock};
 use crate::manifest::MemberTypes;
 use crate::{
-    AnySource, AssetPath, AssetSettings, Batch, Cache, Handle, Limits, Load, MemberType, Priority,
-    Services, Switch, ThreadPriority,
+    AnySource, AssetPath, AssetSettings, Batch, Cache, Download, Handle, Limits, Load, MemberType,
+    Priority, Services, Switch, ThreadPriority,
 };
 
 /// Loads assets from one [source](crate::Source). Clones share everything, and any thread may use
@@ -143,6 +143,17 @@ impl Loader {
     /// Starts an empty batch.
     pub fn batch(&self, priority: Priority) -> Batch {
         Batch::new(self.0.engine.clone(), priority)
+    }
+
+    /// Starts an empty download, for files that are on a server and not wanted in memory yet.
+    pub fn download(&self) -> Download {
+        Download::new(self.0.engine.clone())
+    }
+
+    /// Whether assets wait for ever for a server that can't be reached. The default is no, and then they
+    /// fail after 10 seconds. It applies to those that are waiting too.
+    pub fn set_waits_for_connection(&self, waits: bool) {
+        self.0.engine.set_waits_for_connection(waits);
     }
 
     /// Does the main thread's part of loading. Call it once a frame, from one thread. From then

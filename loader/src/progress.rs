@@ -17,11 +17,24 @@ pub enum Stage {
     Dependencies,
     /// In the main-thread queue.
     Uploading,
+    /// Waiting for its file to come from a server.
+    Downloading,
 }
 
 impl Stage {
-    pub(crate) const ALL: [Self; 5] =
-        [Self::Queued, Self::Reading, Self::Decoding, Self::Dependencies, Self::Uploading];
+    pub(crate) const ALL: [Self; 6] = [
+        Self::Queued,
+        Self::Reading,
+        Self::Decoding,
+        Self::Dependencies,
+        Self::Uploading,
+        Self::Downloading,
+    ];
+
+    /// Whether the asset may hold memory, and so should go on even if it is parked.
+    pub(crate) fn has_begun(self) -> bool {
+        !matches!(self, Self::Queued | Self::Downloading)
+    }
 }
 
 impl fmt::Display for Stage {
@@ -32,6 +45,7 @@ impl fmt::Display for Stage {
             Self::Decoding => "decoding",
             Self::Dependencies => "waiting for dependencies",
             Self::Uploading => "uploading",
+            Self::Downloading => "downloading",
         })
     }
 }
@@ -75,13 +89,22 @@ pub struct Progress {
     /// Whether an asset could go on, but the workers or the cores are busy. A stall clock should stand
     /// still meanwhile.
     pub waits_for_core: bool,
-    /// The longest silence that a running asset has [announced](crate::LoadContext::allow).
+    /// The longest silence that a running asset has [announced](crate::LoadContext::allow). It is
+    /// [`Duration::MAX`] while one [waits for a connection](crate::Loader::set_waits_for_connection) for ever.
     pub allowance: Duration,
     /// Whether the next asset waits because it doesn't fit the
     /// [memory budget](crate::Loader::set_memory_budget).
     pub over_budget: bool,
     /// The bytes that this asset waits to [reserve](crate::LoadContext::reserve), where it has said.
     pub bytes_wanted: u64,
+    /// Bytes that have come from a server for it.
+    pub bytes_downloaded: u64,
+    /// Bytes that are still to come from one, of the files known so far.
+    pub bytes_to_download: u64,
+    /// The loader's bytes a second of late, while this batch is downloading.
+    pub download_speed: Option<f64>,
+    /// Whether it needs a server, and nothing has come from any for a second.
+    pub waits_for_connection: bool,
 }
 
 impl Progress {

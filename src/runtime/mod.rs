@@ -103,6 +103,7 @@ impl Runtime {
         let renderer = Renderer::new(gpu.clone(), format, options.antialias)?;
         let loader = gpu.serve(loader).build();
         loader.set_memory_budget(options.memory_budget);
+        loader.set_waits_for_connection(settings.waits_for_connection);
         let stepper = Stepper::new(options.steps_per_second);
         let shared = Rc::new(SharedState {
             commands: Default::default(),

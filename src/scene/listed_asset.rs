@@ -7,7 +7,7 @@ use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use greenroom_loader::{Asset, Error as AssetError, Handle, Load, LoadState, WeakHandle};
+use greenroom_loader::{Asset, Download, Error as AssetError, Handle, Load, LoadState, WeakHandle};
 
 /// What the runtime sees of a [`Listed`] of any type.
 pub(crate) type ListedAsset = Rc<dyn AnyListed>;
@@ -45,6 +45,7 @@ pub(crate) trait AnyListed {
     fn unexpected_error(&self) -> Option<AssetError>;
     fn is_taken(&self) -> bool;
     fn weak(&self) -> Box<dyn WeakClaim>;
+    fn add_to(&self, download: &mut Download);
 }
 
 /// Lets the runtime keep whatever a scene still holds when it exits.
@@ -124,6 +125,10 @@ impl<T: Load> AnyListed for Listed<T> {
 
     fn weak(&self) -> Box<dyn WeakClaim> {
         Box::new(self.handle.downgrade())
+    }
+
+    fn add_to(&self, download: &mut Download) {
+        download.include(&self.handle);
     }
 }
 

@@ -150,7 +150,10 @@ impl Scenes<'_> {
     pub fn change_load_settings(&self, change: impl FnOnce(&mut LoadSettings)) {
         let mut settings = self.load_settings();
         change(&mut settings);
-        self.shared.settings.replace(settings);
+        let waits = settings.waits_for_connection;
+        if self.shared.settings.replace(settings).waits_for_connection != waits {
+            self.shared.loader.set_waits_for_connection(waits);
+        }
     }
 
     /// Fetches a target's assets at low priority while play goes on, and builds nothing. The ticket

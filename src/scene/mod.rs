@@ -3,6 +3,7 @@
 
 mod context;
 mod coroutine;
+mod downloads;
 mod error;
 mod exit;
 mod in_place_verbs;

@@ -1,6 +1,6 @@
 /// How loads are shown and timed. Times are in seconds; a negative or NaN one counts as 0.
 ///
-/// A load reads these when it is requested, except for the timeout, which applies at once.
+/// A load reads these when it is requested, except for the last two, which apply at once.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct LoadSettings {
@@ -17,6 +17,9 @@ pub struct LoadSettings {
     /// How long a load or a stack change may go with no advance at all before it stops waiting.
     /// The default is 5. Infinity waits for ever, as does 0.
     pub timeout: f32,
+    /// Whether downloads wait for ever for a server that can't be reached, while the timeout stands still.
+    /// The default is no. To give up, turn it off or cancel the load.
+    pub waits_for_connection: bool,
 }
 
 /// A choice of loading screen. A scene's name converts to one.
@@ -44,7 +47,14 @@ pub enum Show {
 
 impl Default for LoadSettings {
     fn default() -> Self {
-        Self { screen: Screen::BuiltIn, show: None, delay: 0.0, min_time: 0.0, timeout: 5.0 }
+        Self {
+            screen: Screen::BuiltIn,
+            show: None,
+            delay: 0.0,
+            min_time: 0.0,
+            timeout: 5.0,
+            waits_for_connection: false,
+        }
     }
 }
 

@@ -17,6 +17,7 @@ const ESTIMATE_SECONDS: f32 = 0.5;
 const FIRST_ESTIMATE_SECONDS: f32 = 0.4;
 
 /// The built-in loading screen: a bar, a percentage and the time left, over the dimmed old stack.
+/// For a download it has the megabytes and the speed, or says that it waits for the connection.
 /// It fades in, and fades out while the new stack starts.
 ///
 /// To change its look, register your own copy and make that the
@@ -29,6 +30,8 @@ pub struct LoadingScreen {
     visibility: f32,
     fade_out: Option<Hold>,
     time_left: Option<f32>,
+    /// Of the download, in bytes a second.
+    speed: Option<f64>,
     since_estimate: f32,
     age: f32,
 }
@@ -43,6 +46,7 @@ impl LoadingScreen {
             visibility: 0.0,
             fade_out: None,
             time_left: None,
+            speed: None,
             since_estimate: 0.0,
             age: 0.0,
         }
@@ -63,8 +67,9 @@ impl LoadingScreen {
     fn update_estimate(&mut self, status: &LoadStatus, dt: f32) {
         self.since_estimate += dt;
         if status.phase == Phase::Holding || status.elapsed.as_secs_f32() < FIRST_ESTIMATE_SECONDS {
-            self.time_left = None;
+            (self.time_left, self.speed) = (None, None);
         } else if self.time_left.is_none() || self.since_estimate >= ESTIMATE_SECONDS {
+            self.speed = status.assets.download_speed;
             self.time_left = status.assets.time_left.map(|left| left.as_secs_f32());
             self.since_estimate = 0.0;
         }
@@ -97,6 +102,7 @@ impl Default for LoadingScreen {
 impl Scene for LoadingScreen {
     fn enter(&mut self, cx: &mut Context<Self>) {
         (self.status, self.visibility, self.time_left) = (cx.scenes().load_status(), 0.0, None);
+        self.speed = None;
     }
 
     fn exit(&mut self, _: &mut Context<Self>) {
@@ -145,26 +151,34 @@ impl Scene for LoadingScreen {
         canvas.text(&percent, vec2(track.max().x, above), large.anchor(Anchor::BottomRight));
 
         let small = TextStyle::new(14.0 * unit).color(FAINT);
-        let counts = canvas.text(&counts(status), vec2(track.min.x, below), small);
+        let counts = canvas.text(&counts(status, self.speed), vec2(track.min.x, below), small);
         if status.assets.failed > 0 {
             let failed = format!("  ·  {} failed", status.assets.failed);
             canvas.text(&failed, vec2(counts.max().x, below), small.color(WARNING));
         }
-        if let Some(seconds) = self.time_left {
-            canvas.text(
-                &time_left(seconds),
-                vec2(track.max().x, below),
-                small.anchor(Anchor::TopRight),
-            );
+        let (corner, right) = (vec2(track.max().x, below), small.anchor(Anchor::TopRight));
+        if status.assets.waits_for_connection {
+            canvas.text("waiting for the connection", corner, right.color(WARNING));
+        } else if let Some(seconds) = self.time_left {
+            canvas.text(&time_left(seconds), corner, right);
         }
     }
 }
 
-fn counts(LoadStatus { assets, .. }: &LoadStatus) -> String {
-    let (read, total) = (megabytes(assets.bytes_read), megabytes(assets.bytes_total));
+fn counts(LoadStatus { assets, .. }: &LoadStatus, speed: Option<f64>) -> String {
+    let (done, total, what) = match assets.bytes_downloaded + assets.bytes_to_download {
+        0 => (assets.bytes_read, assets.bytes_total, ""),
+        total => (assets.bytes_downloaded, total, " downloaded"),
+    };
+    let (done, total) = (megabytes(done), megabytes(total));
     let sizes =
-        if total < 0.1 { String::new() } else { format!("  ·  {read:.1} of {total:.1} MB") };
-    format!("{} of {} assets{sizes}", assets.finished, assets.total)
+        if total < 0.1 { String::new() } else { format!("  ·  {done:.1} of {total:.1} MB{what}") };
+    let speed = match speed.filter(|_| !assets.waits_for_connection) {
+        Some(speed @ 1e6..) => format!("  ·  {:.1} MB/s", speed / 1e6),
+        Some(speed) => format!("  ·  {:.0} kB/s", speed / 1e3),
+        None => String::new(),
+    };
+    format!("{} of {} assets{sizes}{speed}", assets.finished, assets.total)
 }
 
 fn time_left(seconds: f32) -> String {

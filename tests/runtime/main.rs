@@ -16,6 +16,8 @@ mod gpu;
 mod holds;
 mod hosting;
 mod hot_reload;
+#[cfg(feature = "http")]
+mod http;
 mod hung_preloads;
 mod input;
 mod layout;

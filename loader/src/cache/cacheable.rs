@@ -71,7 +71,9 @@ pub(crate) async fn cached<T: Cacheable>(
     make: impl Future<Output = Result<T, BoxError>>,
 ) -> Result<T, BoxError> {
     let task = cx.task();
-    let Some((store, log)) = task.engine.cache().zip(task.input_log()) else { return make.await };
+    // A dry run has to come to every file, and what it makes is of placeholders.
+    let store = task.engine.cache().filter(|_| cx.dry_run().is_none());
+    let Some((store, log)) = store.zip(task.input_log()) else { return make.await };
     task.set(Flag::Cacheable);
     // The first finds it at once. The second also finds it after an update has rewritten the same file.
     let by_name = FileId::of_value((cx.path(), task.entry.part));

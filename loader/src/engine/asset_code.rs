@@ -4,6 +4,7 @@ use std::future::poll_fn;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::progress::NetworkEvent;
 use super::schedule::MainJob;
 use super::{CostSample, Engine, Failure, Permit, ReloadInput, Step, Task, TaskId, Work};
 use crate::Stage;
@@ -49,6 +50,10 @@ impl Task {
     pub fn report(&self, step: Step, fraction: f32) {
         self.record_advance();
         self.send(move |state, task| state.report(task, step, fraction.into()));
+    }
+
+    pub(super) fn report_network(&self, event: NetworkEvent) {
+        self.send(move |state, task| state.report_network(task, event));
     }
 
     /// `work` is what the dependencies that it has yet to ask for come to.

@@ -9,11 +9,11 @@ use std::time::Duration;
 
 use futures::future::BoxFuture;
 
-use super::Task;
 use super::advance::Advance;
 use super::progress::Weight;
 use super::request::Loaded;
 use super::task::PollReport;
+use super::{NetworkError, Task};
 use crate::{BoxError, Error, ErrorKind, LoadContext, Priority, Stage, trace};
 
 /// An attempt is two futures, so that a queued asset holds none.
@@ -67,13 +67,16 @@ impl Failure {
     }
 
     fn of_error(cause: BoxError, stage: Stage) -> Self {
-        let reading = cause.downcast_ref::<io::Error>().filter(|_| stage == Stage::Reading);
+        let reading = cause
+            .downcast_ref::<io::Error>()
+            .filter(|_| matches!(stage, Stage::Reading | Stage::Downloading));
+        let network = reading.and_then(|error| error.get_ref()?.downcast_ref::<NetworkError>());
         let kind =
             match (cause.downcast_ref::<Error>().map(Error::kind), reading.map(io::Error::kind)) {
                 (Some(ErrorKind::Cycle), _) => ErrorKind::Cycle,
                 (Some(_), _) => ErrorKind::Dependency,
                 (None, Some(io::ErrorKind::NotFound)) => ErrorKind::NotFound,
-                (None, Some(_)) => ErrorKind::Read,
+                (None, Some(_)) => network.map_or(ErrorKind::Read, |error| error.kind),
                 (None, None) => ErrorKind::Invalid,
             };
         Self { kind, cause }

@@ -7,6 +7,7 @@
 //! | `records` | What has become of each asset |
 //! | `schedule`, `chunk` | What runs next, on workers and on the frame thread |
 //! | `limiter`, `advance` | The permits, and the memory budget |
+//! | `network` | A task's download, and its waits for a server |
 //! | `progress` | Batches' totals, and the cost model |
 //!
 //! `state` composes the parts behind the lock in `lock`. The methods of `Engine` are in `callers`,
@@ -22,6 +23,7 @@ mod graph;
 mod job;
 mod limiter;
 mod lock;
+mod network;
 mod priority_queue;
 mod progress;
 mod published;
@@ -38,7 +40,7 @@ mod task;
 mod variant;
 mod weigh;
 
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
@@ -50,9 +52,12 @@ pub(crate) use entry::Entry;
 pub(crate) use graph::{Owner, ReloadInput};
 pub(crate) use job::Failure;
 pub(crate) use limiter::Permit;
+pub(crate) use network::NetworkError;
+#[cfg(feature = "http")]
+pub(crate) use network::{Downloading, NetworkWait, RemoteFile, ServerStatus};
 pub(crate) use progress::{CostSample, Step, Work};
 pub(crate) use published::Published;
-pub(crate) use request::{Value, request_for};
+pub(crate) use request::{Loaded, Request, Value, request_for};
 pub(crate) use schedule::{CoreTime, Lane};
 pub(crate) use snapshot::BatchView;
 pub(crate) use state::Extras;
@@ -110,6 +115,7 @@ pub(crate) struct Engine {
     recorder: Recorder,
     registry: Registry,
     batches_made: AtomicU64,
+    waits_for_connection: AtomicBool,
     shared: SharedState,
 }
 
@@ -146,6 +152,7 @@ impl Engine {
             recorder: Recorder::default(),
             registry: Registry::default(),
             batches_made: 0.into(),
+            waits_for_connection: false.into(),
         });
         if engine.cache.is_some() {
             // The index is read while the game is still listing what it needs.
@@ -175,6 +182,11 @@ impl Engine {
 
     pub fn recorder(&self) -> &Recorder {
         &self.recorder
+    }
+
+    #[cfg(feature = "http")]
+    pub fn clock(&self) -> &Clock {
+        &self.clock
     }
 
     pub fn now(&self) -> Duration {

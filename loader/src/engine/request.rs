@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 
-use crate::{AssetPath, BoxError, Cost, FileInfo, Load, LoadContext};
+use crate::download::DryRun;
+use crate::{AssetPath, BoxError, Cost, FileInfo, Load, LoadContext, Services};
 
 pub(crate) type Value = Arc<dyn Any + Send + Sync>;
 
@@ -23,11 +24,15 @@ pub(crate) trait Request: Any + Send + Sync {
     fn type_name(&self) -> &'static str;
     fn cost(&self, file: &FileInfo) -> Cost;
     fn load(self: Arc<Self>, cx: LoadContext) -> BoxFuture<'static, Result<Loaded, BoxError>>;
+    fn placeholder(&self, services: &Services) -> Option<Value>;
     fn adopt(&self, placeholder: &dyn Any, newer: &mut dyn Any) -> bool;
     /// Like `adopt`, for a value that others may hold. Also gives what is left of `newer`.
     fn adopt_shared(&self, in_use: &dyn Any, newer: Value) -> (bool, Value);
     fn key_hash(&self) -> u64;
     fn same_as(&self, other: &dyn Request) -> bool;
+    fn as_dry_run(&self) -> Option<&DryRun> {
+        None
+    }
 }
 
 pub(crate) fn request_for<T: Load>(path: AssetPath, options: T::Options) -> Arc<dyn Request> {
@@ -65,6 +70,10 @@ impl<T: Load> Request for Typed<T> {
             let value = T::load(&cx, &self.options).await?;
             Ok(Loaded { size: value.size(), value: Arc::new(value) })
         })
+    }
+
+    fn placeholder(&self, services: &Services) -> Option<Value> {
+        Some(Arc::new(T::placeholder(services)?))
     }
 
     fn adopt(&self, placeholder: &dyn Any, newer: &mut dyn Any) -> bool {

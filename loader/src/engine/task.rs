@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 
 use super::advance::Advance;
 use super::entry::Entry;
+use super::network::OwnDownload;
 use super::schedule::Activity;
 use super::weigh::FileFacts;
 use super::{AssetId, Engine, TaskId, Variant};
@@ -25,6 +26,7 @@ pub(crate) struct Task {
     pub embedded: Option<Bytes>,
     /// Set once it has been weighed.
     pub file: OnceLock<FileFacts>,
+    pub(super) download: Mutex<Option<Box<OwnDownload>>>,
     is_cancelled: AtomicBool,
     stage: AtomicU8,
     activity: Activity,
@@ -80,6 +82,7 @@ impl Task {
             variant,
             embedded,
             file: OnceLock::new(),
+            download: Mutex::default(),
             is_cancelled: false.into(),
             stage: (Stage::Queued as u8).into(),
             activity: Activity::default(),

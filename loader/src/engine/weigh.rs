@@ -74,7 +74,9 @@ impl Task {
         };
         let stated = stat.map(Stat::size);
         let id = self.entry.part.or_else(|| FileId::of(path, stat?));
-        let found = cache.and_then(|cache| cache.find_any(&self.engine, id));
+        let found = cache
+            .filter(|_| request.as_dry_run().is_none())
+            .and_then(|cache| cache.find_any(&self.engine, id));
         let cached = found.as_ref().map(Found::size);
         let to_read = stated.unwrap_or(0);
         let (size, head) = match &self.embedded {
@@ -103,6 +105,10 @@ impl Task {
                         .map(Work::of_files)
                 }),
         });
+        let is_wanted = request.as_dry_run().map_or(cached.is_none(), |it| !it.is_measuring());
+        if is_wanted && self.engine.config().limits.check_file(to_read).is_ok() {
+            self.start_download(beneath.is_some());
+        }
         let work = Work::of_asset(to_read, cost);
         let class = ClassKey::new(request.type_name(), path, work[Step::Decode], cached.is_some());
         Weight { work, class, beneath }

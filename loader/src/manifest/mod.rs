@@ -85,7 +85,11 @@ impl Load for Manifest {
     async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
         let (listing, types) =
             (ManifestListing::load(cx, &()).await?, &cx.task().engine.config().member_types);
-        let entries = listing.entries();
+        let mut entries = listing.entries();
+        if cx.dry_run().is_some_and(|dry_run| !dry_run.has_value()) {
+            cx.ask_for_files_only();
+            std::mem::take(&mut entries).iter().for_each(|entry| _ = types.request(cx, entry));
+        }
         let members: Vec<_> = entries.iter().map(|entry| types.request(cx, entry)).collect();
         cx.announce(0);
         // A required one that fails need not wait for the others.

@@ -7,8 +7,11 @@ mod location;
 mod memory;
 mod near_misses;
 mod pack;
+mod pack_directory;
 pub(crate) mod pack_index;
 mod read_context;
+#[cfg(feature = "http")]
+mod remote;
 mod spelling;
 mod stacked;
 mod stat;
@@ -25,6 +28,8 @@ pub use folder::Folder;
 pub use memory::Memory;
 pub use pack::Pack;
 pub use read_context::ReadContext;
+#[cfg(feature = "http")]
+pub use remote::{Downloads, Remote, RemoteBuilder};
 pub use stacked::Stacked;
 pub use stat::Stat;
 pub(crate) use subfolder::Subfolder;

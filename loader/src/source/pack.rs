@@ -1,16 +1,14 @@
 use std::io::{self, Read};
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use foldhash::HashMap;
 use sync_file::{Adapter, RandomAccessFile, ReadAt, Size};
+use zip::ZipArchive;
 use zip::result::ZipError;
-use zip::{CompressionMethod, ZipArchive};
 
 use super::location::Location;
-use super::near_misses::NearMisses;
-use super::pack_index::{self, LARGEST_INDEX, PACK_INDEX};
-use super::{PIECE, folder, is_listed, not_found};
+use super::pack_directory::{Entry, PackDirectory, no_archive};
+use super::{PIECE, folder};
 use crate::cache::{FileId, fingerprint};
 use crate::{AssetPath, Bytes, ReadContext, Source, Stat};
 
@@ -32,23 +30,10 @@ type Archive = ZipArchive<Adapter<Arc<Storage>>>;
 pub struct Pack(Arc<Opened>);
 
 struct Opened {
-    name: String,
     archive: Archive,
-    entries: HashMap<AssetPath, Entry>,
-    dependency_bytes: HashMap<AssetPath, u64>,
-    /// The first name that is not UTF-8, as it reads in the code page of DOS.
-    legacy_name: Option<String>,
-    /// Made when the first file is missed.
-    near_misses: OnceLock<NearMisses>,
+    directory: PackDirectory,
     /// Differs whenever the archive does, where that can be known.
     version: Option<[u64; 2]>,
-}
-
-#[derive(Clone, Copy)]
-struct Entry {
-    index: usize,
-    size: u64,
-    checksum: u32,
 }
 
 enum Storage {
@@ -90,123 +75,54 @@ impl Pack {
 
     /// The paths of its files, in order, without hidden ones.
     pub fn paths(&self) -> Vec<AssetPath> {
-        let mut paths = self.listed("", usize::MAX);
+        let mut paths = self.0.directory.listed("", usize::MAX);
         paths.sort();
         paths
     }
 
     fn new(name: String, storage: Storage, version: Option<[u64; 2]>) -> io::Result<Self> {
-        let archive = ZipArchive::new(Adapter::new(Arc::new(storage))).map_err(|error| {
-            invalid(format!("it is no zip archive, or one that is cut short or damaged ({error})"))
-        })?;
-        let (mut entries, mut legacy_name) = (HashMap::<AssetPath, _>::default(), None);
-        for index in 0..archive.len() {
-            let entry = archive.by_index_data(index)?;
-            let (own_name, size, checksum) = (entry.name()?, entry.size(), entry.crc32());
-            if legacy_name.is_none() && str::from_utf8(entry.name_raw()).is_err() {
-                legacy_name = Some(own_name.to_string());
-            }
-            match AssetPath::new(&own_name) {
-                _ if entry.is_dir() => {}
-                _ if entry.is_symlink() => log::warn!("{name}: {own_name:?} is a link; left out"),
-                Ok(path) => {
-                    if entries
-                        .remove_entry(&path)
-                        .is_some_and(|(old, _)| old.as_str() != path.as_str())
-                    {
-                        log::warn!(
-                            "{name}: {path} is there in two Unicode compositions; the later counts"
-                        );
-                    }
-                    entries.insert(path, Entry { index, size, checksum });
-                }
-                Err(error) => log::warn!("{name}: {own_name:?} is left out, because {error}"),
-            }
-        }
-        Ok(Self(Arc::new(Opened {
-            name,
-            dependency_bytes: read_index(archive.clone()).unwrap_or_default(),
-            archive,
-            entries,
-            legacy_name,
-            near_misses: OnceLock::new(),
-            version,
-        })))
-    }
-
-    fn listed(&self, folder: &str, depth: usize) -> Vec<AssetPath> {
-        self.0.entries.keys().filter(|path| is_listed(path, folder, depth)).cloned().collect()
-    }
-
-    fn entry(&self, path: &AssetPath) -> io::Result<Entry> {
-        self.0.entries.get(path).copied().ok_or(io::ErrorKind::NotFound.into())
-    }
-
-    fn not_found(&self, path: &AssetPath) -> io::Error {
-        let place = format!(" in {}", self.0.name);
-        let near = self.0.near_misses.get_or_init(|| NearMisses::among(self.0.entries.keys()));
-        let legacy_name = self.0.legacy_name.as_ref().filter(|_| !path.as_str().is_ascii());
-        match (near.other_spelling(path), near.in_top_folder(path), legacy_name) {
-            (None, Some(deeper), _) => not_found(&format!("{place}, though it has {deeper}"), None),
-            (None, None, Some(name)) => {
-                let hint =
-                    format!("some of its names, such as {name}, are in an unknown code page");
-                not_found(&format!("{place}; {hint}, so pack it again with names in UTF-8"), None)
-            }
-            (spelling, ..) => not_found(&place, spelling),
-        }
+        let mut archive = ZipArchive::new(Adapter::new(Arc::new(storage))).map_err(no_archive)?;
+        let directory = PackDirectory::new(name, &mut archive)?;
+        Ok(Self(Arc::new(Opened { archive, directory, version })))
     }
 
     fn with_reader<R>(
         &self,
-        entry: Entry,
+        entry: &Entry,
         read: impl FnOnce(&mut dyn Read) -> io::Result<R>,
     ) -> io::Result<R> {
-        let (mut archive, name) = (self.0.archive.clone(), &self.0.name);
-        let stated = archive.by_index_data(entry.index)?;
-        if stated.encrypted() {
-            return Err(invalid(format!("it is encrypted in {name}; pack it with no password")));
-        }
-        let method = stated.compression();
-        if ![CompressionMethod::STORE, CompressionMethod::DEFLATE, CompressionMethod::DEFLATE64]
-            .contains(&method)
-        {
-            let method = format!("{method} is not supported");
-            return Err(invalid(format!(
-                "its compression in {name}: {method}; store or deflate it"
-            )));
-        }
+        let (mut archive, directory) = (self.0.archive.clone(), &self.0.directory);
+        directory.check_readable(entry)?;
         let result = match archive.by_index(entry.index) {
             Ok(mut reader) => read(&mut reader),
             Err(ZipError::Io(error)) => Err(error),
-            Err(error) => Err(invalid(error.to_string())),
+            Err(error) => Err(io::Error::other(error.to_string())),
         };
-        result.map_err(|error| match error.kind() {
-            io::ErrorKind::Interrupted | io::ErrorKind::OutOfMemory => error,
-            _ if error.raw_os_error().is_some() => error,
-            _ => invalid(format!("it is damaged in {name}: {error}")),
+        result.map_err(|error| match is_damage(&error) {
+            true => directory.damaged(&error),
+            false => error,
         })
     }
 }
 
 impl Source for Pack {
     async fn stat(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Stat> {
-        let Entry { size, checksum, .. } = self.entry(path)?;
-        let stat =
-            Stat::new(size).with_dependency_bytes(self.0.dependency_bytes.get(path).copied());
+        let entry = self.0.directory.entry(path).ok_or(io::ErrorKind::NotFound)?;
+        let stat = self.0.directory.stat(path, entry);
         let version = self.0.version.filter(|_| cx.wants_version());
-        Ok(version.map_or(stat, |version| stat.with_version((version, checksum))))
+        Ok(version.map_or(stat, |version| stat.with_version((version, entry.checksum))))
     }
 
     async fn head(&self, path: &AssetPath, length: usize, cx: &ReadContext) -> io::Result<Bytes> {
-        let entry = self.entry(path)?;
+        let entry = self.0.directory.entry(path).ok_or(io::ErrorKind::NotFound)?;
         let mut head = vec![0; entry.size.min(length as u64) as usize];
         cx.blocking(|| self.with_reader(entry, |reader| reader.read_exact(&mut head)))?;
         Ok(head.into())
     }
 
     async fn read(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Bytes> {
-        let entry = self.entry(path).map_err(|_| self.not_found(path))?;
+        let directory = &self.0.directory;
+        let entry = directory.entry(path).ok_or_else(|| directory.not_found(path))?;
         cx.limits().check_file(entry.size).map_err(io::Error::other)?;
         cx.blocking(|| self.with_reader(entry, |reader| read_whole(reader, entry.size, cx)))
     }
@@ -217,18 +133,18 @@ impl Source for Pack {
         depth: usize,
         _: &ReadContext,
     ) -> io::Result<Vec<AssetPath>> {
-        Ok(self.listed(folder, depth))
+        Ok(self.0.directory.listed(folder, depth))
     }
 }
 
-fn read_index(mut archive: Archive) -> Option<HashMap<AssetPath, u64>> {
-    let mut file = Vec::new();
-    archive.by_name(PACK_INDEX).ok()?.take(LARGEST_INDEX).read_to_end(&mut file).ok()?;
-    pack_index::read(&file)
+/// Whether the data is to blame for an error in reading it, and not the system or a cancel.
+pub(super) fn is_damage(error: &io::Error) -> bool {
+    !matches!(error.kind(), io::ErrorKind::Interrupted | io::ErrorKind::OutOfMemory)
+        && error.raw_os_error().is_none()
 }
 
 /// Never takes more than the stated `size`, whatever the data inflates to.
-fn read_whole(reader: &mut dyn Read, size: u64, cx: &ReadContext) -> io::Result<Bytes> {
+pub(super) fn read_whole(reader: &mut dyn Read, size: u64, cx: &ReadContext) -> io::Result<Bytes> {
     let size = usize::try_from(size).map_err(|_| io::ErrorKind::OutOfMemory)?;
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(size)?;
@@ -245,10 +161,6 @@ fn read_whole(reader: &mut dyn Read, size: u64, cx: &ReadContext) -> io::Result<
         0 => Ok(bytes.into()),
         _ => Err(io::Error::other("it is longer than the archive states")),
     }
-}
-
-fn invalid(message: String) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, message)
 }
 
 impl ReadAt for Storage {

@@ -10,16 +10,18 @@ use greenroom::tools::{self, Budget, ProblemKind, Rehearsal, Report};
 use greenroom::{BoxError, Bytes, Font, Image, Music, Sound};
 use serde_json::{Value, json};
 
-use crate::files::{BadManifest, Disk, Entry, Files, game_root, lua_game, pack_around};
+use crate::files::{BadManifest, Disk, Entry, Files, Url, game_root, lua_game, pack_around, shown};
 use crate::output::{Output, count, size, time};
 use crate::{Verdict, WrongCall, positive_number};
 
 /// How many files a note names.
 const MOST_NAMED: usize = 5;
+/// Of a pack's other files. One at a time would cost a server's round trip each.
+const READ_TOGETHER: usize = 32;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A file, a folder to search, a pack or a manifest. Each is a load of its own
+    /// A file, a folder to search, a pack or a manifest, or a URL. Each is a load of its own
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -120,13 +122,14 @@ pub fn run(arguments: &Arguments, output: Output) -> Verdict {
     }
     let (mut all_is_well, mut unused) = (true, Vec::new());
     for path in &arguments.paths {
-        let name = path.to_string_lossy();
-        let game = if arguments.no_scripts { None } else { lua_game(path).ok() };
-        let disk = arguments.disk.checking_case();
-        let files = match game {
-            Some(_) => Files::find_any(&game_root(path), &disk),
-            None => Files::find(path, &disk),
-        };
+        let (name, disk) = (shown(path), arguments.disk.checking_case());
+        let is_local_game = !arguments.no_scripts && Url::of(path).is_none();
+        let mut game = is_local_game.then(|| lua_game(path, &disk.network).ok()).flatten();
+        let root = if game.is_some() { game_root(path) } else { path.clone() };
+        let files = Files::find_any(&root, &disk).and_then(|files| {
+            game = game.take().or(files.remote_game().filter(|_| !arguments.no_scripts));
+            if game.is_some() { Ok(files) } else { files.with_assets(path) }
+        });
         let findings = match files {
             Ok(files) => with_scripts(rehearse(path, &files, arguments)?, game, arguments),
             Err(error) if error.is::<WrongCall>() => return Err(error),
@@ -174,7 +177,7 @@ fn rehearse(path: &Path, files: &Files, arguments: &Arguments) -> Result<Finding
     problems.extend(damaged_entries(files));
     problems.extend(files.skipped.iter().map(|error| Problem {
         check: "asset",
-        path: path.to_string_lossy().into(),
+        path: shown(path),
         error: error.clone(),
     }));
     problems.sort_by_key(|problem| (problem.check != "asset", problem.check != "case"));
@@ -233,8 +236,11 @@ fn list(batch: &Batch, entries: &[Entry]) {
 /// Reading a pack's other files tries their checksums.
 fn damaged_entries(files: &Files) -> Vec<Problem> {
     let loader = Loader::new(files.source.clone());
-    let others = files.others.iter().filter(|_| files.is_pack);
-    let errors = others.filter_map(|path| loader.load::<Bytes>(path).wait().err());
+    let others = if files.is_pack { &files.others[..] } else { &[] };
+    let errors = others.chunks(READ_TOGETHER).flat_map(|paths| {
+        let handles = Vec::from_iter(paths.iter().map(|path| loader.load::<Bytes>(path)));
+        handles.into_iter().filter_map(|handle| handle.wait().err())
+    });
     let problem = |error: greenroom::AssetError| Problem {
         check: "asset",
         path: error.path().into(),

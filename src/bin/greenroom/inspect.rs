@@ -6,14 +6,16 @@ use greenroom::{BoxError, Font, Image, Sound};
 use serde_json::{Value, json};
 
 use crate::Verdict;
-use crate::files::{Disk, Files};
+use crate::files::{Disk, Files, Network, shown};
 use crate::output::{Output, count};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A file, which may lie in a pack: game.zip/art/hero.png
+    /// A file or its URL, which may lie in a pack: game.zip/art/hero.png
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    network: Network,
 }
 
 struct Description {
@@ -23,11 +25,11 @@ struct Description {
 }
 
 pub fn run(arguments: &Arguments, output: Output) -> Verdict {
-    let names: Vec<_> = arguments.files.iter().map(|file| file.to_string_lossy()).collect();
+    let names: Vec<_> = arguments.files.iter().map(|file| shown(file)).collect();
     let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
     let mut all_is_well = true;
     for (file, name) in arguments.files.iter().zip(&names) {
-        match describe(file) {
+        match describe(file, &arguments.network) {
             Ok(Description { kind, mut keys, summary }) => {
                 (keys["path"], keys["kind"]) = (json!(name), json!(kind));
                 output.print(&keys, &format!("{name:width$}  {kind:7}  {summary}"));
@@ -42,9 +44,9 @@ pub fn run(arguments: &Arguments, output: Output) -> Verdict {
     Ok(all_is_well)
 }
 
-fn describe(file: &Path) -> Result<Description, BoxError> {
-    let Files { source, assets, .. } = Files::lone(file, &Disk::default())
-        .map_err(|error| format!("{}: {error}", file.display()))?;
+fn describe(file: &Path, network: &Network) -> Result<Description, BoxError> {
+    let Files { source, assets, .. } = Files::lone(file, &Disk::with(network))
+        .map_err(|error| format!("{}: {error}", shown(file)))?;
     let loader = Loader::new(source);
     let batch = loader.batch(Priority::Normal).named("the command line");
     let (kind, path) = (assets[0].kind(), &assets[0].path);

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use greenroom::glam::UVec2;
 use greenroom::{App, AudioOutput, BoxError, Error, Event, Game, Gpu, LoadOutcome, Runtime, wgpu};
 
+use crate::files::shown;
 use crate::output::Output;
 use crate::{Verdict, WrongCall, positive_number};
 
@@ -73,7 +74,7 @@ impl Album {
 
 /// The name of the file or folder, also for a path such as `.`.
 pub fn title_of(path: &Path) -> String {
-    let whole = path.canonicalize().unwrap_or_else(|_| path.into());
+    let whole = path.canonicalize().unwrap_or_else(|_| shown(path).into());
     whole.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 

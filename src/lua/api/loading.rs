@@ -30,6 +30,11 @@ pub fn install(manager: &mut Namespace) -> Result<()> {
         Some(status) => status.progress,
         None => call.scenes().current().is_some().into(),
     })?;
+    manager.setting(
+        "loadingWaitsForConnection",
+        |call| call.scenes().load_settings().waits_for_connection,
+        |call, waits| call.scenes().change_load_settings(|it| it.waits_for_connection = waits),
+    )?;
 
     type Seconds = fn(&mut LoadSettings) -> &mut f32;
     let settings: [(_, Seconds); 3] = [
@@ -100,6 +105,10 @@ fn status_to_lua(lua: &Lua, status: &LoadStatus) -> Result<Table> {
     table.raw_set("finished", status.assets.finished)?;
     table.raw_set("bytesRead", status.assets.bytes_read)?;
     table.raw_set("bytesTotal", status.assets.bytes_total)?;
+    table.raw_set("bytesDownloaded", status.assets.bytes_downloaded)?;
+    table.raw_set("bytesToDownload", status.assets.bytes_to_download)?;
+    table.raw_set("downloadSpeed", status.assets.download_speed)?;
+    table.raw_set("waitsForConnection", status.assets.waits_for_connection)?;
     Ok(table)
 }
 

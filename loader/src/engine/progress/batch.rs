@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::cost_model::{Class, CostModel};
 use super::discovery::Discovery;
+use super::network::DownloadTotals;
 use super::work::{Contribution, Step, USUAL_NS_PER_BYTE, Work};
 use crate::Progress;
 use crate::engine::AssetId;
@@ -20,11 +21,16 @@ const UNTIMED_SHARE: f64 = 0.65;
 const MOST_GUESSED: f64 = 0.05;
 /// This much weighing doesn't move the bar. Beside estimates that are far too low, it would seem a lot.
 const UNSEEN_WEIGHING_NS: u64 = 2_000_000;
+/// The room that is left while a server has yet to say how large the files are.
+const UNKNOWN_DOWNLOAD_NS: f64 = 2e9;
+/// Up to this much of the wait for the first byte counts as work done.
+const LONGEST_LEAD_IN: Duration = Duration::from_secs(1);
 
 /// What turns work into time.
 pub(super) struct Speeds<'a> {
     pub costs: &'a CostModel,
     pub nanos_per_byte: f64,
+    pub nanos_per_download_byte: f64,
     pub upload_ratio: f64,
     pub threads: usize,
 }
@@ -92,6 +98,11 @@ pub(super) struct BatchProgress {
     /// Those whose work is in the sums.
     weighed: u64,
     weighing_ns: u64,
+    download: DownloadTotals,
+    /// The bytes downloaded since the batch began: by now, and by the last sample.
+    downloaded: [u64; 2],
+    /// The round trips before the first of those.
+    lead_in: Duration,
     /// The bar without the guess at untimed jobs, which their work makes good once it is known.
     earned: f64,
     fraction: f64,
@@ -126,6 +137,7 @@ impl BatchProgress {
         self.index(number, id, before, after);
         self.weighed += u64::from(!before.is_weighed() && after.is_weighed());
         self.weighing_ns += after.weighing.saturating_sub(before.weighing);
+        self.downloaded[0] += after.download.done.saturating_sub(before.download.done);
         let done = &mut self.by_class[usize::from(after.class)].done;
         *done = *done + after.behind().less(before.behind());
     }
@@ -136,6 +148,10 @@ impl BatchProgress {
 
     pub fn is_done(&self) -> bool {
         self.counts.is_done()
+    }
+
+    pub fn waits_for_network(&self) -> bool {
+        self.download.waiting > 0
     }
 
     /// Done or not, in expected nanoseconds.
@@ -154,7 +170,10 @@ impl BatchProgress {
     }
 
     pub fn sample(&mut self, speeds: &Speeds, jobs: &[RunningJob], elapsed: Duration) -> Progress {
-        let Estimate { done, fresh, remaining } = self.estimate(speeds, jobs);
+        let local = self.estimate(speeds, jobs);
+        let is_download_slowest =
+            self.download.left as f64 * speeds.nanos_per_download_byte > local.remaining;
+        let Estimate { done, fresh, remaining } = self.with_downloads(local, speeds, elapsed);
         let time_left = if self.is_done() {
             // More may yet be listed, so the bar is filled only for a caller who sees it done.
             Some(Duration::ZERO)
@@ -165,6 +184,9 @@ impl BatchProgress {
             // takes its share of what is left, but not of the room for a guess.
             let known_share = 1.0 - guessed / ahead;
             let fresh = fresh * known_share;
+            // Beside a guess that is far too low, the lead-in would seem most of the load.
+            let is_known = self.unweighed == 0 && known_share > 0.9;
+            let done = done + if is_known { self.lead_in.as_nanos() as f64 } else { 0.0 };
             let stepped = self.earned + (1.0 - self.earned) * fresh / (fresh + ahead);
             self.earned = stepped.max(done / (done + ahead));
             let untimed =
@@ -174,10 +196,39 @@ impl BatchProgress {
             self.fraction = self.earned.max(caught_up).min(below_one).max(self.fraction);
             // Unlike the bar, the time left may rise, so it needs no room for a guess.
             let is_credible = done > 0.02 * (done + ahead) && known_share > 0.75;
-            let seconds = elapsed.as_secs_f64() * ahead * known_share / done;
+            // A connection's speed changes, so there the latest counts, and not the pace so far.
+            let pace = if is_download_slowest { 1e-9 } else { elapsed.as_secs_f64() / done };
+            let seconds = pace * ahead * known_share;
             Duration::try_from_secs_f64(seconds).ok().filter(|_| is_credible)
         };
-        Progress { fraction: self.fraction as f32, time_left, ..self.counts.clone() }
+        let DownloadTotals { done, left, .. } = self.download;
+        Progress {
+            fraction: self.fraction as f32,
+            time_left,
+            bytes_downloaded: done,
+            bytes_to_download: left,
+            download_speed: (done > 0 && self.waits_for_network())
+                .then(|| 1e9 / speeds.nanos_per_download_byte),
+            ..self.counts.clone()
+        }
+    }
+
+    /// All downloads share one connection, which runs beside everything else.
+    fn with_downloads(&mut self, local: Estimate, speeds: &Speeds, elapsed: Duration) -> Estimate {
+        let [downloaded, sampled] = self.downloaded;
+        self.downloaded[1] = downloaded;
+        if downloaded == 0 && self.waits_for_network() {
+            self.lead_in = elapsed.min(LONGEST_LEAD_IN);
+        }
+        let both = |bytes: u64, local_ns: f64, assets: usize| {
+            let rates = [speeds.nanos_per_download_byte, 1.0, 0.0];
+            duration([bytes as f64, local_ns, 0.0], rates, assets as u64)
+        };
+        let (left, unfinished) = (self.download.left, self.unfinished.len());
+        let remaining = both(left, local.remaining, unfinished);
+        let before = both(left + (downloaded - sampled), local.remaining + local.fresh, unfinished);
+        let done = both(downloaded, local.done, self.counts.total);
+        Estimate { done, fresh: before - remaining, remaining }
     }
 
     /// Of the assets that have been weighed.
@@ -215,12 +266,12 @@ impl BatchProgress {
     /// The time for work that is foreseen in some way, and for what is only guessed at.
     fn undiscovered(&self, speeds: &Speeds, weighed_ns: f64) -> (f64, f64) {
         let (reserve, threads) = (self.discovery.reserve(), speeds.threads.max(1) as f64);
+        // The files that are yet to be found are taken to be remote as often as the known ones.
+        let to_download = (self.download.done + self.download.left) as f64;
+        let remote_share = (to_download / self.counts.bytes_total.max(1) as f64).min(1.0);
+        let per_byte = speeds.nanos_per_byte.max(speeds.nanos_per_download_byte * remote_share);
         let time = |work, decode_ratio: f64| {
-            duration(
-                work,
-                [speeds.nanos_per_byte, decode_ratio / threads, speeds.upload_ratio],
-                u64::MAX,
-            )
+            duration(work, [per_byte, decode_ratio / threads, speeds.upload_ratio], u64::MAX)
         };
         let usual = (weighed_ns + USUAL_ASSETS * USUAL_ASSET_NS / threads)
             / (self.weighed as f64 + USUAL_ASSETS);
@@ -228,7 +279,9 @@ impl BatchProgress {
             + time(reserve.forecast, 1.0)
             + time(reserve.extrapolated, speeds.costs.overall_ratio());
         let bytes = reserve.guessed_bytes;
-        (foreseen, time([bytes, bytes * USUAL_NS_PER_BYTE as f64, 0.0], 1.0))
+        let guessed = time([bytes, bytes * USUAL_NS_PER_BYTE as f64, 0.0], 1.0);
+        let awaits_sizes = self.unweighed > 0 && self.waits_for_network();
+        (foreseen, guessed + if awaits_sizes { UNKNOWN_DOWNLOAD_NS } else { 0.0 })
     }
 
     fn threads(&self, speeds: &Speeds) -> f64 {
@@ -259,6 +312,7 @@ impl BatchProgress {
         counts.bytes_total = op(counts.bytes_total, asset.expected[Step::Read]);
         counts.bytes_read = op(counts.bytes_read, asset.done[Step::Read]);
         counts.bytes_resident = op(counts.bytes_resident, asset.resident);
+        self.download = self.download.zip(asset.download, op);
         self.discovery.apply(asset, op);
 
         let class = usize::from(asset.class);

@@ -41,6 +41,11 @@ impl Meter {
         self.fade((MEMORY_UNITS / self.units).min(MEMORY_NS / self.busy_ns));
     }
 
+    /// Leaves the time until `now` out of the count.
+    pub fn skip_to(&mut self, now: Duration) {
+        self.counted_until = self.counted_until.max(now);
+    }
+
     pub fn end(&mut self) {
         self.users -= 1;
     }

@@ -5,6 +5,7 @@ mod cost_model;
 mod discovery;
 mod lineage;
 mod meter;
+mod network;
 #[cfg(test)]
 mod test;
 mod work;
@@ -23,6 +24,8 @@ pub(crate) use cost_model::{ClassKey, CostSample};
 use discovery::{DEEPEST, DependencyWork};
 use lineage::Lineage;
 use meter::Meter;
+use network::Network;
+pub(crate) use network::NetworkEvent;
 use work::Contribution;
 pub(crate) use work::{Step, Work};
 
@@ -59,6 +62,7 @@ pub(super) struct ProgressTracker {
     disk: Meter,
     /// In expected nanoseconds.
     upload: Meter,
+    network: Network,
 }
 
 #[derive(Default)]
@@ -88,6 +92,7 @@ impl Default for ProgressTracker {
             costs: CostModel::default(),
             disk: Meter::assuming(ASSUMED_NS_PER_BYTE),
             upload: Meter::assuming(1.0),
+            network: Network::default(),
         }
     }
 }
@@ -282,6 +287,7 @@ impl ProgressTracker {
             self.upload.end();
         }
         self.allowances.remove(&id);
+        self.end_network_waits(id);
     }
 
     /// `resident` is `None` for a failure.
@@ -311,6 +317,7 @@ impl ProgressTracker {
         batch: BatchId,
         running: impl Iterator<Item = (AssetId, Duration)>,
         threads: usize,
+        waits_for_ever: impl FnOnce() -> bool,
         now: Duration,
     ) -> Progress {
         let members = running.filter(|(id, _)| self.is_awaited(batch, *id)).map(|(id, time)| {
@@ -327,11 +334,23 @@ impl ProgressTracker {
         let allowance = allowances.map(|(_, time)| *time).max().unwrap_or_default();
         let (nanos_per_byte, upload_ratio) =
             (self.disk.nanos_per_unit(), self.upload.nanos_per_unit());
-        let speeds = Speeds { costs: &self.costs, nanos_per_byte, upload_ratio, threads };
+        let nanos_per_download_byte = self.network.nanos_per_byte();
+        let speeds = Speeds {
+            costs: &self.costs,
+            nanos_per_byte,
+            nanos_per_download_byte,
+            upload_ratio,
+            threads,
+        };
         let Some(TrackedBatch { totals, began }) = self.batches.get_mut(&batch) else {
             return Progress::default();
         };
-        Progress { allowance, ..totals.sample(&speeds, &jobs, now.saturating_sub(*began)) }
+        let is_on_network = totals.waits_for_network();
+        Progress {
+            allowance: if is_on_network && waits_for_ever() { Duration::MAX } else { allowance },
+            waits_for_connection: is_on_network && self.network.is_silent(*began, now),
+            ..totals.sample(&speeds, &jobs, now.saturating_sub(*began))
+        }
     }
 
     /// What a later run can start from.

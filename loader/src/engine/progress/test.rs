@@ -27,7 +27,7 @@ fn weigh(tracker: &mut ProgressTracker, id: AssetId, work: [u64; 3], is_leaf: bo
 
 fn fraction(tracker: &mut ProgressTracker, running: Option<(AssetId, u64)>) -> f32 {
     let running = running.into_iter().map(|(id, nanos)| (id, Duration::from_nanos(nanos)));
-    tracker.sample(BATCH, running, 1, Duration::ZERO).fraction
+    tracker.sample(BATCH, running, 1, || false, Duration::ZERO).fraction
 }
 
 #[test]
@@ -115,5 +115,8 @@ fn one_long_job_sets_the_pace_where_the_other_workers_will_run_out_of_work() {
     tracker.report_decode(song, 0.2, Duration::from_millis(200));
     sprites[..8].iter().for_each(|id| tracker.finish(*id, Some(0)));
     let running = [(song, Duration::from_millis(200))].into_iter();
-    assert!((0.19..0.21).contains(&tracker.sample(BATCH, running, 2, Duration::ZERO).fraction));
+    assert!(
+        (0.19..0.21)
+            .contains(&tracker.sample(BATCH, running, 2, || false, Duration::ZERO).fraction)
+    );
 }

@@ -7,6 +7,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::cost_model::Class;
 use super::discovery::DependencyWork;
+use super::network::DownloadTotals;
 use crate::Cost;
 
 /// What every asset costs, whatever its size.
@@ -14,7 +15,7 @@ const OVERHEAD_NS: u64 = 10_000;
 /// To decode a byte of a file that nothing more is known of.
 pub(super) const USUAL_NS_PER_BYTE: u64 = 10;
 /// The most of any step for one asset, which keeps sums from overflowing.
-const MOST: u64 = 1 << 44;
+pub(super) const MOST: u64 = 1 << 44;
 
 /// Kinds of work whose speeds differ.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,6 +35,7 @@ pub(super) struct Contribution {
     /// Nothing until it has been weighed.
     pub expected: Work,
     pub done: Work,
+    pub download: DownloadTotals,
     pub class: Class,
     /// The nanoseconds that weighing it took.
     pub weighing: u64,

@@ -21,6 +21,8 @@ pub(crate) struct Extras {
     pub citation: Option<String>,
     /// Whether the cache asks, and not the game.
     pub is_internal: bool,
+    /// Whether the dry run that asks will never look at the value.
+    pub is_for_file_only: bool,
     /// The open switch that it is for, where that itself asks.
     pub switch: Option<SwitchMark>,
     /// Why it can't be served.
@@ -214,7 +216,8 @@ impl State {
         for dependency in attempt.carried.iter().filter(|id| self.records.contains(**id)) {
             self.graph.unclaim(*dependency, Owner::Asset(id));
         }
-        let holds_work = attempt.future.is_some() || attempt.swap.is_some();
+        let holds_work =
+            attempt.future.is_some() || attempt.swap.is_some() || attempt.task.may_hold_download();
         if holds_work || attempt.task.embedded.is_some() || !main_jobs.is_empty() {
             self.effects.discard((attempt, main_jobs));
         }

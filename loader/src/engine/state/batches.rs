@@ -108,7 +108,9 @@ impl State {
         };
         let leaves: Vec<_> = unfinished().filter(|id| !waits_for_others(id)).collect();
         let give_up_on = |id| {
-            let error = self.fail(id, Failure::new(ErrorKind::Stalled, "stalled with no progress"));
+            let server = self.progress.awaited_server(id).map(|it| format!(", waiting for {it}"));
+            let cause = format!("stalled with no progress{}", server.unwrap_or_default());
+            let error = self.fail(id, Failure::new(ErrorKind::Stalled, cause));
             if let Some(task) = self.records.task(id) {
                 self.limiter.release_all(task);
                 self.refresh_standing(task);
@@ -204,7 +206,9 @@ impl State {
             let task = &self.scheduler.get(job.task()?)?.task;
             (task.stage() == Stage::Decoding).then(|| (task.asset, now.saturating_sub(job.began())))
         });
-        let mut progress = self.progress.sample(batch, decoding, workers.threads(), now);
+        let waits_for_ever = || self.engine.upgrade().is_some_and(|it| it.waits_for_connection());
+        let mut progress =
+            self.progress.sample(batch, decoding, workers.threads(), waits_for_ever, now);
         self.batches.open.entry(batch).and_modify(|open| {
             open.decoder_samples += u64::from(is_decoding && !progress.is_done());
             open.queued = queued;

@@ -11,7 +11,7 @@ use crate::engine::advance::Advance;
 use crate::engine::job::{Failure, PollResult, Polled, Suspended};
 use crate::engine::limiter::{Permit, Resource, Standing};
 use crate::engine::priority_queue::Rank;
-use crate::engine::progress::{Step, Weight, Work};
+use crate::engine::progress::{NetworkEvent, Step, Weight, Work};
 use crate::engine::records::Status;
 use crate::engine::request::{Loaded, Value};
 use crate::engine::schedule::MainJob;
@@ -31,7 +31,7 @@ impl State {
         let Some(attempt) = self.scheduler.get(task) else { return };
         let rank = match (&attempt.future, attempt.task.stage()) {
             (Some(Suspended::Weigh(_)), _) => Rank::Weighing,
-            (_, Stage::Queued | Stage::Reading) => Rank::Reading,
+            (_, Stage::Queued | Stage::Downloading | Stage::Reading) => Rank::Reading,
             _ => Rank::Begun,
         };
         self.scheduler.wake(task, rank);
@@ -39,7 +39,7 @@ impl State {
 
     pub fn acquire(&mut self, task: TaskId, permit: Permit, bytes: u64, waker: &Waker) -> Poll<()> {
         let Some(attempt) = self.scheduler.get(task) else { return Poll::Pending };
-        if attempt.task.stage() != Stage::Queued {
+        if attempt.task.stage().has_begun() {
             self.scheduler.mark_begun(task);
         }
         let (place, now) = ((self.standing(task), self.scheduler.place(task).1), self.now());
@@ -115,6 +115,12 @@ impl State {
         }
     }
 
+    pub fn report_network(&mut self, task: TaskId, event: NetworkEvent) {
+        if let Some(id) = self.asset_of(task) {
+            self.progress.report_network(id, event, self.clock.now());
+        }
+    }
+
     pub fn announce(&mut self, task: TaskId, work: Work) {
         if let Some(id) = self.asset_of(task) {
             self.progress.announce(id, work);
@@ -184,7 +190,7 @@ impl State {
                     self.limiter.release(task.id, &[Resource::FileBytes]);
                     self.progress.touch(id);
                 }
-                if task.stage() != Stage::Queued {
+                if task.stage().has_begun() {
                     self.scheduler.mark_begun(task.id);
                 }
                 if was_woken {
@@ -222,8 +228,13 @@ impl State {
     }
 
     fn standing(&self, task: TaskId) -> Standing {
+        let is_dry_run = || self.scheduler[task].task.entry.request.as_dry_run().is_some();
         match self.asset_of(task).map(|id| self.records.status(id)) {
-            Some(Status::Pending | Status::Ready) => Standing::Wanted(self.scheduler.place(task).0),
+            Some(Status::Pending | Status::Ready) => match self.scheduler.place(task).0 {
+                // A download keeps nothing in memory, so the budget must not hold it back.
+                priority if priority.is_speculative() && is_dry_run() => Standing::Abandoned,
+                priority => Standing::Wanted(priority),
+            },
             Some(Status::Failed { .. }) | None => Standing::Abandoned,
         }
     }

@@ -3,6 +3,7 @@ mod bounds;
 mod flat_normals;
 mod gltf;
 mod material;
+mod named_files;
 mod obj;
 mod picture;
 mod primitive;
@@ -171,6 +172,9 @@ impl<T: Load<Options = ImageOptions>> Load for Mesh<T> {
     type Options = ();
 
     async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
+        if cx.dry_run().is_some() {
+            return Box::pin(named_files::ask_for::<T>(cx)).await.map(|()| Self::marker());
+        }
         let _asked_early = gltf::look_ahead::<T>(cx).await;
         fetch::<Blueprint>(cx, ()).await?.build(cx).await
     }

@@ -11,14 +11,14 @@ use greenroom::Gpu;
 use greenroom::tools::for_cli::OutputFile;
 use serde_json::json;
 
-use crate::files::{Disk, Files};
+use crate::files::{Disk, Files, shown};
 use crate::output::{Output, size};
 use crate::{Verdict, WrongCall, positive_number};
 use run::Run;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A file, a folder to search, a pack or a manifest
+    /// A file, a folder to search, a pack or a manifest, or a URL
     path: PathBuf,
     #[command(flatten)]
     disk: Disk,
@@ -66,6 +66,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Verdict {
         "files": files.assets.len(),
         "failed": failures.len(),
         "input_bytes": totals.bytes_read,
+        "downloaded_bytes": totals.bytes_downloaded,
         "decoded_bytes": totals.bytes_resident,
         "cache_hits": totals.cache_hits,
         "wall_s": seconds,
@@ -82,6 +83,9 @@ pub fn run(arguments: &Arguments, output: Output) -> Verdict {
         ("peak memory", peak.map_or("unknown on this system".into(), size)),
         ("bar's error", format!("{:.1} points", progress_error * 100.0)),
     ];
+    if totals.bytes_downloaded > 0 {
+        rows.insert(2, ("downloaded", with_rate(totals.bytes_downloaded)));
+    }
     if arguments.cache.is_some() {
         rows.push(("cache hits", format!("{} of {} assets", totals.cache_hits, totals.total)));
     }
@@ -107,7 +111,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Verdict {
         file.write(|out| Ok(profile.write_trace(out)?))?;
     }
     if let Some(file) = report {
-        let page = profile.page(&arguments.path.to_string_lossy());
+        let page = profile.page(&shown(&arguments.path));
         file.write(|out| Ok(out.write_all(page.as_bytes())?))?;
     }
     Ok(runs.iter().all(|run| run.failures.is_empty()))

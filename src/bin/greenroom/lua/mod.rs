@@ -19,7 +19,7 @@ use crate::run::Arguments;
 
 /// `greenroom run`. It gives the exit status.
 pub fn run(arguments: &Arguments, output: Output) -> Result<u8, BoxError> {
-    let source = at_speed(lua_game(&arguments.path)?, arguments.play.throttle);
+    let source = at_speed(lua_game(&arguments.path, &arguments.network)?, arguments.play.throttle);
     let outcome = RefCell::new(Outcome::default());
     let played = play::run(&arguments.play, output, |headless| {
         let scripts = if output.json { printing_to_log() } else { Scripts::new() };

@@ -22,7 +22,7 @@ const FADED_IN: f32 = 0.25;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A file, a folder to search, a pack or a manifest
+    /// A file, a folder to search, a pack or a manifest, or a URL
     path: PathBuf,
     #[command(flatten)]
     disk: Disk,

@@ -2,7 +2,7 @@
 
 use data_url::DataUrl;
 use gltf::json::buffer::View;
-use gltf::json::{Index, Root};
+use gltf::json::{Buffer, Index, Root};
 use percent_encoding::percent_decode_str;
 
 use super::{MESHOPT_EXTENSIONS, item};
@@ -28,6 +28,18 @@ pub(super) fn path_of(uri: &str) -> String {
     percent_decode_str(uri).decode_utf8().as_deref().unwrap_or(uri).to_owned()
 }
 
+/// `None` for a data URI.
+pub(super) fn file_of(uri: &str) -> Option<String> {
+    DataUrl::process(uri).is_err().then(|| path_of(uri))
+}
+
+/// Whether it has the same data as another, uncompressed. Such a buffer is often not shipped.
+pub(super) fn is_spare(buffer: &Buffer) -> bool {
+    let all = buffer.extensions.iter();
+    let own = all.flat_map(|all| MESHOPT_EXTENSIONS.map(|name| all.others.get(name)));
+    cfg!(feature = "meshopt") && own.flatten().any(|meshopt| meshopt["fallback"] == true)
+}
+
 pub(super) struct Buffers {
     contents: Vec<Bytes>,
     /// Held so that models which share a file, and load together, read it once.
@@ -43,14 +55,7 @@ impl Buffers {
         let mut contents = vec![Bytes::default(); root.buffers.len()];
         let mut handles = Vec::new();
         for (index, buffer) in root.buffers.iter().enumerate() {
-            let extensions = buffer
-                .extensions
-                .iter()
-                .flat_map(|all| MESHOPT_EXTENSIONS.map(|name| all.others.get(name)));
-            // It has the same data uncompressed, and is often not shipped.
-            if cfg!(feature = "meshopt")
-                && extensions.flatten().any(|meshopt| meshopt["fallback"] == true)
-            {
+            if is_spare(buffer) {
                 continue;
             }
             let location = match &buffer.uri {

@@ -19,9 +19,10 @@ use gltf::json::{Index, Root};
 pub(super) use look_ahead::look_ahead;
 
 use super::blueprint::Blueprint;
+use super::picture::Picture;
 use super::rest_pose::Rigged;
 use crate::formats::TRUNCATED;
-use crate::{BoxError, Bytes, LoadContext, trace};
+use crate::{BoxError, Bytes, Limits, LoadContext, trace};
 
 const MESHOPT_EXTENSIONS: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
 
@@ -56,6 +57,21 @@ pub(super) async fn load(cx: &LoadContext, file: Bytes) -> Result<Blueprint, Box
         Ok(Blueprint { nodes, primitives, surfaces, pictures, skins, animations, stamps })
     })
     .await
+}
+
+/// The buffers and pictures that [`load`] would ask for.
+pub(super) fn named_files(
+    file: &Bytes,
+    limits: &Limits,
+) -> Result<(Vec<String>, Vec<Picture>), BoxError> {
+    let (root, _) = parse(file)?;
+    let buffers = root.buffers.iter().filter(|buffer| !files::is_spare(buffer));
+    let buffers = buffers.filter_map(|buffer| files::file_of(buffer.uri.as_ref()?));
+    let used = materials::pictures_in_use(&root, &scene::Scene::new(&root, limits)?.materials);
+    let pictures = used.into_iter().filter_map(|(image, content)| {
+        Some(Picture::in_file("", &files::file_of(image.uri.as_ref()?)?, content))
+    });
+    Ok((buffers.collect(), pictures.collect()))
 }
 
 fn parse(file: &Bytes) -> Result<(Root, Option<Bytes>), BoxError> {

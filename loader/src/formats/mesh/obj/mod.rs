@@ -9,11 +9,11 @@ mod materials;
 mod polygon;
 mod vertices;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::blueprint::{Blueprint, Surface};
-use super::picture::file_name;
-use crate::cache::Companion;
+use super::picture::{Picture, file_name};
+use crate::cache::{Companion, InputStamp};
 use crate::{BoxError, Bytes, LoadContext};
 
 pub(super) async fn load(cx: &LoadContext, file: Bytes) -> Result<Blueprint, BoxError> {
@@ -21,8 +21,37 @@ pub(super) async fn load(cx: &LoadContext, file: Bytes) -> Result<Blueprint, Box
     cx.reserve(file.len() as u64).await;
     let parsed = cx.compute_built_in(|job| geometry::parse(&file.text(), job)).await?;
 
+    let (surfaces, pictures, stamps) = surfaces(cx, &parsed.libraries, parsed.materials).await;
+    let (nodes, primitives) = (parsed.nodes, parsed.primitives);
+    Ok(Blueprint { surfaces, pictures, nodes, primitives, stamps, ..Blueprint::default() })
+}
+
+/// The pictures that [`load`] would name, or a few more. It reads the MTL files.
+pub(super) async fn named_pictures(
+    cx: &LoadContext,
+    file: Bytes,
+) -> Result<Vec<Picture>, BoxError> {
+    let (mut libraries, mut materials) = (Vec::new(), BTreeSet::new());
+    let note = |_, keyword: &str, rest: &str| {
+        match keyword {
+            "mtllib" => libraries.push(rest.to_owned()),
+            "usemtl" => _ = materials.insert(rest.to_owned()),
+            _ => {}
+        }
+        Ok(())
+    };
+    cx.compute_built_in(|_| statements(&file.text(), note)).await?;
+    Ok(surfaces(cx, &libraries, materials.into_iter().collect()).await.1)
+}
+
+/// The materials of these `names` and their pictures, with the MTL files' stamps where none is missing.
+async fn surfaces(
+    cx: &LoadContext,
+    libraries: &[String],
+    names: Vec<String>,
+) -> (Vec<Surface>, Vec<Picture>, Option<Vec<InputStamp>>) {
     let (mut definitions, mut stamps) = (HashMap::new(), Vec::new());
-    for name in parsed.libraries.iter().flat_map(|line| library_names(line)).collect::<Vec<_>>() {
+    for name in libraries.iter().flat_map(|line| library_names(line)).collect::<Vec<_>>() {
         // A path on the artist's machine is never followed.
         let name = if cx.path().sibling(name).is_ok() { name } else { file_name(name) };
         let library = cx.load::<Companion>(name).await;
@@ -37,14 +66,7 @@ pub(super) async fn load(cx: &LoadContext, file: Bytes) -> Result<Blueprint, Box
         let defined = definitions.get(&name).map(|found| found.surface(&mut pictures));
         Surface { name, ..defined.unwrap_or(Surface { metallic: 0.0, ..Surface::plain() }) }
     };
-    Ok(Blueprint {
-        surfaces: parsed.materials.into_iter().map(surface).collect(),
-        pictures,
-        nodes: parsed.nodes,
-        primitives: parsed.primitives,
-        stamps: stamps.into_iter().collect(),
-        ..Blueprint::default()
-    })
+    (names.into_iter().map(surface).collect(), pictures, stamps.into_iter().collect())
 }
 
 /// A line can name several libraries, or one that has spaces in its name.

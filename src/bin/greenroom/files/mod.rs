@@ -1,5 +1,8 @@
 //! From a path on the command line to a source and the assets in it.
 
+mod remote;
+mod url;
+
 use std::path::{Path, PathBuf};
 
 use greenroom::loader::{
@@ -10,18 +13,22 @@ use greenroom::tools::for_cli::{asset_path, has_extension, head, is_pack, visibl
 use greenroom::{BoxError, Bytes, ImageOptions};
 
 use crate::WrongCall;
+use url::Server;
+pub use url::{Network, Url, shown};
 
 /// A lone file's root lies this many folders above its own, so a model can reach `../textures`.
 const FOLDERS_ABOVE: usize = 2;
 const MAIN_SCRIPT: &str = "main.lua";
 
-/// How paths on the disk are read.
+/// How paths and URLs are read.
 #[derive(clap::Args, Clone, Default)]
 pub struct Disk {
     /// The game's asset folder, which no path may leave [default: a folder itself, or two folders
     /// above a file's own]
     #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
+    #[command(flatten)]
+    pub network: Network,
     #[arg(skip)]
     checks_case: bool,
 }
@@ -37,6 +44,8 @@ pub struct Files {
     /// The one that lists the assets.
     pub manifest: Option<AssetPath>,
     pub is_pack: bool,
+    /// Where the source is at a URL.
+    server: Option<Server>,
 }
 
 pub struct Entry {
@@ -48,6 +57,10 @@ pub struct Entry {
 }
 
 impl Disk {
+    pub fn with(network: &Network) -> Self {
+        Self { network: network.clone(), ..Self::default() }
+    }
+
     pub fn checking_case(&self) -> Self {
         Self { checks_case: true, ..self.clone() }
     }
@@ -112,27 +125,37 @@ impl Entry {
 impl Files {
     /// `path` may go on inside a pack, as `game.zip/levels/cave.toml` does.
     pub fn find(path: &Path, disk: &Disk) -> Result<Self, BoxError> {
-        let files = Self::find_any(path, disk)?;
-        if files.assets.is_empty() && !is_manifest(path) {
+        Self::find_any(path, disk)?.with_assets(path)
+    }
+
+    /// Refuses a `path` that has none, unless it is a manifest.
+    pub fn with_assets(self, path: &Path) -> Result<Self, BoxError> {
+        if self.assets.is_empty() && self.manifest.is_none() {
             let nothing = "it has no picture, sound, model or font in a known format";
-            return Err(WrongCall(format!("{}: {nothing}", path.display())).into());
+            return Err(WrongCall(format!("{}: {nothing}", shown(path))).into());
         }
-        Ok(files)
+        Ok(self)
     }
 
     /// Like [`find`](Self::find), but there need be no assets.
     pub fn find_any(path: &Path, disk: &Disk) -> Result<Self, BoxError> {
+        if let Some(url) = Url::of(path) {
+            if disk.has_root() {
+                return Err(
+                    WrongCall("--root is for files on the disk, not for a URL".into()).into()
+                );
+            }
+            return Self::at_url(url, &disk.network);
+        }
         let named = |error: &dyn std::fmt::Display| format!("{}: {error}", path.display());
-        Ok(match pack_around(path) {
+        Ok(match local_pack_around(path) {
             Some(outer) if is_manifest(path) && outer != path => {
                 Self::listed(&asset_path(path, outer)?, Pack::open(outer)?.into())?
             }
             Some(outer) => {
-                let (pack, inner) = (Pack::open(outer)?, path.strip_prefix(outer)?);
-                let (depth, inner) = (inner.iter().count(), asset_path(path, outer).ok());
+                let (pack, inner) = (Pack::open(outer)?, asset_path(path, outer).ok());
                 let is_meant = |file: &AssetPath| {
-                    let start = Vec::from_iter(file.as_str().split('/').take(depth)).join("/");
-                    depth == 0 || AssetPath::new(&start).ok() == inner
+                    path == outer || inner.as_ref().is_some_and(|it| is_within(file, Some(it)))
                 };
                 let paths = pack.paths().into_iter().filter(is_meant);
                 Self { is_pack: true, ..Self::by_extension(paths, pack.into()) }
@@ -161,15 +184,18 @@ impl Files {
 
     /// The content says what it is, and failing that the name. It may lie in a pack.
     pub fn lone(path: &Path, disk: &Disk) -> Result<Self, BoxError> {
-        let (head, (source, asset)) = match pack_around(path).filter(|pack| *pack != path) {
-            Some(pack) => {
-                let (source, asset) = (AnySource::from(Pack::open(pack)?), asset_path(path, pack)?);
-                let loader = Loader::builder(source.clone()).threads(0).build();
-                let file =
-                    loader.load::<Bytes>(&asset).wait().map_err(|it| it.cause().to_string())?;
-                (file[..file.len().min(32)].to_vec(), (source, asset))
+        let in_pack = local_pack_around(path).filter(|pack| *pack != path);
+        let (head, (source, asset)) = match (Url::of(path), in_pack) {
+            (Some(url), _) => {
+                let (server, asset) = Self::file_at(url, &disk.network)?;
+                let source = server.open()?;
+                (first_bytes(&source, &asset)?, (source, asset))
             }
-            None => (head(path)?, disk.locate(path)?),
+            (None, Some(pack)) => {
+                let (source, asset) = (AnySource::from(Pack::open(pack)?), asset_path(path, pack)?);
+                (first_bytes(&source, &asset)?, (source, asset))
+            }
+            (None, None) => (head(path)?, disk.locate(path)?),
         };
         let kind = FileKind::of_content(&head).or_else(|| FileKind::of_path(&asset));
         let kind =
@@ -177,8 +203,19 @@ impl Files {
         Ok(Self::new(source, vec![Entry::new(kind, asset)]))
     }
 
+    /// The source, where these are the files of a pack on a server with a `main.lua` at its root.
+    pub fn remote_game(&self) -> Option<AnySource> {
+        let has_main = self.others.iter().any(|file| file.as_str() == MAIN_SCRIPT);
+        (has_main && self.server.is_some()).then(|| self.source.clone())
+    }
+
     pub fn at_speed(&self, speed: Option<f64>) -> AnySource {
         at_speed(self.source.clone(), speed)
+    }
+
+    /// The source, with nothing downloaded but what `--downloads` has kept.
+    pub fn fresh_source(&self) -> Result<AnySource, BoxError> {
+        self.server.as_ref().map_or(Ok(self.source.clone()), Server::open)
     }
 
     fn new(source: AnySource, assets: Vec<Entry>) -> Self {
@@ -189,6 +226,7 @@ impl Files {
             skipped: Vec::new(),
             manifest: None,
             is_pack: false,
+            server: None,
         }
     }
 
@@ -237,36 +275,65 @@ pub fn at_speed(source: AnySource, speed: Option<f64>) -> AnySource {
 }
 
 /// The folder or pack with a `main.lua` at its root. `path` may also be that file.
-pub fn lua_game(path: &Path) -> Result<AnySource, BoxError> {
-    let wrong = |cause: String| Err(WrongCall(format!("{}: {cause}", path.display())).into());
+pub fn lua_game(path: &Path, network: &Network) -> Result<AnySource, BoxError> {
+    let wrong = |cause: String| Err(WrongCall(format!("{}: {cause}", shown(path))).into());
     let root = &game_root(path);
-    if let Err(error) = path.metadata() {
-        wrong(error.to_string())
+    let (source, paths) = if let Some(url) = Url::of(root) {
+        let source = url.as_pack(network).open()?;
+        let paths = remote::paths_in(&source)?;
+        (source, paths)
+    } else if let Err(error) = path.metadata() {
+        return wrong(error.to_string());
     } else if is_pack(root) {
         let pack = Pack::open(root)?;
-        let scripts = pack.paths().into_iter().filter(|file| file.file_name() == MAIN_SCRIPT);
-        match scripts.min_by_key(|script| script.as_str().len()) {
-            Some(script) if script.as_str() == MAIN_SCRIPT => Ok(pack.into()),
-            Some(script) => wrong(format!(
-                "it has {script}, but that has to be at its root; pack the folder's contents"
-            )),
-            None => wrong(format!("it has no {MAIN_SCRIPT}")),
-        }
+        (pack.clone().into(), pack.paths())
     } else if root.join(MAIN_SCRIPT).is_file() {
-        Ok(Folder::new(root).into())
+        return Ok(Folder::new(root).into());
     } else {
-        wrong(format!("it is no folder or pack with a {MAIN_SCRIPT}"))
+        return wrong(format!("it is no folder or pack with a {MAIN_SCRIPT}"));
+    };
+    let scripts = paths.into_iter().filter(|file| file.file_name() == MAIN_SCRIPT);
+    match scripts.min_by_key(|script| script.as_str().len()) {
+        Some(script) if script.as_str() == MAIN_SCRIPT => Ok(source),
+        Some(script) => wrong(format!(
+            "it has {script}, but that has to be at its root; pack the folder's contents"
+        )),
+        None => wrong(format!("it has no {MAIN_SCRIPT}")),
     }
 }
 
 /// Leaves out a `main.lua` at the end.
 pub fn game_root(path: &Path) -> PathBuf {
-    let folder = path.parent().filter(|_| path.ends_with(MAIN_SCRIPT));
+    let folder = path.parent().filter(|_| path.ends_with(MAIN_SCRIPT) && Url::of(path).is_none());
     folder.map_or_else(|| path.into(), |folder| Path::new(".").join(folder))
 }
 
-pub fn pack_around(path: &Path) -> Option<&Path> {
+/// As it may be printed.
+pub fn pack_around(path: &Path) -> Option<String> {
+    match Url::of(path) {
+        Some(url) => Some(url.pack(&Network::default()).ok()??.0.to_string()),
+        None => local_pack_around(path).map(shown),
+    }
+}
+
+fn local_pack_around(path: &Path) -> Option<&Path> {
     path.ancestors().find(|outer| is_pack(outer))
+}
+
+/// Whether `file` is `place`, or lies under it. `None` is the root.
+fn is_within(file: &AssetPath, place: Option<&AssetPath>) -> bool {
+    place.is_none_or(|place| {
+        let depth = place.as_str().split('/').count();
+        let start = Vec::from_iter(file.as_str().split('/').take(depth)).join("/");
+        AssetPath::new(&start).as_ref() == Ok(place)
+    })
+}
+
+/// Enough to tell its kind by.
+fn first_bytes(source: &AnySource, path: &AssetPath) -> Result<Vec<u8>, BoxError> {
+    let loader = Loader::builder(source.clone()).threads(0).build();
+    let file = loader.load::<Bytes>(path).wait().map_err(|it| it.cause().to_string())?;
+    Ok(file[..file.len().min(32)].to_vec())
 }
 
 fn is_manifest(path: &Path) -> bool {

@@ -1,0 +1,267 @@
+//! One version of a pack, as its last bytes describe it.
+
+use std::io::{self, Read, Seek, SeekFrom};
+
+use twox_hash::XxHash3_64;
+use zip::{CompressionMethod, ZipArchive};
+
+use crate::AssetPath;
+use crate::source::pack_directory::{PackDirectory, no_archive};
+use crate::source::pack_index::PACK_INDEX;
+use crate::source::remote::fault::Fault;
+use crate::source::remote::http::Version;
+use crate::source::remote::store::{Encoding, Label, Lease, Origin};
+
+/// The fixed part of the header before each entry's data.
+pub(super) const HEADER_BYTES: u64 = 30;
+/// More than a header's extra fields usually take. The directory doesn't say how long they are.
+const USUAL_EXTRA_BYTES: u64 = 1024;
+/// Enough for about half a million entries.
+const LARGEST_DIRECTORY: u64 = 64 << 20;
+/// Baking writes the index last. Where another tool has moved it further away, the bar does without.
+const FURTHEST_INDEX: u64 = 1 << 20;
+/// Fetched along with the directory, which spares a small index a round trip of its own.
+const MARGIN: u64 = 2048;
+/// The `zip` crate searches backwards in steps of this size.
+const SEARCH_STEP: u64 = 1024;
+
+/// The last bytes of a pack.
+pub(super) struct Tail {
+    pub pack_length: u64,
+    pub bytes: Vec<u8>,
+}
+
+pub(super) struct Directory {
+    pub listing: PackDirectory,
+    pub version: Version,
+    /// Equal for equal directories.
+    pub digest: u64,
+    /// For each entry of the archive.
+    places: Vec<(u64, u64, u64)>,
+}
+
+/// Where one entry lies.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub start: u64,
+    /// That of the next entry, or else a guess.
+    pub end: u64,
+    pub data_bytes: u64,
+    pub label: Label,
+}
+
+pub(super) enum Parsed {
+    Done(Directory),
+    /// The tail has to begin here.
+    Needs(u64),
+}
+
+/// Reads a tail as if it were the whole pack, and notes the first place that it lacks.
+struct TailReader<'a> {
+    tail: &'a Tail,
+    position: u64,
+    missed: &'a mut Option<u64>,
+}
+
+impl Tail {
+    pub fn start(&self) -> u64 {
+        self.pack_length - self.bytes.len() as u64
+    }
+
+    /// It is stored as the pack's length in 8 bytes, lowest first, and then its own bytes.
+    pub fn store(&self, lease: &Lease, origin: Origin) -> io::Result<()> {
+        let file = [&self.pack_length.to_le_bytes(), &self.bytes[..]].concat();
+        let (size, checksum) = (file.len() as u64, crc32fast::hash(&file));
+        let mut writer = lease.write(Origin::unique())?;
+        writer.append(&file)?;
+        writer.finish(Label { origin, encoding: Encoding::Directory, size, checksum })
+    }
+
+    /// `None` where there is none, or it is damaged.
+    pub fn stored(lease: &Lease) -> Option<(Self, Origin)> {
+        let (label, mut file) = (lease.whole()?, Vec::new());
+        lease.open(label).ok()?.take(2 * LARGEST_DIRECTORY).read_to_end(&mut file).ok()?;
+        let (length, bytes) =
+            file.split_first_chunk().filter(|_| crc32fast::hash(&file) == label.checksum)?;
+        let tail = Self { pack_length: u64::from_le_bytes(*length), bytes: bytes.into() };
+        (bytes.len() as u64 <= tail.pack_length).then_some((tail, label.origin))
+    }
+
+    /// `name` is what messages call the pack.
+    pub fn parse(&self, name: &str, version: Version) -> Result<Parsed, Fault> {
+        let mut missed = None;
+        let archive = ZipArchive::new(TailReader { tail: self, position: 0, missed: &mut missed });
+        let index = archive.as_ref().ok().and_then(|archive| {
+            Some(archive.by_index_data(archive.index_for_name(PACK_INDEX)?).ok()?.header_start())
+        });
+        let index =
+            index.filter(|at| (1..FURTHEST_INDEX).contains(&self.start().saturating_sub(*at)));
+        let was_whole = archive.map(|archive| archive.metadata());
+        match (missed, index) {
+            // It is still searching, or the directory is hardly longer.
+            (Some(at), _) if self.start() - at <= SEARCH_STEP => {
+                self.needs(at, self.bytes.len() as u64)
+            }
+            (Some(at), _) => self.needs(at, MARGIN),
+            (None, Some(at)) => self.needs(at, 0),
+            (None, None) => {
+                was_whole.map_err(no_archive)?;
+                Ok(Parsed::Done(self.directory(name, version)?))
+            }
+        }
+    }
+
+    fn needs(&self, start: u64, margin: u64) -> Result<Parsed, Fault> {
+        match self.pack_length - start <= LARGEST_DIRECTORY {
+            true => Ok(Parsed::Needs(start.saturating_sub(margin))),
+            false => Err(Fault::fatal("its list of entries is over the limit of 64 MiB")),
+        }
+    }
+
+    fn directory(&self, name: &str, version: Version) -> io::Result<Directory> {
+        let reader = TailReader { tail: self, position: 0, missed: &mut None };
+        let mut archive = ZipArchive::new(reader).map_err(no_archive)?;
+        let describe = |index| {
+            let entry = archive.by_index_data(index)?;
+            Ok((entry.header_start(), entry.name_raw().len() as u64, entry.compressed_size()))
+        };
+        let entries = (0..archive.len()).map(describe).collect::<io::Result<Vec<_>>>()?;
+        let list_start = archive.central_directory_start().min(self.pack_length);
+        let mut starts = Vec::from_iter(entries.iter().map(|(start, ..)| *start));
+        starts.sort_unstable();
+        let place = |(start, name_bytes, data_bytes): (u64, u64, u64)| {
+            let next = starts.get(starts.partition_point(|other| *other <= start));
+            let length = data_bytes.saturating_add(HEADER_BYTES + name_bytes + USUAL_EXTRA_BYTES);
+            let end = next.map_or(list_start, |next| list_start.min(*next));
+            (start, end.min(start.saturating_add(length)), data_bytes)
+        };
+        let list = &self.bytes[list_start.saturating_sub(self.start()) as usize..];
+        Ok(Directory {
+            places: entries.into_iter().map(place).collect(),
+            listing: PackDirectory::new(name.into(), &mut archive)?,
+            digest: XxHash3_64::oneshot_with_seed(self.pack_length, list),
+            version,
+        })
+    }
+}
+
+impl Directory {
+    /// `None` where it has no such entry.
+    pub fn place(&self, path: &AssetPath) -> Option<io::Result<Place>> {
+        let entry = self.listing.entry(path)?;
+        let ((start, end, data_bytes), size, checksum) =
+            (self.places[entry.index], entry.size, entry.checksum);
+        let encoding = match entry.method {
+            CompressionMethod::DEFLATE => Encoding::Deflate,
+            CompressionMethod::DEFLATE64 => Encoding::Deflate64,
+            _ => Encoding::Plain,
+        };
+        let origin = Origin::of(&format!("{checksum} {size} {data_bytes} {}", encoding as u8));
+        let place =
+            Place { start, end, data_bytes, label: Label { origin, encoding, size, checksum } };
+        Some(self.listing.check_readable(entry).and_then(|()| {
+            match end
+                .saturating_sub(start)
+                .checked_sub(HEADER_BYTES)
+                .is_some_and(|room| data_bytes <= room)
+            {
+                true => Ok(place),
+                false => Err(self.listing.damaged(&"it reaches into the next entry")),
+            }
+        }))
+    }
+}
+
+impl Read for TailReader<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let Some(offset) = self.position.checked_sub(self.tail.start()) else {
+            self.missed.get_or_insert(self.position);
+            return Err(io::Error::other("it has not been fetched"));
+        };
+        let rest = usize::try_from(offset).ok().and_then(|offset| self.tail.bytes.get(offset..));
+        rest.unwrap_or_default().read(buffer).inspect(|count| self.position += *count as u64)
+    }
+}
+
+impl Seek for TailReader<'_> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::End(offset) => self.tail.pack_length.checked_add_signed(offset),
+            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
+}
+
+#[cfg(test)]
+mod test {
+    use std::path::Path;
+
+    use super::*;
+    use crate::source::remote::store::{Downloads, Slot};
+
+    const URL: &str = "https://example.com/game.zip";
+
+    /// The fixture has a pack's directory, two whole entries of which the first is pinned, and half a third.
+    #[test]
+    fn downloads_of_the_first_format_open() {
+        let (fixture, copy) =
+            (Path::new("tests/fixtures/first-downloads"), tempfile::tempdir().unwrap());
+        for entry in walkdir::WalkDir::new(fixture).min_depth(1).into_iter().map(Result::unwrap) {
+            let to = copy.path().join(entry.path().strip_prefix(fixture).unwrap());
+            match entry.file_type().is_dir() {
+                true => std::fs::create_dir(to).unwrap(),
+                false => _ = std::fs::copy(entry.path(), to).unwrap(),
+            }
+        }
+        let downloads = Downloads::in_folder(copy.path()).max_bytes(0);
+        let names = ["", "pinned.txt", "de/grüße.txt", "half.txt"];
+        let [own, leases @ ..] = names.map(|path| downloads.store().lease(Slot::of(URL, path)));
+        let (tail, _) = Tail::stored(&own).unwrap();
+        let Ok(Parsed::Done(directory)) = tail.parse(URL, Version::default()) else { panic!() };
+        let label = |path| directory.place(&AssetPath::new(path).unwrap()).unwrap().unwrap().label;
+        let text =
+            |index: usize| io::read_to_string(leases[index].open(label(names[index + 1])).unwrap());
+        assert_eq!([text(0).unwrap(), text(1).unwrap()], ["stored".into(), "deflated ".repeat(9)]);
+        assert_eq!(leases[2].write(label("half.txt").origin).unwrap().length(), 5);
+        drop(leases);
+        let is_kept = names.map(|path| downloads.store().whole(Slot::of(URL, path)).is_some());
+        assert_eq!(is_kept, [true, true, false, false]);
+    }
+
+    #[test]
+    fn make_fixture() {
+        use std::io::Write;
+        let mut zip = zip::ZipWriter::new(io::Cursor::new(Vec::new()));
+        let o = zip::write::SimpleFileOptions::default().last_modified_time(Default::default());
+        for (n, t, m) in [
+            ("pinned.txt", "stored".to_owned(), CompressionMethod::STORE),
+            ("de/grüße.txt", "deflated ".repeat(9), CompressionMethod::DEFLATE),
+            ("half.txt", "first half".into(), CompressionMethod::STORE),
+        ] {
+            zip.start_file(n, o.compression_method(m)).unwrap();
+            zip.write_all(t.as_bytes()).unwrap();
+        }
+        let bytes = zip.finish().unwrap().into_inner();
+        let tail = Tail { pack_length: bytes.len() as u64, bytes: bytes.clone() };
+        let downloads = Downloads::in_folder("tests/fixtures/first-downloads");
+        let s = downloads.store();
+        tail.store(&s.lease(Slot::of(URL, "")), Origin::of("etag")).unwrap();
+        let Ok(Parsed::Done(d)) = tail.parse(URL, Version::default()) else { panic!() };
+        for n in ["pinned.txt", "de/grüße.txt", "half.txt"] {
+            let p = d.place(&AssetPath::new(n).unwrap()).unwrap().unwrap();
+            let data = &bytes[(p.end - p.data_bytes) as usize..p.end as usize];
+            let mut w = s.lease(Slot::of(URL, n)).write(p.label.origin).unwrap();
+            if n == "half.txt" {
+                w.append(&data[..5]).unwrap()
+            } else {
+                w.append(data).unwrap();
+                w.finish(p.label).unwrap()
+            }
+        }
+        s.pin("level", Slot::of(URL, "")).unwrap();
+        s.pin("level", Slot::of(URL, "pinned.txt")).unwrap();
+    }
+}

@@ -1,0 +1,234 @@
+//! Keeps what has been downloaded.
+//!
+//! Nothing is synced to the disk or locked. A file is held against its checksum whenever it is read, so after
+//! a crash or beside another process the worst outcome is that it is fetched again.
+
+mod files;
+mod index;
+mod names;
+#[cfg(test)]
+mod test;
+
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+
+pub(super) use files::spool;
+use files::{Files, Stream};
+use index::Index;
+pub(super) use names::{Encoding, Label, Origin, Slot};
+use names::{Name, pin_file};
+
+const DEFAULT_MAX_BYTES: u64 = 4 << 30;
+/// With no folder.
+const TEMPORARY_BYTES: u64 = 64 << 20;
+
+/// A folder in which a [`Remote`](super::Remote) keeps what it has fetched, for later runs and for offline play.
+///
+/// Several processes may use the folder, and anyone may delete it at any time. Give clones to several
+/// remotes, and they share the cap.
+#[derive(Clone)]
+#[must_use]
+pub struct Downloads {
+    folder: Option<PathBuf>,
+    max_bytes: u64,
+    opened: Arc<OnceLock<Arc<Store>>>,
+}
+
+pub(super) struct Store {
+    files: Files,
+    index: Mutex<Index>,
+    max_bytes: u64,
+}
+
+/// Keeps a slot's files from being deleted to make room.
+pub(super) struct Lease {
+    store: Arc<Store>,
+    slot: Slot,
+}
+
+/// A download that is being written. What it has written stays if it is dropped.
+pub(super) struct Writer {
+    lease: Lease,
+    origin: Origin,
+    file: Box<dyn Stream>,
+    length: u64,
+}
+
+impl Downloads {
+    /// In a folder called `game`, within the user's folder for local data: `~/.local/share` on Linux,
+    /// `~/Library/Application Support` on macOS, `%LOCALAPPDATA%` on Windows. Where there is none, nothing is
+    /// kept for later runs.
+    pub fn named(game: &str) -> Self {
+        dirs::data_local_dir().map_or_else(Self::temporary, |data| Self::in_folder(data.join(game)))
+    }
+
+    /// In `folder`. It makes a folder of its own in there, and touches nothing else.
+    pub fn in_folder(folder: impl Into<PathBuf>) -> Self {
+        Self { folder: Some(folder.into()), max_bytes: DEFAULT_MAX_BYTES, opened: Arc::default() }
+    }
+
+    /// The most disk space that downloads may take. The default is 4 GiB. To make room, those that were used
+    /// longest ago are deleted. Only pinned files, and those that a load has yet to read, go beyond it.
+    pub fn max_bytes(self, max_bytes: u64) -> Self {
+        Self { max_bytes, opened: Arc::default(), ..self }
+    }
+
+    pub(super) fn temporary() -> Self {
+        Self { folder: None, max_bytes: TEMPORARY_BYTES, opened: Arc::default() }
+    }
+
+    /// The first call blocks while it lists the folder.
+    pub(super) fn store(&self) -> &Arc<Store> {
+        self.opened.get_or_init(|| {
+            let (files, mut index) = (Files::new(self.folder.as_deref()), Index::default());
+            for (pin, slots) in files.list_pins() {
+                slots.into_iter().for_each(|slot| _ = index.pin(&pin, slot));
+            }
+            let replaced = files.list().into_iter().filter_map(|(it, size)| index.insert(it, size));
+            replaced.for_each(|name| files.remove(name));
+            Arc::new(Store { files, index: index.into(), max_bytes: self.max_bytes })
+        })
+    }
+}
+
+impl Store {
+    pub fn lease(self: &Arc<Self>, slot: Slot) -> Lease {
+        self.index.lock().lease(slot);
+        Lease { store: self.clone(), slot }
+    }
+
+    pub fn whole(&self, slot: Slot) -> Option<Label> {
+        self.index.lock().whole(slot)
+    }
+
+    /// The bytes that a download from `origin` can resume after.
+    pub fn part_length(&self, slot: Slot, origin: Origin) -> u64 {
+        let part = self.index.lock().part(slot);
+        part.filter(|(own, _)| *own == origin).map_or(0, |(_, length)| length)
+    }
+
+    pub fn pin(&self, name: &str, slot: Slot) -> io::Result<()> {
+        let pin = pin_file(name);
+        if !self.index.lock().is_pinned_by(&pin, slot) {
+            self.files.add_pin(&pin, slot).map_err(|error| self.write_error(&error))?;
+            self.index.lock().pin(&pin, slot);
+        }
+        Ok(())
+    }
+
+    pub fn unpin(&self, name: &str) -> io::Result<()> {
+        let pin = pin_file(name);
+        self.files.remove_pin(&pin).map_err(|error| self.write_error(&error))?;
+        self.change(|index| {
+            index.unpin(&pin);
+            None
+        });
+        Ok(())
+    }
+
+    /// `change` may give a file to delete. Then it makes room.
+    fn change(&self, change: impl FnOnce(&mut Index) -> Option<Name>) {
+        let mut index = self.index.lock();
+        let replaced = change(&mut index);
+        // Under the lock, or a new download of the same name might be deleted.
+        replaced.into_iter().chain(index.trim(self.max_bytes)).for_each(|it| self.files.remove(it));
+    }
+
+    fn remove(&self, name: Name) {
+        self.change(|index| {
+            index.remove(name);
+            Some(name)
+        });
+    }
+
+    fn write_error(&self, error: &io::Error) -> io::Error {
+        io::Error::new(error.kind(), format!("it can't be kept in {}: {error}", self.files.place()))
+    }
+}
+
+impl Lease {
+    pub fn whole(&self) -> Option<Label> {
+        self.store.whole(self.slot)
+    }
+
+    /// Gives the decoded bytes, which are yet to be checked.
+    pub fn open(&self, label: Label) -> io::Result<Box<dyn Read>> {
+        let file = self.store.files.open(Name::Whole(self.slot, label))?;
+        Ok(match label.encoding {
+            Encoding::Plain | Encoding::Directory => file,
+            Encoding::Deflate => Box::new(flate2::read::DeflateDecoder::new(file)),
+            Encoding::Deflate64 => Box::new(deflate64::Deflate64Decoder::new(file)),
+        })
+    }
+
+    pub fn discard(&self, label: Label) {
+        self.store.remove(Name::Whole(self.slot, label));
+    }
+
+    pub fn discard_part(&self, origin: Origin) {
+        self.store.remove(Name::Part(self.slot, origin));
+    }
+
+    /// Goes on after what is there from the same `origin`.
+    pub fn write(&self, origin: Origin) -> io::Result<Writer> {
+        let open = || {
+            let mut file = self.store.files.create(Name::Part(self.slot, origin))?;
+            Ok((file.seek(SeekFrom::End(0))?, file))
+        };
+        let (length, file) = open().map_err(|error| self.store.write_error(&error))?;
+        let writer = Writer { lease: self.store.lease(self.slot), origin, file, length };
+        writer.note_length();
+        Ok(writer)
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.store.change(|index| {
+            index.release(self.slot);
+            None
+        });
+    }
+}
+
+impl Writer {
+    pub fn length(&self) -> u64 {
+        self.length
+    }
+
+    pub fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.file.write_all(bytes).map_err(|error| self.lease.store.write_error(&error))?;
+        self.length += bytes.len() as u64;
+        self.note_length();
+        Ok(())
+    }
+
+    /// The state of a checksum over what has been written.
+    pub fn checksum(&mut self) -> io::Result<crc32fast::Hasher> {
+        self.file.rewind()?;
+        let mut reader = flate2::CrcReader::new((&mut self.file).take(self.length));
+        io::copy(&mut reader, &mut io::sink())?;
+        Ok(crc32fast::Hasher::new_with_initial_len(reader.crc().sum(), self.length))
+    }
+
+    /// Makes it the slot's whole download, in place of any other. `origin` may differ from the part's.
+    pub fn finish(self, label: Label) -> io::Result<()> {
+        let Self { lease: Lease { ref store, slot }, origin, file, length } = self;
+        let (part, whole) = (Name::Part(slot, origin), Name::Whole(slot, label));
+        drop(file);
+        store.files.rename(part, whole).map_err(|error| store.write_error(&error))?;
+        store.change(|index| {
+            index.remove(part);
+            index.insert(whole, length)
+        });
+        Ok(())
+    }
+
+    fn note_length(&self) {
+        let name = Name::Part(self.lease.slot, self.origin);
+        self.lease.store.change(|index| index.insert(name, self.length));
+    }
+}
