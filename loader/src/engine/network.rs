@@ -86,8 +86,9 @@ impl Task {
 }
 
 impl NetworkWait {
-    pub fn begin(task: &Arc<Task>, server: ServerStatus) -> Self {
-        task.report_network(NetworkEvent::Began(server));
+    /// `file` tells one download from another, and is `None` for any other wait.
+    pub fn begin(task: &Arc<Task>, server: ServerStatus, file: Option<u64>) -> Self {
+        task.report_network(NetworkEvent::Began(server, file));
         Self(Arc::downgrade(task))
     }
 

@@ -25,7 +25,7 @@ fn hosted(listen: &str, directives: &str) -> (TempDir, Nginx) {
 }
 
 fn sounds() -> Files {
-    let sound = |number: usize| {
+    let sound = |number: u32| {
         wav(8000, 1, 30_000, move |frame, _| ((frame * (number + 1)) % 99) as f32 / 100.0)
     };
     (0..3).map(|number| (format!("{number}.wav"), sound(number))).collect()
@@ -200,7 +200,7 @@ fn a_process_that_is_killed_at_any_step_resumes_with_what_it_had() {
             site.host.interrupt_after(at, End::Hang);
             let (_, before) = site.host.cost_of(|| {
                 let _killed = check(&folder);
-                until(|| site.host.hanging() == 1 && stored_bytes(folder.path()) + 3000 > at);
+                until(|| site.host.hanging() == 1 && stored_bytes(folder.path()) + 5000 > at);
             });
             until(|| site.host.hanging() == 0);
             let stored = stored_bytes(folder.path());

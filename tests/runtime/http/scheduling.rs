@@ -96,9 +96,10 @@ fn the_bar_and_the_time_left_go_by_the_bytes_that_are_missing_and_their_speed() 
     let local = Memory::new().with("local", vec![0; 5 << 20]);
     let player =
         Player::through(site.remote(Kind::Pack), |it| Stacked::new(it).overridden_by(local).into());
+    site.play(Kind::Pack).expect(&all[..1]);
     player.expect(&all[..1]);
     site.host.spoil(|request, reply| {
-        reply.shorten_range(request, 100_000);
+        reply.shorten_range(request, 20_000);
         reply.end = Some((0, End::Hang));
     });
     let (batch, _) =
@@ -115,7 +116,8 @@ fn the_bar_and_the_time_left_go_by_the_bytes_that_are_missing_and_their_speed() 
             site.host.release();
             answers += 1;
             until(|| {
-                batch.progress().bytes_downloaded > answers * 99_900 && site.host.hanging() == 1
+                batch.progress().bytes_downloaded > answers * 20_000 - 100
+                    && site.host.hanging() == 1
             });
         }
         let progress = batch.progress();
@@ -125,12 +127,12 @@ fn the_bar_and_the_time_left_go_by_the_bytes_that_are_missing_and_their_speed() 
             progress.time_left.unwrap().as_secs_f64(),
         )
     };
-    let (fraction, speed, left) = after(4, 100);
+    let (fraction, speed, left) = after(20, 20);
     assert!(
         (0.38..0.45).contains(&fraction) && (0.9e6..1.3e6).contains(&speed),
         "{fraction} {speed}"
     );
     assert!((0.5..0.7).contains(&left), "{left}");
-    let (_, speed, left) = after(4, 800);
+    let (_, speed, left) = after(20, 160);
     assert!((0.1e6..0.2e6).contains(&speed) && (1.0..2.0).contains(&left), "{speed} {left}");
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::cost_model::{Class, CostModel};
 use super::discovery::Discovery;
-use super::network::DownloadTotals;
+use super::download::{BatchDownloads, DownloadTime, DownloadTotals};
 use super::work::{Contribution, Step, USUAL_NS_PER_BYTE, Work};
 use crate::Progress;
 use crate::engine::AssetId;
@@ -21,10 +21,6 @@ const UNTIMED_SHARE: f64 = 0.65;
 const MOST_GUESSED: f64 = 0.05;
 /// This much weighing doesn't move the bar. Beside estimates that are far too low, it would seem a lot.
 const UNSEEN_WEIGHING_NS: u64 = 2_000_000;
-/// The room that is left while a server has yet to say how large the files are.
-const UNKNOWN_DOWNLOAD_NS: f64 = 2e9;
-/// Up to this much of the wait for the first byte counts as work done.
-const LONGEST_LEAD_IN: Duration = Duration::from_secs(1);
 
 /// What turns work into time.
 pub(super) struct Speeds<'a> {
@@ -98,11 +94,7 @@ pub(super) struct BatchProgress {
     /// Those whose work is in the sums.
     weighed: u64,
     weighing_ns: u64,
-    download: DownloadTotals,
-    /// The bytes downloaded since the batch began: by now, and by the last sample.
-    downloaded: [u64; 2],
-    /// The round trips before the first of those.
-    lead_in: Duration,
+    downloads: BatchDownloads,
     /// The bar without the guess at untimed jobs, which their work makes good once it is known.
     earned: f64,
     fraction: f64,
@@ -137,7 +129,7 @@ impl BatchProgress {
         self.index(number, id, before, after);
         self.weighed += u64::from(!before.is_weighed() && after.is_weighed());
         self.weighing_ns += after.weighing.saturating_sub(before.weighing);
-        self.downloaded[0] += after.download.done.saturating_sub(before.download.done);
+        self.downloads.note_change(before.download, after.download);
         let done = &mut self.by_class[usize::from(after.class)].done;
         *done = *done + after.behind().less(before.behind());
     }
@@ -151,7 +143,7 @@ impl BatchProgress {
     }
 
     pub fn waits_for_network(&self) -> bool {
-        self.download.waiting > 0
+        self.downloads.is_waiting()
     }
 
     /// Done or not, in expected nanoseconds.
@@ -171,9 +163,9 @@ impl BatchProgress {
 
     pub fn sample(&mut self, speeds: &Speeds, jobs: &[RunningJob], elapsed: Duration) -> Progress {
         let local = self.estimate(speeds, jobs);
-        let is_download_slowest =
-            self.download.left as f64 * speeds.nanos_per_download_byte > local.remaining;
-        let Estimate { done, fresh, remaining } = self.with_downloads(local, speeds, elapsed);
+        let download = self.downloads.sample(speeds.nanos_per_download_byte, elapsed);
+        let is_download_slowest = download.left > local.remaining;
+        let Estimate { done, fresh, remaining } = self.side_by_side(&local, &download);
         let time_left = if self.is_done() {
             // More may yet be listed, so the bar is filled only for a caller who sees it done.
             Some(Duration::ZERO)
@@ -186,12 +178,13 @@ impl BatchProgress {
             let fresh = fresh * known_share;
             // Beside a guess that is far too low, the lead-in would seem most of the load.
             let is_known = self.unweighed == 0 && known_share > 0.9;
-            let done = done + if is_known { self.lead_in.as_nanos() as f64 } else { 0.0 };
+            let done = done + if is_known { self.downloads.lead_in_ns() } else { 0.0 };
             let stepped = self.earned + (1.0 - self.earned) * fresh / (fresh + ahead);
             self.earned = stepped.max(done / (done + ahead));
             let untimed =
                 untimed_work(speeds, jobs, self.threads(speeds)).min(MOST_GUESSED * (done + ahead));
-            let caught_up = (done + untimed) / (done + ahead);
+            let caught_up =
+                ((done + untimed) / (done + ahead)).max(self.downloads.guessed_fraction(elapsed));
             let below_one = f64::from(1.0_f32.next_down());
             self.fraction = self.earned.max(caught_up).min(below_one).max(self.fraction);
             // Unlike the bar, the time left may rise, so it needs no room for a guess.
@@ -201,7 +194,7 @@ impl BatchProgress {
             let seconds = pace * ahead * known_share;
             Duration::try_from_secs_f64(seconds).ok().filter(|_| is_credible)
         };
-        let DownloadTotals { done, left, .. } = self.download;
+        let DownloadTotals { done, left, .. } = self.downloads.totals();
         Progress {
             fraction: self.fraction as f32,
             time_left,
@@ -213,21 +206,13 @@ impl BatchProgress {
         }
     }
 
-    /// All downloads share one connection, which runs beside everything else.
-    fn with_downloads(&mut self, local: Estimate, speeds: &Speeds, elapsed: Duration) -> Estimate {
-        let [downloaded, sampled] = self.downloaded;
-        self.downloaded[1] = downloaded;
-        if downloaded == 0 && self.waits_for_network() {
-            self.lead_in = elapsed.min(LONGEST_LEAD_IN);
-        }
-        let both = |bytes: u64, local_ns: f64, assets: usize| {
-            let rates = [speeds.nanos_per_download_byte, 1.0, 0.0];
-            duration([bytes as f64, local_ns, 0.0], rates, assets as u64)
-        };
-        let (left, unfinished) = (self.download.left, self.unfinished.len());
-        let remaining = both(left, local.remaining, unfinished);
-        let before = both(left + (downloaded - sampled), local.remaining + local.fresh, unfinished);
-        let done = both(downloaded, local.done, self.counts.total);
+    /// All downloads share one line, which runs beside everything else.
+    fn side_by_side(&self, local: &Estimate, download: &DownloadTime) -> Estimate {
+        let both = |a, b, assets: usize| duration([a, b, 0.0], [1.0; 3], assets as u64);
+        let unfinished = self.unfinished.len();
+        let remaining = both(download.left, local.remaining, unfinished);
+        let before = both(download.left_before, local.remaining + local.fresh, unfinished);
+        let done = both(download.done, local.done, self.counts.total);
         Estimate { done, fresh: before - remaining, remaining }
     }
 
@@ -267,7 +252,8 @@ impl BatchProgress {
     fn undiscovered(&self, speeds: &Speeds, weighed_ns: f64) -> (f64, f64) {
         let (reserve, threads) = (self.discovery.reserve(), speeds.threads.max(1) as f64);
         // The files that are yet to be found are taken to be remote as often as the known ones.
-        let to_download = (self.download.done + self.download.left) as f64;
+        let DownloadTotals { done, left, .. } = self.downloads.totals();
+        let to_download = (done + left) as f64;
         let remote_share = (to_download / self.counts.bytes_total.max(1) as f64).min(1.0);
         let per_byte = speeds.nanos_per_byte.max(speeds.nanos_per_download_byte * remote_share);
         let time = |work, decode_ratio: f64| {
@@ -280,8 +266,8 @@ impl BatchProgress {
             + time(reserve.extrapolated, speeds.costs.overall_ratio());
         let bytes = reserve.guessed_bytes;
         let guessed = time([bytes, bytes * USUAL_NS_PER_BYTE as f64, 0.0], 1.0);
-        let awaits_sizes = self.unweighed > 0 && self.waits_for_network();
-        (foreseen, guessed + if awaits_sizes { UNKNOWN_DOWNLOAD_NS } else { 0.0 })
+        let (round_trips, unknown) = self.downloads.unknown_ns(self.unweighed);
+        (foreseen + round_trips, guessed + unknown)
     }
 
     fn threads(&self, speeds: &Speeds) -> f64 {
@@ -312,7 +298,7 @@ impl BatchProgress {
         counts.bytes_total = op(counts.bytes_total, asset.expected[Step::Read]);
         counts.bytes_read = op(counts.bytes_read, asset.done[Step::Read]);
         counts.bytes_resident = op(counts.bytes_resident, asset.resident);
-        self.download = self.download.zip(asset.download, op);
+        self.downloads.apply(asset.download, op);
         self.discovery.apply(asset, op);
 
         let class = usize::from(asset.class);

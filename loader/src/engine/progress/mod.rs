@@ -3,6 +3,7 @@
 mod batch;
 mod cost_model;
 mod discovery;
+mod download;
 mod lineage;
 mod meter;
 mod network;

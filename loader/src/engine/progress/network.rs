@@ -1,11 +1,13 @@
-//! Which assets wait for the network, how fast that is, and what it does to a batch's bar.
+//! Which assets wait for the network, and how fast that is.
 
 use std::time::Duration;
 
 use foldhash::HashMap;
 
 use super::ProgressTracker;
+use super::download::DownloadTotals;
 use super::meter::Meter;
+use super::work::MOST;
 use crate::engine::AssetId;
 use crate::engine::network::ServerStatus;
 
@@ -17,17 +19,25 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(1);
 /// What a task's [`NetworkWait`](crate::engine::NetworkWait) reports.
 #[cfg_attr(not(feature = "http"), expect(dead_code))]
 pub(crate) enum NetworkEvent {
-    Began(ServerStatus),
+    /// With a number for the file, where it is for a download.
+    Began(ServerStatus, Option<u64>),
     Expects(u64),
-    Received { bytes: u64, is_shared: bool },
+    Received {
+        bytes: u64,
+        is_shared: bool,
+    },
     Ended,
 }
 
 pub(super) struct Network {
     waits: HashMap<AssetId, Wait>,
+    /// For each file, the asset that began to wait for it last.
+    downloaders: HashMap<u64, AssetId>,
     /// In bytes. Its users are the waits that expect some.
     meter: Meter,
     last_heard: Duration,
+    /// Whether a byte has come since the network was last idle.
+    is_flowing: bool,
 }
 
 struct Wait {
@@ -35,21 +45,21 @@ struct Wait {
     count: usize,
     server: ServerStatus,
     is_metered: bool,
-}
-
-/// What one asset or a batch downloads.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct DownloadTotals {
-    pub done: u64,
-    pub left: u64,
-    /// The assets that wait for the network.
-    pub waiting: u64,
+    file: Option<u64>,
+    /// Another asset of its batches counts the same bytes, as with one picture under two options.
+    is_duplicate: bool,
 }
 
 impl Default for Network {
     fn default() -> Self {
         let meter = Meter::assuming(ASSUMED_NS_PER_BYTE);
-        Self { waits: HashMap::default(), meter, last_heard: Duration::ZERO }
+        Self {
+            waits: HashMap::default(),
+            downloaders: HashMap::default(),
+            meter,
+            last_heard: Duration::ZERO,
+            is_flowing: false,
+        }
     }
 }
 
@@ -63,11 +73,13 @@ impl Network {
         now.saturating_sub(self.last_heard.max(since)) >= LONGEST_SILENCE
     }
 
-    fn begin(&mut self, id: AssetId, server: ServerStatus, now: Duration) {
+    fn begin(&mut self, id: AssetId, wait: Wait, now: Duration) {
         if self.waits.is_empty() {
-            self.last_heard = now;
+            (self.last_heard, self.is_flowing) = (now, false);
         }
-        self.waits.entry(id).or_insert(Wait { count: 0, server, is_metered: false }).count += 1;
+        let wait = self.waits.entry(id).or_insert(wait);
+        wait.count += 1;
+        self.downloaders.extend(wait.file.filter(|_| !wait.is_duplicate).map(|file| (file, id)));
     }
 
     fn expect(&mut self, id: AssetId, now: Duration) {
@@ -84,6 +96,10 @@ impl Network {
         }
         self.last_heard = now;
         if bytes > 0 {
+            // The first round trip is paid once, and says nothing of it either.
+            if !std::mem::replace(&mut self.is_flowing, true) {
+                self.meter.skip_to(now);
+            }
             self.meter.advance(bytes, now);
         }
     }
@@ -98,29 +114,30 @@ impl Network {
     }
 }
 
-impl DownloadTotals {
-    pub fn zip(self, other: Self, op: impl Fn(u64, u64) -> u64) -> Self {
-        let (done, left) = (op(self.done, other.done), op(self.left, other.left));
-        Self { done, left, waiting: op(self.waiting, other.waiting) }
-    }
-}
-
 impl ProgressTracker {
     pub fn report_network(&mut self, id: AssetId, event: NetworkEvent, now: Duration) {
+        let is_duplicate = self.network.waits.get(&id).is_some_and(|wait| wait.is_duplicate);
+        let counted = |bytes: u64| if is_duplicate { 0 } else { bytes.min(MOST) };
         match event {
-            NetworkEvent::Began(server) => {
-                self.network.begin(id, server, now);
+            NetworkEvent::Began(server, file) => {
+                let other = file.and_then(|file| self.network.downloaders.get(&file));
+                let mut batches = self.assets[id].batches.iter();
+                let is_duplicate = other
+                    .is_some_and(|other| batches.all(|(batch, _)| self.is_member(batch, *other)));
+                drop(batches);
+                let wait = Wait { count: 0, server, is_metered: false, file, is_duplicate };
+                self.network.begin(id, wait, now);
                 self.update(id, |it| it.download.waiting = 1);
             }
             NetworkEvent::Expects(bytes) => {
                 self.network.expect(id, now);
-                self.update(id, |it| it.download.left = bytes.min(super::work::MOST));
+                self.update(id, |it| it.download.left = counted(bytes));
             }
             NetworkEvent::Received { bytes, is_shared } => {
                 self.network.receive(if is_shared { 0 } else { bytes }, now);
                 self.update(id, |it| {
                     let DownloadTotals { done, left, .. } = &mut it.download;
-                    (*done, *left) = (*done + bytes, left.saturating_sub(bytes));
+                    (*done, *left) = (*done + counted(bytes), left.saturating_sub(bytes));
                 });
             }
             NetworkEvent::Ended if self.network.end(id) => self.end_network_waits(id),
@@ -137,6 +154,9 @@ impl ProgressTracker {
         let Some(wait) = self.network.waits.remove(&id) else { return };
         if wait.is_metered {
             self.network.meter.end();
+        }
+        if let Some(file) = wait.file.filter(|it| self.network.downloaders.get(it) == Some(&id)) {
+            self.network.downloaders.remove(&file);
         }
         self.update(id, |it| (it.download.left, it.download.waiting) = (0, 0));
     }

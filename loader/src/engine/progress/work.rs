@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::cost_model::Class;
 use super::discovery::DependencyWork;
-use super::network::DownloadTotals;
+use super::download::DownloadTotals;
 use crate::Cost;
 
 /// What every asset costs, whatever its size.

@@ -74,6 +74,8 @@ impl Fault {
 /// Of the store.
 impl From<io::Error> for Fault {
     fn from(error: io::Error) -> Self {
-        Self::fatal(error)
+        // Somebody has deleted the file that was being written.
+        let is_gone = error.kind() == io::ErrorKind::NotFound;
+        Self::new(if is_gone { FaultKind::Broken } else { FaultKind::Final }, error)
     }
 }

@@ -11,7 +11,7 @@ use super::catalog::{Catalog, Work};
 use super::fault::{Fault, FaultKind};
 use super::http::{Address, Part, Response, Server, Version};
 use super::schedule::{Extent, Transfer, Want};
-use super::store::{Downloads, Encoding, Label, Lease, Origin, Slot};
+use super::store::{Downloads, Encoding, Label, Origin, Slot};
 use crate::{AssetPath, Stat};
 
 /// How long a file stays missing without the server being asked again.
@@ -95,6 +95,7 @@ impl RemoteFolder {
         let start = response.range.as_ref().map_or(0, |range| range.start);
         if start == 0 {
             refuse_page(&mut response, path).await?;
+        } else if !is_same || response.is_encoded() {
             lease.discard_part(origin);
         }
         let (length, origin) = match is_same {
@@ -106,15 +107,20 @@ impl RemoteFolder {
         };
         let length = length.filter(|_| !response.is_encoded());
         want.limits.check_file(length.unwrap_or(0)).map_err(Fault::fatal)?;
-        let mut writer = lease.write(origin)?;
-        if writer.length() != start || (start > 0 && response.is_encoded()) {
-            return Err(start_again(&lease, origin, "it has changed during its download"));
+        // Bytes that may differ from one answer to the next share no file with any others.
+        let is_strong = response.version.is_strong() || (is_same && version.is_strong());
+        let part = if is_strong { origin } else { Origin::unique() };
+        let mut writer = lease.write(part)?;
+        if start == 0 {
+            writer.rewind()?;
+        } else if writer.length() != start {
+            return Err(Fault::new(FaultKind::Broken, "it has changed during its download"));
         }
         want.expect(length.map_or(0, |length| length.saturating_sub(start)));
         let mut checksum = writer.checksum()?;
         while let Some(bytes) = transfer.next(&mut response).await? {
             if let Err(error) = want.limits.check_file(writer.length() + bytes.len() as u64) {
-                lease.discard_part(origin);
+                lease.discard_part(part);
                 return Err(Fault::fatal(error));
             }
             writer.append(&bytes)?;
@@ -242,9 +248,4 @@ async fn refuse_page(response: &mut Response<'_>, path: &AssetPath) -> Result<()
         true => Err(Fault::page()),
         false => Ok(()),
     }
-}
-
-fn start_again(lease: &Lease, origin: Origin, cause: &str) -> Fault {
-    lease.discard_part(origin);
-    Fault::new(FaultKind::Broken, cause)
 }

@@ -14,6 +14,7 @@ use super::http::Server;
 use super::schedule::{Bandwidth, Message, Order, Urgency, Waiter};
 use super::store::{Label, Lease, Slot};
 use super::{Downloads, Remote};
+use crate::cache::fingerprint;
 use crate::engine::{Downloading, NetworkWait, RemoteFile, Task};
 use crate::source::pack::{is_damage, read_whole};
 use crate::{AssetPath, Bytes, ReadContext, Source, Stat};
@@ -59,8 +60,9 @@ impl Shared {
         holds_permit: bool,
     ) -> impl Future<Output = io::Result<()>> + use<> {
         self.server.timer.follow(task.engine.clock());
-        let wait = NetworkWait::begin(task, self.server.health.status());
-        if urgency != Urgency::Lookup {
+        let file = (urgency != Urgency::Lookup).then(|| fingerprint((&self.name, &path))[0]);
+        let wait = NetworkWait::begin(task, self.server.health.status(), file);
+        if file.is_some() {
             wait.expect(self.catalog.missing_bytes(&path));
         }
         let ((reply, answer), limits) = (oneshot::channel(), task.engine.config().limits);

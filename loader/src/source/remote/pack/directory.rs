@@ -22,8 +22,7 @@ const LARGEST_DIRECTORY: u64 = 64 << 20;
 const FURTHEST_INDEX: u64 = 1 << 20;
 /// Fetched along with the directory, which spares a small index a round trip of its own.
 const MARGIN: u64 = 2048;
-/// The `zip` crate searches backwards in steps of this size.
-const SEARCH_STEP: u64 = 1024;
+const END_SIGNATURE: &[u8] = b"PK\x05\x06";
 
 /// The last bytes of a pack.
 pub(super) struct Tail {
@@ -98,8 +97,8 @@ impl Tail {
             index.filter(|at| (1..FURTHEST_INDEX).contains(&self.start().saturating_sub(*at)));
         let was_whole = archive.map(|archive| archive.metadata());
         match (missed, index) {
-            // It is still searching, or the directory is hardly longer.
-            (Some(at), _) if self.start() - at <= SEARCH_STEP => {
+            // The end record may lie before a long comment.
+            (Some(at), _) if memchr::memmem::find(&self.bytes, END_SIGNATURE).is_none() => {
                 self.needs(at, self.bytes.len() as u64)
             }
             (Some(at), _) => self.needs(at, MARGIN),
@@ -229,39 +228,5 @@ mod test {
         drop(leases);
         let is_kept = names.map(|path| downloads.store().whole(Slot::of(URL, path)).is_some());
         assert_eq!(is_kept, [true, true, false, false]);
-    }
-
-    #[test]
-    fn make_fixture() {
-        use std::io::Write;
-        let mut zip = zip::ZipWriter::new(io::Cursor::new(Vec::new()));
-        let o = zip::write::SimpleFileOptions::default().last_modified_time(Default::default());
-        for (n, t, m) in [
-            ("pinned.txt", "stored".to_owned(), CompressionMethod::STORE),
-            ("de/grüße.txt", "deflated ".repeat(9), CompressionMethod::DEFLATE),
-            ("half.txt", "first half".into(), CompressionMethod::STORE),
-        ] {
-            zip.start_file(n, o.compression_method(m)).unwrap();
-            zip.write_all(t.as_bytes()).unwrap();
-        }
-        let bytes = zip.finish().unwrap().into_inner();
-        let tail = Tail { pack_length: bytes.len() as u64, bytes: bytes.clone() };
-        let downloads = Downloads::in_folder("tests/fixtures/first-downloads");
-        let s = downloads.store();
-        tail.store(&s.lease(Slot::of(URL, "")), Origin::of("etag")).unwrap();
-        let Ok(Parsed::Done(d)) = tail.parse(URL, Version::default()) else { panic!() };
-        for n in ["pinned.txt", "de/grüße.txt", "half.txt"] {
-            let p = d.place(&AssetPath::new(n).unwrap()).unwrap().unwrap();
-            let data = &bytes[(p.end - p.data_bytes) as usize..p.end as usize];
-            let mut w = s.lease(Slot::of(URL, n)).write(p.label.origin).unwrap();
-            if n == "half.txt" {
-                w.append(&data[..5]).unwrap()
-            } else {
-                w.append(data).unwrap();
-                w.finish(p.label).unwrap()
-            }
-        }
-        s.pin("level", Slot::of(URL, "")).unwrap();
-        s.pin("level", Slot::of(URL, "pinned.txt")).unwrap();
     }
 }

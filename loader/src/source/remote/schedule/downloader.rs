@@ -25,6 +25,8 @@ const USUAL_REQUEST: u64 = 4 << 20;
 const WORTH_ABORTING: u64 = 128 << 10;
 /// A transfer that has been silent this long leaves its bytes' room to others.
 const LONGEST_SILENCE: Duration = Duration::from_secs(1);
+/// Preloads wait so many ticks after a load's last transfer. What that brought may name more files.
+const TICKS_BEFORE_PRELOADS: u32 = 5;
 /// A lookup that has failed answers those that follow for this long.
 const FAILURE_LASTS: Duration = Duration::from_secs(1);
 
@@ -43,6 +45,7 @@ pub(super) struct Downloader {
     failed_lookups: HashMap<AssetPath, (Fault, Duration)>,
     /// That of the catalog when the queue's extents were found.
     generation: u64,
+    ticks_before_preloads: u32,
     last_id: u64,
 }
 
@@ -55,7 +58,7 @@ struct Running {
 impl Downloader {
     pub fn new(catalog: Arc<dyn Catalog>, server: Arc<Server>, bandwidth: Arc<Bandwidth>) -> Self {
         let (wants, ids, queue, running, failed_lookups) = Default::default();
-        let (generation, last_id) = (0, 0);
+        let (generation, ticks_before_preloads, last_id) = (0, 0, 0);
         Self {
             catalog,
             server,
@@ -66,6 +69,7 @@ impl Downloader {
             running,
             failed_lookups,
             generation,
+            ticks_before_preloads,
             last_id,
         }
     }
@@ -100,8 +104,9 @@ impl Downloader {
         self.enqueue(id).is_some_and(|extent| extent.start.is_some())
     }
 
-    /// Takes in changes of priority, and cancels.
+    /// Takes in changes of priority, and cancels. Call it at every tick.
     pub fn refresh(&mut self) {
+        self.ticks_before_preloads = self.ticks_before_preloads.saturating_sub(1);
         for id in self.queue.ids() {
             match self.wants[&id].priority() {
                 Some(priority) => self.queue.set_priority(id, priority),
@@ -152,10 +157,11 @@ impl Downloader {
         let priorities = self.running.values().map(|running| running.transfer.priority());
         let highest = priorities.chain(first.map(|first| first.priority)).max()?;
         if !highest.is_speculative() {
+            self.ticks_before_preloads = TICKS_BEFORE_PRELOADS;
             self.abort_preloads();
         }
-        let first =
-            first.filter(|first| first.priority.is_speculative() == highest.is_speculative())?;
+        let first = first
+            .filter(|first| !first.priority.is_speculative() || self.ticks_before_preloads == 0)?;
         let limit = largest_request(&self.bandwidth, first.priority);
         if !self.has_room_for(first, limit) {
             return None;

@@ -97,15 +97,18 @@ impl Files {
         }
     }
 
-    pub fn rename(&self, from: Name, to: Name) -> io::Result<()> {
+    pub fn rename(&self, from: Name, to: Name, length: u64) -> io::Result<()> {
         match self {
             Self::Folder(folder) => {
                 let to = path_in(folder, to);
-                // Another process may have finished the same download.
-                fs::rename(path_in(folder, from), &to).or_else(|error| match to.exists() {
-                    true => Ok(()),
-                    false => Err(error),
-                })
+                // Another process may have finished the same download, and a third begun it again.
+                let is_there = || to.metadata().is_ok_and(|file| file.len() == length);
+                if is_there() {
+                    self.remove(from);
+                    return Ok(());
+                }
+                fs::rename(path_in(folder, from), &to)
+                    .or_else(|error| is_there().then_some(()).ok_or(error))
             }
             Self::Temporary(files) => {
                 let mut files = files.lock();

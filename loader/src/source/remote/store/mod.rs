@@ -199,6 +199,12 @@ impl Writer {
         self.length
     }
 
+    /// Goes back to the start, to write the same bytes again.
+    pub fn rewind(&mut self) -> io::Result<()> {
+        self.length = 0;
+        self.file.rewind()
+    }
+
     pub fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.file.write_all(bytes).map_err(|error| self.lease.store.write_error(&error))?;
         self.length += bytes.len() as u64;
@@ -219,7 +225,7 @@ impl Writer {
         let Self { lease: Lease { ref store, slot }, origin, file, length } = self;
         let (part, whole) = (Name::Part(slot, origin), Name::Whole(slot, label));
         drop(file);
-        store.files.rename(part, whole).map_err(|error| store.write_error(&error))?;
+        store.files.rename(part, whole, length).map_err(|error| store.write_error(&error))?;
         store.change(|index| {
             index.remove(part);
             index.insert(whole, length)
