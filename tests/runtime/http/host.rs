@@ -9,6 +9,8 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+type Fault = dyn FnMut(&Request, &mut Reply) + Send;
+
 #[derive(Clone)]
 pub struct Host {
     port: u16,
@@ -19,7 +21,7 @@ pub struct Host {
 struct State {
     /// By encoded path, with the ETag.
     files: HashMap<String, (Arc<[u8]>, String)>,
-    fault: Option<Box<dyn FnMut(&Request, &mut Reply) + Send>>,
+    fault: Option<Box<Fault>>,
     log: Vec<Request>,
     sent: usize,
     connections: usize,
@@ -63,6 +65,15 @@ pub enum End {
     Cut,
     /// Until it is released, or the client leaves.
     Hang,
+}
+
+/// A reply as it goes out.
+struct Answer {
+    bytes: Vec<u8>,
+    end: Option<(usize, End)>,
+    closes: bool,
+    /// Those so far.
+    releases: usize,
 }
 
 impl Reply {
@@ -200,38 +211,33 @@ impl Host {
         let mut reader = BufReader::new(stream);
         loop {
             let lines = (&mut reader).lines().map_while(Result::ok).take_while(|it| !it.is_empty());
-            let Some((bytes, end, framing)) = self.answer(lines.collect()) else { return Ok(()) };
+            let Some(Answer { bytes, end, closes, releases }) = self.answer(lines.collect()) else {
+                return Ok(());
+            };
             let (first, rest) = bytes.split_at(end.map_or(bytes.len(), |(at, _)| at));
-            stream.write_all(first)?;
+            let written = stream.write_all(first);
             match end {
-                Some((_, End::Hang)) if self.hang(stream)? => {
+                Some((_, End::Hang)) if self.hang(stream, releases) => {
                     self.state.lock().sent += rest.len();
                     stream.write_all(rest)?;
                 }
-                Some(_) => return Ok(()),
-                None => {}
-            }
-            if framing == Framing::Close {
-                return Ok(());
+                None if !closes => written?,
+                _ => return Ok(()),
             }
         }
     }
 
-    /// Returns whether the client is still there.
-    fn hang(&self, stream: &TcpStream) -> io::Result<bool> {
-        let releases = self.state.lock().releases;
-        self.state.lock().hanging += 1;
-        stream.set_read_timeout(Some(Duration::from_millis(2)))?;
+    /// Until there have been more `releases`. Returns whether the client is still there.
+    fn hang(&self, stream: &TcpStream, releases: usize) -> bool {
+        let _ = stream.set_read_timeout(Some(Duration::from_millis(2)));
         let is_waiting = |kind| matches!(kind, io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut);
         let is_there = || stream.peek(&mut [0]).is_err_and(|error| is_waiting(error.kind()));
         while self.state.lock().releases == releases && is_there() {}
         self.state.lock().hanging -= 1;
-        let is_there = is_there();
-        stream.set_read_timeout(None).map(|()| is_there)
+        is_there() && stream.set_read_timeout(None).is_ok()
     }
 
-    #[expect(clippy::type_complexity)]
-    fn answer(&self, lines: Vec<String>) -> Option<(Vec<u8>, Option<(usize, End)>, Framing)> {
+    fn answer(&self, lines: Vec<String>) -> Option<Answer> {
         let [method, target, _] = Vec::from_iter(lines.first()?.split(' '))[..] else {
             return None;
         };
@@ -260,7 +266,13 @@ impl Host {
         let end = end.filter(|(at, _)| *at < bytes.len());
         state.sent += end.map_or(bytes.len(), |(at, _)| at);
         state.log.push(request);
-        Some((bytes, end, reply.framing))
+        state.hanging += usize::from(end.is_some_and(|(_, end)| end == End::Hang));
+        Some(Answer {
+            bytes,
+            end,
+            closes: reply.framing == Framing::Close,
+            releases: state.releases,
+        })
     }
 }
 

@@ -112,7 +112,8 @@ fn what_was_fetched_costs_nothing_again_and_works_offline() {
         player.expect(&all[..100]);
         assert_says(player.failure_in_time("f150"), ErrorKind::Connection, &[&site.host.url("")]);
         site.host.mend();
-        player.expect_in_time(&all[151..]);
+        player.clock.advance(Duration::from_secs(1));
+        player.expect(&all[150..]);
     }
 }
 

@@ -178,7 +178,7 @@ impl BatchProgress {
             let fresh = fresh * known_share;
             // Beside a guess that is far too low, the lead-in would seem most of the load.
             let is_known = self.unweighed == 0 && known_share > 0.9;
-            let done = done + if is_known { self.downloads.lead_in_ns() } else { 0.0 };
+            let done = done + if is_known { download.lead_in } else { 0.0 };
             let stepped = self.earned + (1.0 - self.earned) * fresh / (fresh + ahead);
             self.earned = stepped.max(done / (done + ahead));
             let untimed =

@@ -43,6 +43,8 @@ pub(super) struct DownloadTime {
     /// What was left at the last sample, as far as bytes have come since.
     pub left_before: f64,
     pub left: f64,
+    /// The wait for the first byte, which counts as done once the speed can be trusted.
+    pub lead_in: f64,
 }
 
 impl DownloadTotals {
@@ -84,16 +86,13 @@ impl BatchDownloads {
         // Fetching a file takes a round trip too, however small it is.
         let round_trips = self.nanos_per_lookup() * self.totals.waiting as f64;
         let left = |bytes: u64| (bytes as f64 * nanos_per_byte).max(round_trips);
+        let flowing = self.bytes as f64 * nanos_per_byte;
         DownloadTime {
-            done: self.bytes as f64 * nanos_per_byte + self.lookups.as_nanos() as f64,
+            lead_in: (self.lead_in.as_nanos() as f64).min(2.0 * flowing),
+            done: flowing + self.lookups.as_nanos() as f64,
             left_before: left(self.totals.left + (self.bytes - bytes)),
             left: left(self.totals.left),
         }
-    }
-
-    /// The wait for the first byte, once that has come. Until then the server may be gone.
-    pub fn lead_in_ns(&self) -> f64 {
-        if self.bytes > 0 { self.lead_in.as_nanos() as f64 } else { 0.0 }
     }
 
     /// For assets that have not been weighed: the time that their round trips will take, and a guess.

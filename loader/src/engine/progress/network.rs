@@ -11,8 +11,8 @@ use super::work::MOST;
 use crate::engine::AssetId;
 use crate::engine::network::ServerStatus;
 
-/// 100 Mbit/s.
-const ASSUMED_NS_PER_BYTE: f64 = 80.0;
+/// 20 Mbit/s. It errs on the slow side, since a bar can catch up and can't go back.
+const ASSUMED_NS_PER_BYTE: f64 = 400.0;
 /// After this long with no byte, the connection counts as lost, and not as slow.
 const LONGEST_SILENCE: Duration = Duration::from_secs(1);
 

@@ -13,7 +13,7 @@ use super::queue::{Extent, Item, Queue, Urgency};
 use super::transfer::{Transfer, largest_request};
 use super::want::{Order, Want};
 use crate::source::remote::catalog::Catalog;
-use crate::source::remote::fault::Fault;
+use crate::source::remote::fault::{Fault, FaultKind};
 use crate::source::remote::http::Server;
 use crate::{AssetPath, Priority};
 
@@ -43,6 +43,8 @@ pub(super) struct Downloader {
     queue: Queue,
     running: HashMap<u64, Running>,
     failed_lookups: HashMap<AssetPath, (Fault, Duration)>,
+    /// Like those, for every order, where the server can't be reached at all.
+    outage: Option<(Fault, Duration)>,
     /// That of the catalog when the queue's extents were found.
     generation: u64,
     ticks_before_preloads: u32,
@@ -57,7 +59,7 @@ struct Running {
 
 impl Downloader {
     pub fn new(catalog: Arc<dyn Catalog>, server: Arc<Server>, bandwidth: Arc<Bandwidth>) -> Self {
-        let (wants, ids, queue, running, failed_lookups) = Default::default();
+        let (wants, ids, queue, running, failed_lookups, outage) = Default::default();
         let (generation, ticks_before_preloads, last_id) = (0, 0, 0);
         Self {
             catalog,
@@ -68,6 +70,7 @@ impl Downloader {
             queue,
             running,
             failed_lookups,
+            outage,
             generation,
             ticks_before_preloads,
             last_id,
@@ -81,8 +84,12 @@ impl Downloader {
     /// Returns whether the order may have neighbours that are about to come too.
     pub fn take_order(&mut self, Order { path, urgency, limits, waiter }: Order) -> bool {
         let key = (path.clone(), urgency == Urgency::Lookup);
-        let failure = self.failed_lookups.get(&path).filter(|(_, until)| self.now() < *until);
-        if let Some((fault, _)) = failure.filter(|_| key.1 && !waiter.wait.waits_for_ever()) {
+        let outage = self.outage.as_ref().filter(|_| !self.catalog.has_copy(&path));
+        let mut failures =
+            self.failed_lookups.get(&path).filter(|_| key.1).into_iter().chain(outage);
+        if let Some((fault, _)) =
+            failures.find(|(_, until)| self.now() < *until && !waiter.wait.waits_for_ever())
+        {
             waiter.answer(Err(fault.clone()));
             return false;
         }
@@ -143,6 +150,8 @@ impl Downloader {
             // Each of the queued would take as long again to find that out.
             if fault.may_pass() && self.server.health.is_down(now) {
                 self.fail_queued(fault, transfer.priority());
+                let is_unreachable = !matches!(fault.kind, FaultKind::Busy(_));
+                self.outage = is_unreachable.then(|| (fault.clone(), now + FAILURE_LASTS));
             }
         }
         ids.into_iter().for_each(|id| _ = self.enqueue(id));
