@@ -2,8 +2,8 @@
 //!
 //!     cargo bench --features http --bench downloads -- [--megabits N] [--delay MS] [--runs N] FOLDER...
 //!
-//! A pack in place of a folder gets only the cases that don't change it. Each case starts from an empty loader
-//! and a new connection, and ends with all assets decoded.
+//! A pack in place of a folder gets only the cases that don't change it. Each case starts from an empty loader,
+//! all but one from a new connection too, and ends with all assets decoded.
 
 mod link;
 #[path = "../../tests/runtime/http/nginx.rs"]
@@ -116,23 +116,24 @@ impl Site {
             Ok(())
         };
 
-        report("all", &all, self.median(&[], &all))?;
-        report("a tenth, in a row", tenth, self.median(&[], tenth))?;
-        report("every tenth file", &scattered, self.median(&[], &scattered))?;
+        report("all", &all, self.median(&[], false, &all))?;
+        report("a tenth, in a row", tenth, self.median(&[], false, tenth))?;
+        report("the same, once it is open", tenth, self.median(&all[..1], true, tenth))?;
+        report("every tenth file", &scattered, self.median(&[], false, &scattered))?;
         let (stored, rest) = all.split_at(all.len() / 2);
-        report("all, with half stored", rest, self.median(stored, &all))?;
+        report("all, with half stored", rest, self.median(stored, false, &all))?;
         let downloads = TempDir::new()?;
-        self.run("game.zip", downloads.path(), &all);
-        report("all, stored", &[], self.run("game.zip", downloads.path(), &all))?;
+        self.run(self.remote("game.zip", downloads.path()), &all);
+        report("all, stored", &[], self.run(self.remote("game.zip", downloads.path()), &all))?;
         if given.is_dir() {
             report(
                 "a tenth, by a manifest",
                 tenth,
-                self.median(&[], &[AssetPath::new(MANIFEST)?]),
+                self.median(&[], false, &[AssetPath::new(MANIFEST)?]),
             )?;
             let loose = &all[..all.len().min(MOST_LOOSE)];
             let name = format!("{} loose files", loose.len());
-            report(&name, loose, self.run("files/", TempDir::new()?.path(), loose))?;
+            report(&name, loose, self.run(self.remote("files/", TempDir::new()?.path()), loose))?;
             let [changed, other] =
                 [&tenth[0], &tenth[tenth.len() - 1]].map(|it| files.join(it.as_str()));
             fs::copy(other, changed)?;
@@ -140,31 +141,37 @@ impl Site {
             report(
                 "all, after a one-file patch",
                 &tenth[..1],
-                self.run("game.zip", downloads.path(), &all),
+                self.run(self.remote("game.zip", downloads.path()), &all),
             )?;
         }
         Ok(())
     }
 
-    fn median(&self, stored: &[AssetPath], assets: &[AssetPath]) -> Run {
+    /// It goes on from a run that has loaded `stored`: in the same process where `is_open`, and else in a new one.
+    fn median(&self, stored: &[AssetPath], is_open: bool, assets: &[AssetPath]) -> Run {
         let run = |_| {
             let downloads = TempDir::new().unwrap();
-            if !stored.is_empty() {
-                self.run("game.zip", downloads.path(), stored);
-            }
-            self.run("game.zip", downloads.path(), assets)
+            let first = self.remote("game.zip", downloads.path());
+            self.run(first.clone(), stored);
+            self.run(
+                if is_open { first } else { self.remote("game.zip", downloads.path()) },
+                assets,
+            )
         };
         let mut runs = Vec::from_iter((0..self.runs).map(run));
         runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
         runs.swap_remove(runs.len() / 2)
     }
 
-    fn run(&self, place: &str, downloads: &Path, assets: &[AssetPath]) -> Run {
-        self.nginx.take_log();
-        let (began, url) = (Instant::now(), self.url(place));
+    fn remote(&self, place: &str, downloads: &Path) -> Remote {
+        let url = self.url(place);
         let remote = if place.ends_with('/') { Remote::folder(url) } else { Remote::pack(url) };
-        let loader =
-            Loader::new(remote.downloads(Downloads::in_folder(downloads)).build().unwrap());
+        remote.downloads(Downloads::in_folder(downloads)).build().unwrap()
+    }
+
+    fn run(&self, remote: Remote, assets: &[AssetPath]) -> Run {
+        self.nginx.take_log();
+        let (began, loader) = (Instant::now(), Loader::new(remote));
         let batch = loader.batch(Priority::Parked);
         assets.iter().for_each(|path| add(&batch, path));
         batch.set_priority(Priority::High);

@@ -2,8 +2,8 @@ use std::future::poll_fn;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use crate::engine::{BatchId, BatchView, Engine, Extras, Request, Requester};
-use crate::{AssetPath, Error, Handle, Load, PathError, Pending, Priority, Progress};
+use crate::engine::{BatchId, BatchView, Engine, Extras, Failure, Request, Requester};
+use crate::{AssetPath, Error, ErrorKind, Handle, Load, PathError, Pending, Priority, Progress};
 
 /// Assets that load together, with one priority and one progress bar. Made by
 /// [`Loader::batch`](crate::Loader::batch).
@@ -61,7 +61,15 @@ impl Batch {
 
     pub(crate) fn request_untyped(&self, request: Arc<dyn Request>) {
         let requester = Requester::Batch(&self.view);
-        Handle::<()>::of_request(&self.engine, requester, request, Extras::default());
+        // It may be that of a handle which was refused, and whose path must reach no source.
+        let refusal = AssetPath::new(request.path().as_str()).err();
+        let refusal = refusal.map(|error| Failure::new(ErrorKind::BadPath, error));
+        Handle::<()>::of_request(
+            &self.engine,
+            requester,
+            request,
+            Extras { refusal, ..Extras::default() },
+        );
     }
 
     /// Adds an asset that was asked for elsewhere. One from another loader is ignored.

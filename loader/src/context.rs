@@ -46,9 +46,11 @@ impl LoadContext {
         self.task.entry.request.as_dry_run()
     }
 
-    /// For a dry run: the handles that it gets from now on have no value, and must not be asked for one.
-    pub(crate) fn ask_for_files_only(&self) {
+    /// For a dry run: the handles that `ask` gets have no value, and must not be asked for one.
+    pub(crate) async fn asking_for_files_only(&self, ask: impl Future<Output = ()>) {
         self.asks_for_files_only.store(true, Relaxed);
+        ask.await;
+        self.asks_for_files_only.store(false, Relaxed);
     }
 
     /// The path that was asked for.

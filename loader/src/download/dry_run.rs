@@ -3,7 +3,7 @@
 //! Only a type's own code knows what its file names. So that code runs, and each dependency that it asks for is
 //! a dry run too, which gives its placeholder where it has one.
 
-use std::any::Any;
+use std::any::{Any, type_name};
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
@@ -14,7 +14,7 @@ use futures::future::BoxFuture;
 use parking_lot::Mutex;
 
 use crate::engine::{Loaded, Request, Value};
-use crate::{AssetPath, BoxError, Cost, FileInfo, LoadContext, Services};
+use crate::{AssetPath, BoxError, Cost, FileInfo, LoadContext, Services, Stage, io};
 
 /// Measuring downloads a file of up to this size, where it may name others.
 const LARGEST_FOLLOWED: u64 = 1 << 20;
@@ -85,8 +85,9 @@ impl DryRun {
         self.is_measuring
     }
 
-    pub fn has_value(&self) -> bool {
-        self.has_value
+    /// Whether it is that of a `T` which nobody will look at.
+    pub fn discards<T>(&self) -> bool {
+        !self.has_value && self.real.type_name() == type_name::<T>()
     }
 
     pub fn of_dependency(&self, real: Arc<dyn Request>, has_value: bool) -> Arc<dyn Request> {
@@ -111,8 +112,17 @@ impl DryRun {
         let loaded = |value| Loaded { value, size: 0 };
         let without_code = if names_others { None } else { stand_in() };
 
-        // One that the source doesn't have is read for its error.
-        let mut reads = self.has_file() && task.embedded.is_none() && task.file_size().is_none();
+        let mut reads = false;
+        if self.has_file() && task.embedded.is_none() && task.file_size().is_none() {
+            // Weighing has failed to find it, and so to learn whether it is on a server.
+            task.set_stage(Stage::Downloading);
+            match io::stat(&task, path).await {
+                Ok(_) => {}
+                // Reading gives the better message.
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound => reads = true,
+                Err(error) => return Err(error.into()),
+            }
+        }
         if let Some(file) = task.remote_file() {
             let survey = self.survey.upgrade().ok_or("the download was dropped")?;
             let missing = file.missing_bytes();

@@ -84,11 +84,18 @@ impl Download {
     }
 
     fn begin(&mut self, purpose: Purpose) {
-        self.survey = Survey::new(purpose);
+        self.engine.discard(std::mem::replace(&mut self.survey, Survey::new(purpose)));
         self.batch = Batch::new(self.engine.clone(), Priority::Parked).named("a download");
         for asset in &self.assets {
             self.batch.request_untyped(self.survey.dry_run(asset.clone()));
         }
         self.batch.set_priority(Priority::Background);
+    }
+}
+
+impl Drop for Download {
+    /// The survey may have thousands of handles.
+    fn drop(&mut self) {
+        self.engine.discard(std::mem::replace(&mut self.survey, Survey::new(Purpose::Measure)));
     }
 }

@@ -139,6 +139,11 @@ impl Engine {
         self.send_counted(Some(InTransit::Reload), move |state| state.reload(paths));
     }
 
+    /// Has a worker drop it.
+    pub fn discard(self: &Arc<Self>, garbage: impl Send + 'static) {
+        self.send(move |state| state.effects().discard(garbage));
+    }
+
     pub fn set_memory_budget(self: &Arc<Self>, bytes: Option<u64>) {
         self.send(move |state| state.set_memory_budget(bytes));
     }

@@ -53,9 +53,12 @@ pub(crate) struct NetworkError {
 }
 
 impl Task {
-    /// Counts only during weighing, where the last offer is of the file that will be read.
+    /// Counts only while the task asks about its own file: in weighing, or where a dry run repeats that. The
+    /// last offer is of the file that will be read.
     pub fn offer_remote_file(&self, file: impl FnOnce() -> Arc<dyn RemoteFile>) {
-        if self.file.get().is_none() {
+        let asks_again =
+            || self.stage() == Stage::Downloading && self.entry.request.as_dry_run().is_some();
+        if self.file.get().is_none() || asks_again() {
             *self.download.lock() = Some(Box::new(OwnDownload { file: file(), started: None }));
         }
     }

@@ -86,9 +86,10 @@ impl Load for Manifest {
         let (listing, types) =
             (ManifestListing::load(cx, &()).await?, &cx.task().engine.config().member_types);
         let mut entries = listing.entries();
-        if cx.dry_run().is_some_and(|dry_run| !dry_run.has_value()) {
-            cx.ask_for_files_only();
-            std::mem::take(&mut entries).iter().for_each(|entry| _ = types.request(cx, entry));
+        if cx.dry_run().is_some_and(|dry_run| dry_run.discards::<Self>()) {
+            let entries = std::mem::take(&mut entries);
+            let ask = async { entries.iter().for_each(|entry| _ = types.request(cx, entry)) };
+            cx.asking_for_files_only(ask).await;
         }
         let members: Vec<_> = entries.iter().map(|entry| types.request(cx, entry)).collect();
         cx.announce(0);

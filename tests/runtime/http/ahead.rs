@@ -177,3 +177,47 @@ fn a_pin_outlasts_the_cap_the_run_and_an_update_until_its_last_name_is_dropped()
         assert_eq!(player.failure_in_time("f000").0, ErrorKind::Connection);
     }
 }
+
+/// Its file is a manifest or a model, and it also has a picture.
+struct Composed;
+
+impl Load for Composed {
+    type Options = ();
+
+    async fn load(cx: &LoadContext, _: &()) -> Result<Self, BoxError> {
+        match cx.path().has_extension(&["toml"]) {
+            true => _ = Manifest::load(cx, &()).await?.get::<Image>("skin.png")?,
+            false => _ = Mesh::<Image>::load(cx, &()).await?,
+        }
+        cx.load::<Image>("unused.png").await?;
+        Ok(Self)
+    }
+}
+
+#[test]
+fn a_type_that_is_built_on_a_model_or_a_manifest_is_followed_too() {
+    let all = level();
+    let (site, unused) = (Site::new(&all), size_of(&all[9..10]));
+    let player = site.play(Kind::Pack);
+    assert_eq!(
+        measured::<Composed>(&player, "square.gltf").bytes_left(),
+        Some(size_of(&all[4..6]) + unused)
+    );
+    let mut download = measured::<Composed>(&player, "level.toml");
+    download.start();
+    finish(&download);
+    assert!(site.stored_bytes() as u64 > size_of(&all[..10]));
+}
+
+#[test]
+fn a_path_that_leaves_the_root_is_asked_of_no_server() {
+    let site = Site::new(&[]);
+    let player = site.play(Kind::Folder);
+    let mut download = measured::<Manifest>(&player, "../level.toml");
+    download.start();
+    until(|| download.batch().progress().is_done());
+    assert_eq!(
+        (download.batch().failures()[0].kind(), site.host.connections()),
+        (ErrorKind::BadPath, 0)
+    );
+}

@@ -171,6 +171,18 @@ fn https_needs_a_certificate_that_is_trusted_and_for_that_host() {
     }
 }
 
+/// A loose file's part counts up to its checkpoint, which is a file of 12 bytes that begins with a length.
+fn resumable_bytes(downloads: &Path, is_loose: bool) -> usize {
+    let files =
+        std::fs::read_dir(downloads.join("downloads-1/files")).into_iter().flatten().flatten();
+    let count = |file: std::fs::DirEntry| match std::fs::read(file.path()).unwrap_or_default() {
+        bytes if !is_loose || file.path().extension().is_none() => bytes.len(),
+        bytes if bytes.len() == 12 => u64::from_le_bytes(*bytes.first_chunk().unwrap()) as usize,
+        _ => 0,
+    };
+    files.map(count).sum()
+}
+
 #[test]
 fn a_process_that_is_killed_at_any_step_resumes_with_what_it_had() {
     let all =
@@ -186,6 +198,8 @@ fn a_process_that_is_killed_at_any_step_resumes_with_what_it_had() {
                 ".",
             ]))
         };
+        let resumable =
+            |folder: &TempDir| resumable_bytes(folder.path(), place.starts_with("files"));
         let finish = |folder: &TempDir| {
             let (status, output) = check(folder).finish();
             assert!(status.success(), "{output}");
@@ -200,10 +214,10 @@ fn a_process_that_is_killed_at_any_step_resumes_with_what_it_had() {
             site.host.interrupt_after(at, End::Hang);
             let (_, before) = site.host.cost_of(|| {
                 let _killed = check(&folder);
-                until(|| site.host.hanging() == 1 && stored_bytes(folder.path()) + 5000 > at);
+                until(|| site.host.hanging() == 1 && resumable(&folder) + 5000 > at);
             });
             until(|| site.host.hanging() == 0);
-            let stored = stored_bytes(folder.path());
+            let stored = resumable(&folder);
             let (_, after) = site.host.cost_of(|| finish(&folder));
             // Less than 16 KiB of a pack's entry is fetched again, and a tail or head is asked for anew.
             assert!(
@@ -230,8 +244,9 @@ fn a_full_disk_is_named_and_loses_nothing() {
             Process::start(limited.args(arguments).current_dir(site.downloads.path())).finish();
         assert!(status.code() == Some(1) && output.contains(&site.host.url("")), "{output}");
         assert!(output.contains("can't be kept in ./downloads-1: File too large"), "{output}");
+        let kept = resumable_bytes(site.downloads.path(), place.starts_with("files")).min(40 << 10);
         let (_, bytes) =
             site.host.cost_of(|| assert_eq!(run(&site.downloads, &arguments.join(" ")).0, 0));
-        assert!(bytes < 26_000, "{bytes}");
+        assert!(kept > 0 && bytes < 60_044 - kept + 5000, "{bytes} after {kept}");
     }
 }

@@ -135,3 +135,25 @@ fn one_file_that_keeps_failing_or_hangs_leaves_the_others_alone() {
     assert_says(describe(&handles[0]), ErrorKind::Connection, &["/files/f000", "500"]);
     assert_arrived(&handles[1..3], &all[1..3]);
 }
+
+#[test]
+fn a_stored_file_outlasts_its_token() {
+    let (all, site) = (files(1, 100), Site::new(&files(1, 100)));
+    site.play(Kind::Folder).expect(&all);
+    site.host.spoil(|_, reply| *reply = Reply::new(403, ""));
+    site.play(Kind::Folder).expect(&all);
+}
+
+#[test]
+fn answers_with_no_bytes_show_that_the_connection_is_there() {
+    let (all, site) = (files(40, 100), Site::new(&files(40, 100)));
+    site.host.spoil(|_, reply| reply.end = Some((0, End::Hang)));
+    let player = site.play(Kind::Folder);
+    let (batch, _) = player.ask_for(&all, Priority::High);
+    until(|| site.host.hanging() == 16);
+    player.clock.advance(Duration::from_secs(1));
+    until(|| batch.progress().waits_for_connection);
+    site.host.release();
+    until(|| !batch.progress().waits_for_connection);
+    assert_eq!(batch.progress().bytes_downloaded, 0);
+}

@@ -47,16 +47,16 @@ fn any_name_loads_from_any_set_up_and_again_once_the_server_has_gone() {
     ];
     for (kind, set_up) in KINDS.into_iter().flat_map(|kind| set_ups.map(|it| (kind, it))) {
         println!("{kind:?}: {set_up}");
+        // While that file is there, nginx hangs up without a word.
+        let switch = root.path().join("offline");
+        let set_up = &format!("if (-f {switch:?}) {{ return 444; }} {set_up}");
         let (nginx, downloads) = (Nginx::start(root.path(), "", set_up), TempDir::new().unwrap());
         let [first, later] = [(); 2]
             .map(|()| remote(&nginx, kind, &downloads).header("Authorization", "Bearer token"));
         Player::new(first).expect(&all);
-        // Its port stays taken, so that no other test's server gets the requests.
-        let port = nginx.port;
-        drop(nginx);
-        let Ok(listener) = std::net::TcpListener::bind(("127.0.0.1", port)) else { continue };
-        std::thread::spawn(move || listener.incoming().for_each(drop));
+        std::fs::write(&switch, "").unwrap();
         Player::new(later).expect(&all);
+        std::fs::remove_file(&switch).unwrap();
     }
 }
 

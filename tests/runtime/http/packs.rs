@@ -164,13 +164,19 @@ fn a_download_that_is_damaged_cut_or_deleted_on_the_disk_is_fetched_again() {
             stored.filter(|entry| entry.file_type().is_file()).for_each(|file| harm(file.path()));
             player.expect(&all);
         }
+        site.host.go_offline();
+        site.play(kind).expect(&all);
     }
 }
 
 #[test]
 fn a_damaged_entry_on_the_server_fails_alone_and_is_not_kept() {
     let all = files(3, 1000);
-    for (place, cause) in [(1034, "its header is missing"), (1500, "its checksum is wrong")] {
+    for (place, cause) in [
+        (1034, "its header is wrong"),
+        (1063, "its header is wrong"),
+        (1500, "its checksum is wrong"),
+    ] {
         let (site, mut pack) = (Site::new(&all), zip_of(&all));
         pack[place] ^= 1;
         site.host.put("game.zip", pack);

@@ -305,3 +305,17 @@ fn a_folder_that_can_not_be_written_is_named() {
         assert_says(player.failure("f000"), ErrorKind::Read, &parts);
     }
 }
+
+#[test]
+fn a_cache_that_answers_every_range_with_the_first_is_an_error() {
+    let (site, mut first) = (Site::new(&files(200, 100)), None);
+    site.host.spoil(move |_, reply| {
+        (reply.status, reply.headers, reply.body) =
+            first.get_or_insert((206, reply.headers.clone(), reply.body.clone())).clone();
+    });
+    assert_says(
+        site.play(Kind::Pack).failure("f000"),
+        ErrorKind::Read,
+        &["/game.zip", "ranges of it are wrong"],
+    );
+}

@@ -17,26 +17,25 @@ fn patched(old: &Files, keeps_layout: bool) -> Files {
     new
 }
 
-fn each_case(test: impl Fn(Site, Files, Files)) {
-    for (validators, keeps_layout) in
-        VALIDATORS.into_iter().flat_map(|it| [(it, false), (it, true)])
-    {
+/// The last argument is whether no two ETags agree.
+fn each_case(test: impl Fn(Site, Files, Files, bool)) {
+    for (server, keeps_layout) in (0..VALIDATORS.len()).flat_map(|it| [(it, false), (it, true)]) {
         let old = files(100, 8000);
         let (site, new) = (Site::new(&old), patched(&old, keeps_layout));
-        site.host.spoil(validators);
-        test(site, old, new);
+        site.host.spoil(VALIDATORS[server]);
+        test(site, old, new, server == 3);
     }
 }
 
 #[test]
 fn a_patch_fetches_the_changed_entry_and_the_directory_and_drops_the_old_one() {
-    each_case(|site, old, new| {
+    each_case(|site, old, new, etags_differ| {
         site.play(Kind::Pack).expect(&old);
         let (before, directory) = (site.stored_bytes(), zip_of(&old).len() - 100 * 8034);
         site.publish(&new);
         let (_, bytes) = site.host.cost_of(|| site.play(Kind::Pack).expect(&new));
         // A server whose ETags never agree is asked for the directory a few times.
-        let tries = if site.host.requests().len() > 12 { 10 } else { 1 };
+        let tries = if etags_differ { 10 } else { 1 };
         assert!(bytes < new[1].1.len() + tries * (directory + 4096), "{bytes}");
         assert!(site.stored_bytes() < before + 4000);
     });
@@ -44,7 +43,7 @@ fn a_patch_fetches_the_changed_entry_and_the_directory_and_drops_the_old_one() {
 
 #[test]
 fn a_running_game_gets_what_is_unchanged_and_a_typed_error_for_the_rest() {
-    each_case(|site, old, mut new| {
+    each_case(|site, old, mut new, _| {
         let player = site.play(Kind::Pack);
         player.expect(&old[..1]);
         let gone = new.pop().unwrap();
@@ -72,6 +71,8 @@ fn a_running_game_keeps_what_it_has_of_a_changed_file_and_fails_for_one_that_is_
     assert_eq!(player.failure("f004").0, ErrorKind::UpdateAvailable);
     player.loader.settle();
     player.expect(&old[..4]);
+    site.host.go_offline();
+    site.play(Kind::Pack).expect(&old[..4]);
 }
 
 #[test]
@@ -135,5 +136,23 @@ fn a_part_of_the_old_version_is_not_continued_with_the_new() {
         site.publish(&patched(&old, true));
         site.play(kind).expect(&patched(&old, true));
         assert!(site.stored_bytes() < 410_000);
+    }
+}
+
+#[test]
+fn a_game_that_began_offline_and_finds_an_update_has_that_at_its_next_start() {
+    let old = files(5, 2000);
+    let (site, new) = (Site::new(&old), patched(&old, false));
+    site.play(Kind::Pack).expect(&old[..1]);
+    site.publish(&new);
+    for is_first in [true, false] {
+        site.host.go_offline();
+        let player = site.play(Kind::Pack);
+        player.expect(&old[..1]);
+        site.host.mend();
+        match is_first {
+            true => assert_eq!(player.failure("f001").0, ErrorKind::UpdateAvailable),
+            false => player.expect(&new),
+        }
     }
 }

@@ -54,7 +54,7 @@ use Resource::*;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Standing {
     Wanted(Priority),
-    /// It was given up on or cancelled. It yields to all others, but no budget holds it back.
+    /// It was given up on or cancelled, or only downloads ahead. It yields to all others, but no budget holds it back.
     Abandoned,
 }
 

@@ -13,10 +13,12 @@ pub(super) async fn ask_for<T: Load<Options = ImageOptions>>(
         true => cx.compute_built_in(|_| gltf::named_files(&file, &cx.limits())).await?,
         false => (Vec::new(), obj::named_pictures(cx, file).await?),
     };
-    cx.ask_for_files_only();
-    buffers.iter().for_each(|path| _ = cx.load::<Companion>(path));
-    for picture in pictures {
-        picture.request::<T>(cx).await;
-    }
+    let ask = async {
+        buffers.iter().for_each(|path| _ = cx.load::<Companion>(path));
+        for picture in pictures {
+            picture.request::<T>(cx).await;
+        }
+    };
+    cx.asking_for_files_only(ask).await;
     Ok(())
 }

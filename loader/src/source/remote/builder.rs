@@ -33,8 +33,8 @@ impl RemoteBuilder {
         self
     }
 
-    /// Keeps what is fetched, for later runs. Without this, only the last 64 MiB are kept, until the remote
-    /// is dropped.
+    /// Keeps what is fetched, for later runs. Without this, a file of up to 8 MiB waits in memory until it
+    /// is read, outside any memory budget, and the last 64 MiB stay there.
     pub fn downloads(self, downloads: Downloads) -> Self {
         Self { downloads, ..self }
     }

@@ -21,7 +21,7 @@ pub(super) trait Catalog: Send + Sync {
     fn look_up<'a>(&'a self, transfer: &'a Transfer) -> Work<'a>;
 
     /// Whether a lookup of `path` can do without the server.
-    fn has_copy(&self, path: &AssetPath) -> bool;
+    fn can_look_up_offline(&self, path: &AssetPath) -> bool;
 
     fn stat(&self, path: &AssetPath) -> io::Result<Stat>;
 
@@ -48,7 +48,7 @@ pub(super) trait Catalog: Send + Sync {
     /// Finishes each want that it has stored. It may leave some for another transfer.
     fn fetch<'a>(&'a self, transfer: &'a Transfer) -> Work<'a>;
 
-    /// Says that a download has failed its checksum.
+    /// Says that a fresh download has failed its checksum.
     fn note_damage(&self) {}
 
     /// Whether the server has been seen to have a newer version than the one in use.

@@ -22,8 +22,8 @@ pub(super) enum FaultKind {
     /// The server has a problem, and may have said for how long.
     Busy(Option<Duration>),
     Missing,
-    /// A web page has come in place of the file.
-    Page,
+    /// It is refused, or a web page has come in its place.
+    MaybeMissing,
     /// The file differs in a newer pack.
     Updated,
     /// Any other. Trying again won't help.
@@ -41,7 +41,10 @@ impl Fault {
 
     pub fn page() -> Self {
         let hint = "as hosts do for a missing file, and networks that want a login";
-        Self::new(FaultKind::Page, format!("the server sent an HTML page in its place, {hint}"))
+        Self::new(
+            FaultKind::MaybeMissing,
+            format!("the server sent an HTML page in its place, {hint}"),
+        )
     }
 
     pub fn may_pass(&self) -> bool {
@@ -51,7 +54,7 @@ impl Fault {
     /// For a pack, whose own absence must not look like that of one file.
     pub fn not_as_missing(self) -> Self {
         match self.kind {
-            FaultKind::Missing | FaultKind::Page => Self::fatal(self.cause),
+            FaultKind::Missing | FaultKind::MaybeMissing => Self::fatal(self.cause),
             _ => self,
         }
     }
@@ -61,7 +64,7 @@ impl Fault {
         let message = format!("{url}: {}", self.cause);
         let typed = |kind, message| io::Error::other(NetworkError { kind, message });
         match self.kind {
-            FaultKind::Missing | FaultKind::Page => {
+            FaultKind::Missing | FaultKind::MaybeMissing => {
                 io::Error::new(io::ErrorKind::NotFound, format!("file not found at {message}"))
             }
             FaultKind::Updated => typed(ErrorKind::UpdateAvailable, message),

@@ -101,8 +101,8 @@ impl Source for Remote {
         let size = catalog.stat(path).map_err(|_| catalog.not_found(path))?.size();
         cx.limits().check_file(size).map_err(io::Error::other)?;
         let (lease, mut damage) = (remote.lease(path), io::Error::other("it was deleted"));
-        // The first failure may be the disk's, or that of a part from an earlier run.
-        for _ in 0..2 {
+        // The first failure may be the disk's, and the second that of a new pack which has gone unnoticed.
+        for failures in 0..3 {
             if catalog.stored(path).is_none() {
                 remote.order(path.clone(), Urgency::Usual, cx.task(), true).await?;
             }
@@ -112,7 +112,9 @@ impl Source for Remote {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => lease.discard(label),
                 Err(error) if is_damage(&error) => {
                     lease.discard(label);
-                    catalog.note_damage();
+                    if failures == 1 {
+                        catalog.note_damage();
+                    }
                     damage = error;
                 }
                 result => return result,

@@ -13,7 +13,7 @@ use greenroom::tools::for_cli::{asset_path, has_extension, head, is_pack, visibl
 use greenroom::{BoxError, Bytes, ImageOptions};
 
 use crate::WrongCall;
-use url::Server;
+use url::Endpoint;
 pub use url::{Network, Url, shown};
 
 /// A lone file's root lies this many folders above its own, so a model can reach `../textures`.
@@ -45,7 +45,7 @@ pub struct Files {
     pub manifest: Option<AssetPath>,
     pub is_pack: bool,
     /// Where the source is at a URL.
-    server: Option<Server>,
+    server: Option<Endpoint>,
 }
 
 pub struct Entry {
@@ -215,7 +215,7 @@ impl Files {
 
     /// The source, with nothing downloaded but what `--downloads` has kept.
     pub fn fresh_source(&self) -> Result<AnySource, BoxError> {
-        self.server.as_ref().map_or(Ok(self.source.clone()), Server::open)
+        self.server.as_ref().map_or(Ok(self.source.clone()), Endpoint::open)
     }
 
     fn new(source: AnySource, assets: Vec<Entry>) -> Self {

@@ -3,7 +3,7 @@
 use greenroom::BoxError;
 use greenroom::loader::{AnySource, AssetPath, FileKind, FileList, Loader};
 
-use super::url::{Network, Server, Url};
+use super::url::{Endpoint, Network, Url};
 use super::{Entry, Files, first_bytes, is_within};
 
 impl Files {
@@ -27,7 +27,7 @@ impl Files {
     }
 
     /// The source of the one file that `url` names, and its path there.
-    pub(super) fn file_at(url: Url, network: &Network) -> Result<(Server, AssetPath), BoxError> {
+    pub(super) fn file_at(url: Url, network: &Network) -> Result<(Endpoint, AssetPath), BoxError> {
         match url.pack(network)? {
             Some((pack, Some(inner))) => Ok((pack, inner)),
             Some((_, None)) => {
@@ -46,7 +46,7 @@ impl Files {
     }
 
     /// Finding that it is no pack costs only its last bytes.
-    fn of_unknown_name(url: Url, network: &Network) -> Result<(Server, Self), BoxError> {
+    fn of_unknown_name(url: Url, network: &Network) -> Result<(Endpoint, Self), BoxError> {
         let pack = url.as_pack(network);
         match Self::in_pack(pack.open()?, None) {
             Err(error) if error.to_string().contains("no zip archive") => {

@@ -32,7 +32,7 @@ pub struct Url<'a> {
 /// A pack or a folder on a server.
 #[derive(Clone)]
 #[cfg_attr(not(feature = "http"), expect(dead_code))]
-pub struct Server {
+pub struct Endpoint {
     url: String,
     is_pack: bool,
     network: Network,
@@ -50,7 +50,10 @@ impl<'a> Url<'a> {
     }
 
     /// The pack that it names or leads into, by the ending, and the place in that.
-    pub fn pack(self, network: &Network) -> Result<Option<(Server, Option<AssetPath>)>, BoxError> {
+    pub fn pack(
+        self,
+        network: &Network,
+    ) -> Result<Option<(Endpoint, Option<AssetPath>)>, BoxError> {
         let ends = self.path.match_indices('/').map(|(at, _)| at).chain([self.path.len()]);
         let is_pack = |end: &usize| {
             let before = self.path[..*end].to_ascii_lowercase();
@@ -63,12 +66,12 @@ impl<'a> Url<'a> {
     }
 
     /// Takes it for a pack, whatever its name.
-    pub fn as_pack(self, network: &Network) -> Server {
+    pub fn as_pack(self, network: &Network) -> Endpoint {
         self.server(self.path, true, network)
     }
 
     /// The host's root, so that a model can reach `../textures`, and the file under that.
-    pub fn as_file(self, network: &Network) -> Result<(Server, AssetPath), BoxError> {
+    pub fn as_file(self, network: &Network) -> Result<(Endpoint, AssetPath), BoxError> {
         if self.path.is_empty() || self.path.ends_with('/') {
             let cause = "a folder on a server can't be listed; give a pack, a manifest or a file";
             return Err(WrongCall(format!("{self}: {cause}")).into());
@@ -76,10 +79,10 @@ impl<'a> Url<'a> {
         Ok((self.server("/", false, network), self.asset_path(&self.path[1..])?))
     }
 
-    fn server(self, path: &str, is_pack: bool, network: &Network) -> Server {
+    fn server(self, path: &str, is_pack: bool, network: &Network) -> Endpoint {
         let Self { scheme, authority, query, .. } = self;
         let url = format!("{scheme}://{authority}{path}{query}");
-        Server { url, is_pack, network: network.clone() }
+        Endpoint { url, is_pack, network: network.clone() }
     }
 
     fn asset_path(self, encoded: &str) -> Result<AssetPath, BoxError> {
@@ -96,7 +99,7 @@ impl std::fmt::Display for Url<'_> {
     }
 }
 
-impl Server {
+impl Endpoint {
     /// A source that has fetched nothing yet.
     #[cfg(feature = "http")]
     pub fn open(&self) -> Result<AnySource, BoxError> {
@@ -118,7 +121,7 @@ impl Server {
 }
 
 /// Without its secrets.
-impl std::fmt::Display for Server {
+impl std::fmt::Display for Endpoint {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&shown(self.url.as_ref()))
     }

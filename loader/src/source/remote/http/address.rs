@@ -1,6 +1,7 @@
 //! A URL that may hold secrets.
 
 use std::fmt;
+use std::net::IpAddr;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Url;
@@ -44,6 +45,12 @@ impl Address {
         Self(url)
     }
 
+    /// No proxy could reach it.
+    pub(super) fn is_loopback(&self) -> bool {
+        let host = self.0.host_str().unwrap_or("").trim_matches(['[', ']']);
+        host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+    }
+
     pub(super) fn has_host_of(&self, other: &Self) -> bool {
         self.0.origin() == other.0.origin()
     }
@@ -65,14 +72,17 @@ impl Address {
         self.0.origin().ascii_serialization()
     }
 
-    /// Servers often repeat the query in a redirect. One that only shares some of it is signed anew.
+    /// Servers often repeat the query in a redirect. The longest value is taken for the secret, and a
+    /// query without that is the other host's own.
     fn drop_query_of(&mut self, first: &Self) {
-        let pairs =
-            |url: &Url| Vec::from_iter(url.query().unwrap_or("").split('&').map(String::from));
-        let (secret, mut own) = (pairs(&first.0), pairs(&self.0));
-        if first.0.query().is_some() && secret.iter().all(|pair| own.contains(pair)) {
-            own.retain(|pair| !secret.contains(pair));
-            self.0.set_query(Some(own.join("&")).filter(|rest| !rest.is_empty()).as_deref());
+        let given = Vec::from_iter(first.0.query_pairs());
+        let secret = given.iter().max_by_key(|(name, value)| (value.len(), name.len()));
+        if secret.is_some_and(|secret| self.0.query_pairs().any(|pair| pair == *secret)) {
+            // The others stay as they are spelt, since they may be signed.
+            let pairs = self.0.query().unwrap_or("").split('&').filter(|pair| !pair.is_empty());
+            let own = pairs.zip(self.0.query_pairs()).filter(|(_, pair)| !given.contains(pair));
+            let own = Vec::from_iter(own.map(|(spelt, _)| spelt)).join("&");
+            self.0.set_query(Some(&*own).filter(|own| !own.is_empty()));
         }
     }
 }
@@ -89,12 +99,12 @@ mod test {
 
     #[test]
     fn a_redirect_keeps_secrets_to_their_host_and_never_drops_tls() {
-        let first = Address::parse("https://me:pw@a.test/x/game.zip?sig=1&by=me").unwrap();
+        let first = Address::parse("https://me:pw@a.test/x/game.zip?sig=a~1&by=me").unwrap();
         assert_eq!(first.to_string(), "https://a.test/x/game.zip");
         let cases = [
-            ("new.zip?sig=1&by=me", "https://me:pw@a.test/x/new.zip?sig=1&by=me"),
-            ("//b.test/game.zip?sig=1&by=me", "https://b.test/game.zip"),
-            ("https://a.test:8/game.zip?v=2&by=me&sig=1", "https://a.test:8/game.zip?v=2"),
+            ("new.zip?sig=a~1&by=me", "https://me:pw@a.test/x/new.zip?sig=a~1&by=me"),
+            ("//b.test/game.zip?sig=a~1", "https://b.test/game.zip"),
+            ("https://a.test:8/game.zip?v=2&by=me&sig=a%7E1", "https://a.test:8/game.zip?v=2"),
             ("https://b.test/game.zip?sig=2&by=me", "https://b.test/game.zip?sig=2&by=me"),
         ];
         for (location, next) in cases {

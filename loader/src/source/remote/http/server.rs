@@ -126,8 +126,10 @@ impl Server {
         if let Some(client) = &*known {
             return Ok(client.clone());
         }
+        let builder = Client::builder();
+        let builder = if self.address.is_loopback() { builder.no_proxy() } else { builder };
         // Another crate of the game may have turned on reqwest's own decoders.
-        let builder = Client::builder().no_gzip().no_brotli().no_zstd().no_deflate();
+        let builder = builder.no_gzip().no_brotli().no_zstd().no_deflate();
         let client = if is_secure { builder } else { builder.tls_certs_only([]) }
             .tls_backend_rustls()
             .redirect(reqwest::redirect::Policy::none())
@@ -150,7 +152,7 @@ fn refusal(status: StatusCode, headers: &HeaderMap) -> Fault {
     let (kind, hint) = match status.as_u16() {
         404 | 410 => (FaultKind::Missing, ""),
         // S3 says this of a missing file, unless it may list the bucket.
-        403 => (FaultKind::Missing, ", so it is missing, or access is refused"),
+        403 => (FaultKind::MaybeMissing, ", so it is missing, or access is refused"),
         401 => (FaultKind::Final, "; check the token"),
         408 | 425 | 429 | 500 | 502..=504 | 520..=524 => {
             (FaultKind::Busy(retry_after(headers)), "")

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use reqwest::header::{DATE, ETAG, HeaderMap, LAST_MODIFIED};
 
-use crate::source::remote::store::Origin;
+use crate::source::remote::store::Revision;
 
 /// A date has whole seconds, so a file that was this young may have changed again under the same one.
 const SETTLED_AFTER: Duration = Duration::from_secs(2);
@@ -29,20 +29,20 @@ impl Version {
     }
 
     /// The same for as long as the file is. `None` where the server gives no way to tell.
-    pub fn origin(&self) -> Option<Origin> {
+    pub fn revision(&self) -> Option<Revision> {
         let validator =
             self.etag.as_ref().or(self.modified.as_ref().filter(|_| self.is_settled))?;
         // A weak ETag may outlast a change that the date shows.
         let date = self.modified.as_deref().filter(|_| validator.starts_with("W/")).unwrap_or("");
-        Some(Origin::of(&format!("{validator}\n{date}\n{}", self.length.unwrap_or(0))))
+        Some(Revision::of(&format!("{validator}\n{date}\n{}", self.length.unwrap_or(0))))
     }
 
-    /// Like `origin`, where the ETag can't be a date in disguise that is too young, as nginx's may be.
-    pub fn settled_origin(&self) -> Option<Origin> {
-        self.origin().filter(|_| self.is_settled || self.modified.is_none())
+    /// Like `revision`, where the ETag can't be a date in disguise that is too young, as nginx's may be.
+    pub fn settled_revision(&self) -> Option<Revision> {
+        self.revision().filter(|_| self.is_settled || self.modified.is_none())
     }
 
-    /// Whether equal origins mean equal bytes, so that two ranges may be joined without a checksum.
+    /// Whether equal revisions mean equal bytes, so that two ranges may be joined without a checksum.
     pub fn is_strong(&self) -> bool {
         let has_strong_etag = self.etag.as_ref().is_some_and(|etag| !etag.starts_with("W/"));
         self.length.is_some() && (has_strong_etag || self.is_settled)

@@ -1,6 +1,7 @@
 //! One version of a pack, as its last bytes describe it.
 
 use std::io::{self, Read, Seek, SeekFrom};
+use std::sync::Arc;
 
 use twox_hash::XxHash3_64;
 use zip::{CompressionMethod, ZipArchive};
@@ -10,7 +11,7 @@ use crate::source::pack_directory::{PackDirectory, no_archive};
 use crate::source::pack_index::PACK_INDEX;
 use crate::source::remote::fault::Fault;
 use crate::source::remote::http::Version;
-use crate::source::remote::store::{Encoding, Label, Lease, Origin};
+use crate::source::remote::store::{Encoding, Label, Lease, Revision};
 
 /// The fixed part of the header before each entry's data.
 pub(super) const HEADER_BYTES: u64 = 30;
@@ -36,21 +37,30 @@ pub(super) struct Directory {
     /// Equal for equal directories.
     pub digest: u64,
     /// For each entry of the archive.
-    places: Vec<(u64, u64, u64)>,
+    spans: Vec<Span>,
 }
 
 /// Where one entry lies.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct Span {
+    /// That of its header.
     pub start: u64,
-    /// That of the next entry, or else a guess.
+    /// Where it most likely ends.
     pub end: u64,
+    /// Where the next one starts.
+    pub limit: u64,
     pub data_bytes: u64,
+}
+
+/// An entry that can be fetched.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub span: Span,
     pub label: Label,
 }
 
 pub(super) enum Parsed {
-    Done(Directory),
+    Done(Arc<Directory>),
     /// The tail has to begin here.
     Needs(u64),
 }
@@ -67,23 +77,20 @@ impl Tail {
         self.pack_length - self.bytes.len() as u64
     }
 
-    /// It is stored as the pack's length in 8 bytes, lowest first, and then its own bytes.
-    pub fn store(&self, lease: &Lease, origin: Origin) -> io::Result<()> {
+    pub fn store(&self, lease: &Lease, revision: Revision) -> io::Result<()> {
         let file = [&self.pack_length.to_le_bytes(), &self.bytes[..]].concat();
         let (size, checksum) = (file.len() as u64, crc32fast::hash(&file));
-        let mut writer = lease.write(Origin::unique())?;
-        writer.append(&file)?;
-        writer.finish(Label { origin, encoding: Encoding::Directory, size, checksum })
+        lease.put(Label { revision, encoding: Encoding::Directory, size, checksum }, &file)
     }
 
     /// `None` where there is none, or it is damaged.
-    pub fn stored(lease: &Lease) -> Option<(Self, Origin)> {
+    pub fn stored(lease: &Lease) -> Option<(Self, Revision)> {
         let (label, mut file) = (lease.whole()?, Vec::new());
-        lease.open(label).ok()?.take(2 * LARGEST_DIRECTORY).read_to_end(&mut file).ok()?;
+        lease.open(label).ok()?.take(label.size).read_to_end(&mut file).ok()?;
         let (length, bytes) =
             file.split_first_chunk().filter(|_| crc32fast::hash(&file) == label.checksum)?;
         let tail = Self { pack_length: u64::from_le_bytes(*length), bytes: bytes.into() };
-        (bytes.len() as u64 <= tail.pack_length).then_some((tail, label.origin))
+        (bytes.len() as u64 <= tail.pack_length).then_some((tail, label.revision))
     }
 
     /// `name` is what messages call the pack.
@@ -95,7 +102,7 @@ impl Tail {
         });
         let index =
             index.filter(|at| (1..FURTHEST_INDEX).contains(&self.start().saturating_sub(*at)));
-        let was_whole = archive.map(|archive| archive.metadata());
+        let error = archive.err();
         match (missed, index) {
             // The end record may lie before a long comment.
             (Some(at), _) if memchr::memmem::find(&self.bytes, END_SIGNATURE).is_none() => {
@@ -104,8 +111,8 @@ impl Tail {
             (Some(at), _) => self.needs(at, MARGIN),
             (None, Some(at)) => self.needs(at, 0),
             (None, None) => {
-                was_whole.map_err(no_archive)?;
-                Ok(Parsed::Done(self.directory(name, version)?))
+                error.map_or(Ok(()), |error| Err(no_archive(error)))?;
+                Ok(Parsed::Done(self.directory(name, version)?.into()))
             }
         }
     }
@@ -120,23 +127,22 @@ impl Tail {
     fn directory(&self, name: &str, version: Version) -> io::Result<Directory> {
         let reader = TailReader { tail: self, position: 0, missed: &mut None };
         let mut archive = ZipArchive::new(reader).map_err(no_archive)?;
-        let describe = |index| {
-            let entry = archive.by_index_data(index)?;
-            Ok((entry.header_start(), entry.name_raw().len() as u64, entry.compressed_size()))
-        };
-        let entries = (0..archive.len()).map(describe).collect::<io::Result<Vec<_>>>()?;
         let list_start = archive.central_directory_start().min(self.pack_length);
-        let mut starts = Vec::from_iter(entries.iter().map(|(start, ..)| *start));
+        let entries = (0..archive.len()).map(|index| archive.by_index_data(index));
+        let entries = entries.collect::<Result<Vec<_>, _>>()?;
+        let mut starts = Vec::from_iter(entries.iter().map(|entry| entry.header_start()));
         starts.sort_unstable();
-        let place = |(start, name_bytes, data_bytes): (u64, u64, u64)| {
+        let spans = Vec::from_iter(entries.into_iter().map(|entry| {
+            let (start, data_bytes) = (entry.header_start(), entry.compressed_size());
             let next = starts.get(starts.partition_point(|other| *other <= start));
-            let length = data_bytes.saturating_add(HEADER_BYTES + name_bytes + USUAL_EXTRA_BYTES);
-            let end = next.map_or(list_start, |next| list_start.min(*next));
-            (start, end.min(start.saturating_add(length)), data_bytes)
-        };
+            let limit = next.map_or(list_start, |next| list_start.min(*next));
+            let header_bytes = HEADER_BYTES + entry.name_raw().len() as u64 + USUAL_EXTRA_BYTES;
+            let end = limit.min(start.saturating_add(header_bytes).saturating_add(data_bytes));
+            Span { start, end, limit, data_bytes }
+        }));
         let list = &self.bytes[list_start.saturating_sub(self.start()) as usize..];
         Ok(Directory {
-            places: entries.into_iter().map(place).collect(),
+            spans,
             listing: PackDirectory::new(name.into(), &mut archive)?,
             digest: XxHash3_64::oneshot_with_seed(self.pack_length, list),
             version,
@@ -148,26 +154,28 @@ impl Directory {
     /// `None` where it has no such entry.
     pub fn place(&self, path: &AssetPath) -> Option<io::Result<Place>> {
         let entry = self.listing.entry(path)?;
-        let ((start, end, data_bytes), size, checksum) =
-            (self.places[entry.index], entry.size, entry.checksum);
+        let (span, size, checksum) = (self.spans[entry.index], entry.size, entry.checksum);
         let encoding = match entry.method {
             CompressionMethod::DEFLATE => Encoding::Deflate,
             CompressionMethod::DEFLATE64 => Encoding::Deflate64,
             _ => Encoding::Plain,
         };
-        let origin = Origin::of(&format!("{checksum} {size} {data_bytes} {}", encoding as u8));
-        let place =
-            Place { start, end, data_bytes, label: Label { origin, encoding, size, checksum } };
-        Some(self.listing.check_readable(entry).and_then(|()| {
-            match end
-                .saturating_sub(start)
-                .checked_sub(HEADER_BYTES)
-                .is_some_and(|room| data_bytes <= room)
-            {
-                true => Ok(place),
-                false => Err(self.listing.damaged(&"it reaches into the next entry")),
-            }
-        }))
+        let revision =
+            Revision::of(&format!("{checksum} {size} {} {}", span.data_bytes, encoding as u8));
+        let place = Place { span, label: Label { revision, encoding, size, checksum } };
+        let fits = span.has_room_from(span.start.saturating_add(HEADER_BYTES));
+        let overlap = || self.listing.damaged(&"it reaches into the next entry");
+        Some(
+            self.listing
+                .check_readable(entry)
+                .and_then(|()| fits.then_some(place).ok_or_else(overlap)),
+        )
+    }
+}
+
+impl Span {
+    pub fn has_room_from(self, data_start: u64) -> bool {
+        self.limit.checked_sub(data_start).is_some_and(|room| self.data_bytes <= room)
     }
 }
 
@@ -224,7 +232,7 @@ mod test {
         let text =
             |index: usize| io::read_to_string(leases[index].open(label(names[index + 1])).unwrap());
         assert_eq!([text(0).unwrap(), text(1).unwrap()], ["stored".into(), "deflated ".repeat(9)]);
-        assert_eq!(leases[2].write(label("half.txt").origin).unwrap().length(), 5);
+        assert_eq!(leases[2].write(label("half.txt").revision).unwrap().length(), 5);
         drop(leases);
         let is_kept = names.map(|path| downloads.store().whole(Slot::of(URL, path)).is_some());
         assert_eq!(is_kept, [true, true, false, false]);

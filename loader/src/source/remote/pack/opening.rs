@@ -1,6 +1,7 @@
 //! Fetches a pack's directory, or all of the pack where the server has no ranges.
 
 use std::io::{Read, Seek, SeekFrom, Write};
+use std::sync::Arc;
 
 use tempfile::SpooledTempFile;
 
@@ -8,7 +9,7 @@ use super::directory::{Directory, Parsed, Tail};
 use crate::source::remote::fault::{Fault, FaultKind};
 use crate::source::remote::http::{Address, Part, Response, Version};
 use crate::source::remote::schedule::Transfer;
-use crate::source::remote::store::{Origin, spool};
+use crate::source::remote::store::{Revision, spool};
 
 /// The first request. It has the end record, and the whole directory of a pack of a few dozen files.
 const FIRST_BYTES: u64 = 4096;
@@ -17,15 +18,17 @@ const SMALL_PACK: u64 = 64 << 10;
 /// After so many changes between two requests, the pack is fetched in one.
 const MOST_CHANGES: usize = 4;
 
+pub(super) const KEEPS_CHANGING: &str = "it keeps changing, or the server's ranges of it are wrong";
+
 pub(super) struct Opening<'a> {
     pub transfer: &'a Transfer,
     pub address: &'a Address,
     /// What an earlier run has kept.
-    pub stored: Option<&'a (Tail, Origin)>,
+    pub stored: Option<&'a (Tail, Revision)>,
 }
 
 pub(super) struct Opened {
-    pub directory: Directory,
+    pub directory: Arc<Directory>,
     /// `None` where the stored one is still right.
     pub tail: Option<Tail>,
     /// The whole pack, where that had to be fetched.
@@ -34,7 +37,7 @@ pub(super) struct Opened {
 
 enum Start {
     Unchanged(Version),
-    /// With whether it claims to be a web page.
+    /// The last is whether it claims to be a web page.
     Tail(Tail, Version, bool),
     Whole(SpooledTempFile, u64, Version),
 }
@@ -42,7 +45,7 @@ enum Start {
 impl Opening<'_> {
     pub async fn run(&self) -> Result<Opened, Fault> {
         let (transfer, name) = (self.transfer, &self.address.to_string());
-        for changes in 0.. {
+        for changes in 0..=MOST_CHANGES {
             let (is_whole, mut furthest) = (changes >= MOST_CHANGES, 0);
             match transfer.retrying(async || self.start(is_whole, &mut furthest).await).await? {
                 Start::Unchanged(version) => {
@@ -71,7 +74,7 @@ impl Opening<'_> {
                 },
             }
         }
-        Err(Fault::fatal("its stored list of entries is incomplete"))
+        Err(Fault::fatal(KEEPS_CHANGING))
     }
 
     /// `furthest` is the most that any try has had of a whole pack.
@@ -94,7 +97,8 @@ impl Opening<'_> {
             response = get(Part::Whole).await?;
         }
         let version = response.version.clone();
-        let stored = self.stored.filter(|(_, origin)| Some(*origin) == version.settled_origin());
+        let stored =
+            self.stored.filter(|(_, revision)| Some(*revision) == version.settled_revision());
         if !is_tail(&response) {
             return match stored {
                 Some(_) => Ok(Start::Unchanged(version)),
@@ -130,10 +134,14 @@ impl Opening<'_> {
                 let mut response = transfer.get(self.address, part).await?;
                 let is_right =
                     response.range.as_ref().is_some_and(|it| it.start == from && it.end <= end);
-                if !is_right || response.version.differs_from(version, trusts_validators) {
+                if !is_right
+                    || response.is_encoded()
+                    || response.version.differs_from(version, trusts_validators)
+                {
                     return Ok(false);
                 }
-                while let Some(more) = transfer.next(&mut response).await? {
+                // No limit on preloads applies, since a load may be waiting for it too.
+                while let Some(more) = response.next().await? {
                     bytes.extend(&*more);
                     transfer.note_progress();
                     transfer.touch();

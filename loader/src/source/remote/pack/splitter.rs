@@ -28,8 +28,8 @@ pub(super) struct Splitter {
 }
 
 pub(super) enum Stop {
-    /// This entry has no header where the directory says.
-    NoHeader(Rc<Want>),
+    /// What lies where the directory has this entry is no header that fits it.
+    BadHeader(Rc<Want>),
     Fault(Fault),
 }
 
@@ -67,21 +67,30 @@ impl Splitter {
         while let Some(Target { want, place, lease }) = self.targets.front() {
             let Some(data_start) = want.data_start(self.generation) else {
                 let have = self.header.len() as u64;
-                match part(place.start + have, HEADER_BYTES - have) {
+                match part(place.span.start + have, HEADER_BYTES - have) {
                     Some([]) => break,
                     Some(more) => self.take_header(more, transfer)?,
                     None => self.next_target(),
                 }
                 continue;
             };
+            let whole = part(data_start, place.span.data_bytes);
+            if let Some(whole) =
+                whole.filter(|it| it.len() as u64 == place.span.data_bytes && !lease.has_part())
+            {
+                lease.put(place.label, whole).map_err(store_fault)?;
+                transfer.receive(want, whole.len());
+                self.finish_target(transfer);
+                continue;
+            }
             let writer = match &mut self.writer {
                 Some(writer) => writer,
                 // A file is made only when there is something to put in it.
-                None if data_start >= self.position && place.data_bytes > 0 => break,
-                none => none.insert(lease.write(place.label.origin).map_err(store_fault)?),
+                None if data_start >= self.position && place.span.data_bytes > 0 => break,
+                none => none.insert(lease.write(place.label.revision).map_err(store_fault)?),
             };
-            let Some(left) = place.data_bytes.checked_sub(writer.length()) else {
-                lease.discard_part(place.label.origin);
+            let Some(left) = place.span.data_bytes.checked_sub(writer.length()) else {
+                self.writer.take().into_iter().for_each(Writer::discard);
                 self.next_target();
                 continue;
             };
@@ -89,9 +98,7 @@ impl Splitter {
                 _ if left == 0 => {
                     let finished = self.writer.take().map(|writer| writer.finish(place.label));
                     finished.transpose().map_err(store_fault)?;
-                    want.finish(&Ok(()));
-                    self.has_advanced = true;
-                    self.next_target();
+                    self.finish_target(transfer);
                 }
                 Some([]) => break,
                 Some(more) => {
@@ -112,17 +119,24 @@ impl Splitter {
         if let [.., name_low, name_high, extra_low, extra_high] = self.header[..]
             && self.header.len() as u64 == HEADER_BYTES
         {
-            if !self.header.starts_with(HEADER_SIGNATURE) {
-                return Err(Stop::NoHeader(want.clone()));
-            }
             let lengths = [[name_low, name_high], [extra_low, extra_high]].map(u16::from_le_bytes);
             let data_start =
-                place.start + HEADER_BYTES + lengths.map(u64::from).iter().sum::<u64>();
+                place.span.start + HEADER_BYTES + lengths.map(u64::from).iter().sum::<u64>();
+            if !self.header.starts_with(HEADER_SIGNATURE) || !place.span.has_room_from(data_start) {
+                return Err(Stop::BadHeader(want.clone()));
+            }
             want.set_data_start(self.generation, data_start);
             transfer.note_progress();
             self.has_advanced = true;
         }
         Ok(())
+    }
+
+    fn finish_target(&mut self, transfer: &Transfer) {
+        self.targets[0].want.finish(&Ok(()));
+        transfer.note_progress();
+        self.has_advanced = true;
+        self.next_target();
     }
 
     fn next_target(&mut self) {

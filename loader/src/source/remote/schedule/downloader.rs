@@ -77,14 +77,14 @@ impl Downloader {
         }
     }
 
-    pub fn is_idle(&self) -> bool {
-        self.wants.is_empty()
+    pub fn wants(&self) -> usize {
+        self.wants.len()
     }
 
     /// Returns whether the order may have neighbours that are about to come too.
     pub fn take_order(&mut self, Order { path, urgency, limits, waiter }: Order) -> bool {
         let key = (path.clone(), urgency == Urgency::Lookup);
-        let outage = self.outage.as_ref().filter(|_| !self.catalog.has_copy(&path));
+        let outage = self.outage.as_ref().filter(|_| !self.catalog.can_look_up_offline(&path));
         let mut failures =
             self.failed_lookups.get(&path).filter(|_| key.1).into_iter().chain(outage);
         if let Some((fault, _)) =
@@ -221,15 +221,17 @@ impl Downloader {
         }
     }
 
-    /// Those that were paused for the failed transfer get a try of their own.
+    /// `priority` is that of the transfer which has failed. The preloads that it had paused get a try of their own.
     fn fail_queued(&mut self, fault: &Fault, priority: Priority) {
         for id in self.queue.ids() {
             let want = self.wants[&id].clone();
-            let is_rival = want
-                .priority()
-                .is_some_and(|own| own.is_speculative() <= priority.is_speculative());
+            let was_paused =
+                !priority.is_speculative() && want.priority().is_none_or(Priority::is_speculative);
             // A lookup may find that a stored copy will do.
-            if is_rival && !want.waits_for_ever() && !self.catalog.has_copy(&want.path) {
+            if !was_paused
+                && !want.waits_for_ever()
+                && !self.catalog.can_look_up_offline(&want.path)
+            {
                 want.finish(&Err(fault.clone()));
                 self.remove(id);
             }

@@ -27,6 +27,8 @@ use super::thread::pause;
 
 /// While anything is wanted, priorities and cancels are looked at this often.
 const TICK: Duration = Duration::from_millis(20);
+/// Each look visits all wants, so with very many it comes more seldom.
+const TICK_PER_WANT: Duration = Duration::from_micros(4);
 /// A load's orders come in a burst, and in no useful order. Requests wait for a gap of this length in that.
 const GATHERING_GAP: Duration = Duration::from_millis(1);
 const MOST_GATHERING_GAPS: usize = 10;
@@ -67,8 +69,8 @@ pub(super) async fn serve(
                 transfers.extend(std::iter::from_fn(|| downloader.poll_start()));
             }
         }
-        if tick.is_terminated() && !downloader.is_idle() {
-            tick.set(pause(TICK).fuse());
+        if tick.is_terminated() && downloader.wants() > 0 {
+            tick.set(pause(TICK + TICK_PER_WANT * downloader.wants() as u32).fuse());
         }
     }
 }

@@ -102,7 +102,10 @@ impl Transfer {
         }
         self.keep_to_limit().await;
         let silence = self.attempts.borrow().silence();
-        self.server.get(address, part, silence).await
+        let response = self.server.get(address, part, silence).await?;
+        // A lookup may have no bytes to show that the server is there.
+        self.unfinished().take(1).filter(|want| want.is_lookup()).for_each(|want| want.touch());
+        Ok(response)
     }
 
     /// The response's next bytes.

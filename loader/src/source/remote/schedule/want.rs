@@ -85,7 +85,7 @@ impl Want {
         self.bytes_left.get()
     }
 
-    /// Its first waiter has told the bar already.
+    /// Unlike [`expect`](Self::expect), it tells no waiter: each knows this number from its order.
     pub(super) fn set_bytes_left(&self, bytes: u64) {
         self.bytes_left.set(bytes);
     }

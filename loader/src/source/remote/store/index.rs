@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
-use super::names::{Encoding, Label, Name, Origin, Slot};
+use super::names::{Encoding, Label, Name, Revision, Slot};
 
 #[derive(Default)]
 pub(super) struct Index {
@@ -24,7 +24,7 @@ type Age = (bool, u64);
 #[derive(Default)]
 struct Contents {
     whole: Option<(Label, u64)>,
-    part: Option<(Origin, u64)>,
+    part: Option<(Revision, u64)>,
     leases: usize,
     last_use: u64,
 }
@@ -40,7 +40,7 @@ impl Contents {
 
     fn names(&self, slot: Slot) -> [Option<Name>; 2] {
         let whole = self.whole.map(|(label, _)| Name::Whole(slot, label));
-        [whole, self.part.map(|(origin, _)| Name::Part(slot, origin))]
+        [whole, self.part.map(|(revision, _)| Name::Part(slot, revision))]
     }
 }
 
@@ -49,7 +49,7 @@ impl Index {
         Some(self.slots.get(&slot)?.whole?.0)
     }
 
-    pub fn part(&self, slot: Slot) -> Option<(Origin, u64)> {
+    pub fn part(&self, slot: Slot) -> Option<(Revision, u64)> {
         self.slots.get(&slot)?.part
     }
 
@@ -60,7 +60,7 @@ impl Index {
             let [whole, part] = contents.names(name.slot());
             match name {
                 Name::Whole(_, label) => contents.whole.replace((label, length)).and(whole),
-                Name::Part(_, origin) => contents.part.replace((origin, length)).and(part),
+                Name::Part(_, revision) => contents.part.replace((revision, length)).and(part),
             }
         })
         .filter(|old| *old != name)
@@ -69,7 +69,7 @@ impl Index {
     pub fn remove(&mut self, name: Name) {
         self.change(name.slot(), |contents| match name {
             Name::Whole(_, label) => _ = contents.whole.take_if(|(own, _)| *own == label),
-            Name::Part(_, origin) => _ = contents.part.take_if(|(own, _)| *own == origin),
+            Name::Part(_, revision) => _ = contents.part.take_if(|(own, _)| *own == revision),
         });
     }
 

@@ -3,6 +3,7 @@
 //! Nothing is synced to the disk or locked. A file is held against its checksum whenever it is read, so after
 //! a crash or beside another process the worst outcome is that it is fetched again.
 
+mod checked;
 mod files;
 mod index;
 mod names;
@@ -18,7 +19,7 @@ use parking_lot::Mutex;
 pub(super) use files::spool;
 use files::{Files, Stream};
 use index::Index;
-pub(super) use names::{Encoding, Label, Origin, Slot};
+pub(super) use names::{Encoding, Label, Revision, Slot};
 use names::{Name, pin_file};
 
 const DEFAULT_MAX_BYTES: u64 = 4 << 30;
@@ -52,7 +53,7 @@ pub(super) struct Lease {
 /// A download that is being written. What it has written stays if it is dropped.
 pub(super) struct Writer {
     lease: Lease,
-    origin: Origin,
+    revision: Revision,
     file: Box<dyn Stream>,
     length: u64,
 }
@@ -104,10 +105,10 @@ impl Store {
         self.index.lock().whole(slot)
     }
 
-    /// The bytes that a download from `origin` can resume after.
-    pub fn part_length(&self, slot: Slot, origin: Origin) -> u64 {
+    /// The bytes that a download from `revision` can resume after.
+    pub fn part_length(&self, slot: Slot, revision: Revision) -> u64 {
         let part = self.index.lock().part(slot);
-        part.filter(|(own, _)| *own == origin).map_or(0, |(_, length)| length)
+        part.filter(|(own, _)| *own == revision).map_or(0, |(_, length)| length)
     }
 
     pub fn pin(&self, name: &str, slot: Slot) -> io::Result<()> {
@@ -154,6 +155,10 @@ impl Lease {
         self.store.whole(self.slot)
     }
 
+    pub fn has_part(&self) -> bool {
+        self.store.index.lock().part(self.slot).is_some()
+    }
+
     /// Gives the decoded bytes, which are yet to be checked.
     pub fn open(&self, label: Label) -> io::Result<Box<dyn Read>> {
         let file = self.store.files.open(Name::Whole(self.slot, label))?;
@@ -168,18 +173,25 @@ impl Lease {
         self.store.remove(Name::Whole(self.slot, label));
     }
 
-    pub fn discard_part(&self, origin: Origin) {
-        self.store.remove(Name::Part(self.slot, origin));
+    /// Stores a whole download in one step, which is quicker than a part and a rename.
+    pub fn put(&self, label: Label, bytes: &[u8]) -> io::Result<()> {
+        let (store, name) = (&self.store, Name::Whole(self.slot, label));
+        if let Err(error) = store.files.create(name).and_then(|mut file| file.write_all(bytes)) {
+            store.remove(name);
+            return Err(store.write_error(&error));
+        }
+        store.change(|index| index.insert(name, bytes.len() as u64));
+        Ok(())
     }
 
-    /// Goes on after what is there from the same `origin`.
-    pub fn write(&self, origin: Origin) -> io::Result<Writer> {
+    /// Goes on after what is there from the same `revision`.
+    pub fn write(&self, revision: Revision) -> io::Result<Writer> {
         let open = || {
-            let mut file = self.store.files.create(Name::Part(self.slot, origin))?;
+            let mut file = self.store.files.create(Name::Part(self.slot, revision))?;
             Ok((file.seek(SeekFrom::End(0))?, file))
         };
         let (length, file) = open().map_err(|error| self.store.write_error(&error))?;
-        let writer = Writer { lease: self.store.lease(self.slot), origin, file, length };
+        let writer = Writer { lease: self.store.lease(self.slot), revision, file, length };
         writer.note_length();
         Ok(writer)
     }
@@ -199,10 +211,10 @@ impl Writer {
         self.length
     }
 
-    /// Goes back to the start, to write the same bytes again.
-    pub fn rewind(&mut self) -> io::Result<()> {
-        self.length = 0;
-        self.file.rewind()
+    /// What lies beyond stays, and is written over.
+    pub fn go_back_to(&mut self, length: u64) -> io::Result<()> {
+        self.length = self.file.seek(SeekFrom::Start(length))?;
+        Ok(())
     }
 
     pub fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
@@ -212,18 +224,20 @@ impl Writer {
         Ok(())
     }
 
-    /// The state of a checksum over what has been written.
-    pub fn checksum(&mut self) -> io::Result<crc32fast::Hasher> {
-        self.file.rewind()?;
-        let mut reader = flate2::CrcReader::new((&mut self.file).take(self.length));
-        io::copy(&mut reader, &mut io::sink())?;
-        Ok(crc32fast::Hasher::new_with_initial_len(reader.crc().sum(), self.length))
+    /// Call [`go_back_to`](Self::go_back_to) before writing again.
+    fn read_from_start(&mut self) -> io::Result<&mut Box<dyn Stream>> {
+        self.file.rewind().map(|()| &mut self.file)
     }
 
-    /// Makes it the slot's whole download, in place of any other. `origin` may differ from the part's.
+    pub fn discard(self) {
+        drop(self.file);
+        self.lease.store.remove(Name::Part(self.lease.slot, self.revision));
+    }
+
+    /// Makes it the slot's whole download, in place of any other. `revision` may differ from the part's.
     pub fn finish(self, label: Label) -> io::Result<()> {
-        let Self { lease: Lease { ref store, slot }, origin, file, length } = self;
-        let (part, whole) = (Name::Part(slot, origin), Name::Whole(slot, label));
+        let Self { lease: Lease { ref store, slot }, revision, file, length } = self;
+        let (part, whole) = (Name::Part(slot, revision), Name::Whole(slot, label));
         drop(file);
         store.files.rename(part, whole, length).map_err(|error| store.write_error(&error))?;
         store.change(|index| {
@@ -234,7 +248,7 @@ impl Writer {
     }
 
     fn note_length(&self) {
-        let name = Name::Part(self.lease.slot, self.origin);
+        let name = Name::Part(self.lease.slot, self.revision);
         self.lease.store.change(|index| index.insert(name, self.length));
     }
 }

@@ -2,11 +2,13 @@
 //!
 //! | In `downloads-1/` | Holds |
 //! |---|---|
-//! | `files/<slot>-<origin>.part` | The start of a download |
-//! | `files/<slot>-<origin>-<encoding>-<size>-<checksum>` | A whole one. The size and the CRC-32 are of its decoded bytes |
+//! | `files/<slot>-<revision>.part` | The start of a download |
+//! | `files/<slot>-<revision>-<encoding>-<size>-<checksum>` | A whole one. The size and the CRC-32 are of its decoded bytes |
+//! | The same as a part, with the slot's bits inverted | A loose file's checkpoint: a length in 8 bytes, and the CRC-32 of so much of the part |
 //! | `pins/<hash of the pin's name>` | Slots, one to a line |
 //!
-//! Numbers are hexadecimal, and hashes are XXH3.
+//! Numbers are hexadecimal in text and little-endian in bytes, and hashes are XXH3. A pack's directory is the pack's
+//! length in 8 bytes, and then its last bytes.
 
 use std::fmt;
 
@@ -22,7 +24,7 @@ pub struct Slot(u128);
 
 /// Stands for the exact bytes on the server. A download resumes only from the same.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Origin(u64);
+pub struct Revision(u64);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Encoding {
@@ -36,7 +38,7 @@ pub enum Encoding {
 /// What a whole download is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Label {
-    pub origin: Origin,
+    pub revision: Revision,
     pub encoding: Encoding,
     pub size: u64,
     pub checksum: u32,
@@ -44,7 +46,7 @@ pub struct Label {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Name {
-    Part(Slot, Origin),
+    Part(Slot, Revision),
     Whole(Slot, Label),
 }
 
@@ -61,12 +63,16 @@ impl Slot {
         Self(XxHash3_128::oneshot(format!("{url}\n{}", composed(path)).as_bytes()))
     }
 
+    pub(super) fn of_checkpoint(self) -> Self {
+        Self(!self.0)
+    }
+
     pub(super) fn parse(text: &str) -> Option<Self> {
         u128::from_str_radix(text, 16).ok().filter(|_| text.len() == 32).map(Self)
     }
 }
 
-impl Origin {
+impl Revision {
     pub fn of(description: &str) -> Self {
         Self(XxHash3_64::oneshot(description.as_bytes()))
     }
@@ -82,10 +88,10 @@ impl Name {
     pub fn parse(name: &str) -> Option<Self> {
         let number = |text| u64::from_str_radix(text, 16).ok();
         let parsed = match Vec::from_iter(name.split(['-', '.']))[..] {
-            [slot, origin, "part"] => Self::Part(Slot::parse(slot)?, Origin(number(origin)?)),
-            [slot, origin, encoding, size, checksum] => {
+            [slot, revision, "part"] => Self::Part(Slot::parse(slot)?, Revision(number(revision)?)),
+            [slot, revision, encoding, size, checksum] => {
                 let label = Label {
-                    origin: Origin(number(origin)?),
+                    revision: Revision(number(revision)?),
                     encoding: ENCODINGS.iter().find(|(_, name)| *name == encoding)?.0,
                     size: number(size)?,
                     checksum: number(checksum)?.try_into().ok()?,
@@ -116,10 +122,10 @@ impl fmt::Display for Slot {
 impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
-            Self::Part(slot, Origin(origin)) => write!(f, "{slot}-{origin:016x}.part"),
-            Self::Whole(slot, Label { origin: Origin(origin), encoding, size, checksum }) => {
+            Self::Part(slot, Revision(revision)) => write!(f, "{slot}-{revision:016x}.part"),
+            Self::Whole(slot, Label { revision: Revision(revision), encoding, size, checksum }) => {
                 let encoding = ENCODINGS[encoding as usize].1;
-                write!(f, "{slot}-{origin:016x}-{encoding}-{size:x}-{checksum:08x}")
+                write!(f, "{slot}-{revision:016x}-{encoding}-{size:x}-{checksum:08x}")
             }
         }
     }

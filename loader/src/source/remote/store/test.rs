@@ -7,11 +7,9 @@ use super::*;
 const URL: &str = "https://example.com/game.zip";
 
 fn put(store: &Arc<Store>, path: &str, text: &str) {
-    let (origin, size) = (Origin::of(text), text.len() as u64);
-    let mut writer = store.lease(Slot::of(URL, path)).write(origin).unwrap();
+    let mut writer = store.lease(Slot::of(URL, path)).write_checked(Revision::of(text)).unwrap();
     writer.append(text.as_bytes()).unwrap();
-    let checksum = writer.checksum().unwrap().finalize();
-    writer.finish(Label { origin, encoding: Encoding::Plain, size, checksum }).unwrap();
+    writer.finish(Revision::of(text)).unwrap();
 }
 
 fn get(store: &Arc<Store>, path: &str) -> Option<String> {
@@ -25,14 +23,14 @@ fn a_slot_keeps_its_whole_file_until_a_newer_one_is_whole() {
     for downloads in [Downloads::temporary(), Downloads::in_folder(folder.path())] {
         let (store, slot) = (downloads.store(), Slot::of(URL, "a"));
         put(store, "a", "old");
-        store.lease(slot).write(Origin::of("other")).unwrap().append(b"oth").unwrap();
+        store.lease(slot).write(Revision::of("other")).unwrap().append(b"oth").unwrap();
         assert_eq!(
-            (get(store, "a").unwrap(), store.part_length(slot, Origin::of("other"))),
+            (get(store, "a").unwrap(), store.part_length(slot, Revision::of("other"))),
             ("old".into(), 3)
         );
         put(store, "a", "new");
         assert_eq!(
-            (get(store, "a").unwrap(), store.part_length(slot, Origin::of("other"))),
+            (get(store, "a").unwrap(), store.part_length(slot, Revision::of("other"))),
             ("new".into(), 0)
         );
     }
@@ -57,4 +55,20 @@ fn making_room_spares_leases_pins_and_files_that_are_not_its_own() {
     assert_eq!(["leased", "pinned", "plain"].map(has), [true, true, false]);
     drop(lease);
     assert!(!has("leased") && strangers.iter().all(|file| file.exists()));
+}
+
+#[test]
+fn a_loose_file_resumes_from_its_checkpoint_unless_the_part_is_damaged() {
+    let (slot, revision) = (Slot::of(URL, "a"), Revision::of("etag"));
+    for (left_on_disk, length) in [("first, and more", Some(5)), ("firs", None), ("f\0rst", None)] {
+        let folder = TempDir::new().unwrap();
+        let lease = || Downloads::in_folder(folder.path()).store().lease(slot);
+        let mut writer = lease().write_checked(revision).unwrap();
+        writer.append(b"first").and_then(|()| writer.make_checkpoint()).unwrap();
+        drop(writer);
+        let part =
+            folder.path().join("downloads-1/files").join(Name::Part(slot, revision).to_string());
+        fs::write(part, left_on_disk).unwrap();
+        assert_eq!(lease().resume_checked(revision).map(|writer| writer.length()), length);
+    }
 }
