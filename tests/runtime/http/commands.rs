@@ -190,40 +190,32 @@ fn a_process_that_is_killed_at_any_step_resumes_with_what_it_had() {
             .concat();
     for place in ["game.zip/all.toml", "files/all.toml"] {
         let site = Site::new(&all);
-        let check = |folder: &TempDir| {
-            Process::start(greenroom(folder.path()).args([
-                "check",
-                &site.host.url(place),
-                "--downloads",
-                ".",
-            ]))
+        let check = |folder: &TempDir, query: &str| {
+            let url = site.host.url(&format!("{place}?{query}"));
+            Process::start(greenroom(folder.path()).args(["check", &url, "--downloads", "."]))
         };
         let resumable =
             |folder: &TempDir| resumable_bytes(folder.path(), place.starts_with("files"));
-        let finish = |folder: &TempDir| {
-            let (status, output) = check(folder).finish();
+        // A killed process's last requests may still be answered, so each run has a query of its own.
+        let finish = |folder: &TempDir, query: &str| {
+            let (status, output) = check(folder, query).finish();
             assert!(status.success(), "{output}");
+            let requests = site.host.requests().into_iter();
+            let own = requests.filter(|it| it.method == "GET" && it.target.ends_with(query));
+            own.map(|request| request.range.len()).sum::<usize>()
         };
-        let (_, whole) = site.host.cost_of(|| finish(&TempDir::new().unwrap()));
-        for at in [0, 50, 300, 4200, 4400, 4600]
-            .into_iter()
-            .chain((5000..whole).step_by(14_983))
-            .chain([whole - 1])
-        {
+        let whole = finish(&TempDir::new().unwrap(), "whole");
+        let early = [0, 50, 300, 4200, 4400, 4600].into_iter();
+        for at in early.chain((5000..whole).step_by(14_983)).chain([whole]) {
             let folder = TempDir::new().unwrap();
             site.host.interrupt_after(at, End::Hang);
-            let (_, before) = site.host.cost_of(|| {
-                let _killed = check(&folder);
-                until(|| site.host.hanging() == 1 && resumable(&folder) + 5000 > at);
-            });
+            let killed = check(&folder, "killed");
+            until(|| site.host.hanging() == 1 && resumable(&folder) + 5000 > at);
+            drop(killed);
             until(|| site.host.hanging() == 0);
-            let stored = resumable(&folder);
-            let (_, after) = site.host.cost_of(|| finish(&folder));
-            // Less than 16 KiB of a pack's entry is fetched again, and a tail or head is asked for anew.
-            assert!(
-                after < whole - stored.min(before) + 22_000,
-                "{place}, killed at {at}: {after} of {whole}"
-            );
+            let (stored, after) = (resumable(&folder), finish(&folder, &format!("at={at}")));
+            // Less than 16 KiB of a pack's entry is fetched again, and so is the pack's tail.
+            assert!(after + stored < whole + 26_000, "{place}, killed at {at}: {after} of {whole}");
         }
     }
 }
