@@ -27,9 +27,9 @@ struct Description {
 pub fn run(arguments: &Arguments, output: Output) -> Verdict {
     let names: Vec<_> = arguments.files.iter().map(|file| shown(file)).collect();
     let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
-    let mut all_is_well = true;
+    let (network, mut all_is_well) = (arguments.network.sharing_sources(), true);
     for (file, name) in arguments.files.iter().zip(&names) {
-        match describe(file, &arguments.network) {
+        match describe(file, &network) {
             Ok(Description { kind, mut keys, summary }) => {
                 (keys["path"], keys["kind"]) = (json!(name), json!(kind));
                 output.print(&keys, &format!("{name:width$}  {kind:7}  {summary}"));

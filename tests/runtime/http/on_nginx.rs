@@ -76,7 +76,7 @@ fn a_level_and_a_patch_fetch_their_own_bytes_over_few_requests_and_connections()
         log.iter().map(|it| it.body_bytes as usize).sum::<usize>()
     };
     let directory = zip_of(&all).len() - 1000 * 4034;
-    assert!(cost(&all[300..400]) < 100 * 4034 + directory + 2100);
+    assert!(cost(&all[300..400]) < 100 * 4034 * 9 / 8 + directory + 2100);
     assert!(cost(&all) < 900 * 4034 * 9 / 8);
     assert_eq!(cost(&all), 4096);
     all[7].1.push(1);

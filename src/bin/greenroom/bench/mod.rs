@@ -49,13 +49,18 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, output: Output) -> Verdict {
-    let files = Files::find(&arguments.path, &arguments.disk)?;
+    let mut files = Files::find(&arguments.path, &arguments.disk)?;
     let gpu = arguments.gpu.then(Gpu::headless).transpose()?;
     let trace = arguments.trace.as_deref().map(OutputFile::open).transpose().map_err(WrongCall)?;
     let report =
         arguments.report.as_deref().map(OutputFile::open).transpose().map_err(WrongCall)?;
     let records = trace.is_some() || report.is_some();
-    let run = |_| Run::new(&files, arguments, gpu.as_ref(), records);
+    let run = |number| {
+        if number > 0 {
+            files.forget_downloads()?;
+        }
+        Run::new(&files, arguments, gpu.as_ref(), records)
+    };
     let mut runs = (0..arguments.runs).map(run).collect::<Result<Vec<_>, _>>()?;
     runs.sort_by_key(|run| run.wall);
     let Run { wall, totals, failures, progress_error, frames, profile } = &runs[runs.len() / 2];

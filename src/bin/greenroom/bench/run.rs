@@ -19,7 +19,7 @@ use greenroom::{
 use super::Arguments;
 use super::frames::{EmptyGame, Frames};
 use super::in_memory::TextureInMemory;
-use crate::files::{Entry, Files, at_speed};
+use crate::files::{Entry, Files};
 
 const SAMPLE_EVERY: Duration = Duration::from_millis(8);
 
@@ -43,7 +43,7 @@ impl Run {
         gpu: Option<&Gpu>,
         records: bool,
     ) -> Result<Self, BoxError> {
-        let source = at_speed(files.fresh_source()?, arguments.throttle);
+        let source = files.at_speed(arguments.throttle);
         let set_up = |it| set_up(it, arguments);
         let game = gpu.map(|gpu| EmptyGame::new(Game::new(source.clone()).loader(set_up), gpu));
         let (mut game, began) = (game.transpose()?, Instant::now());

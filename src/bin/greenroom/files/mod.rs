@@ -213,11 +213,6 @@ impl Files {
         at_speed(self.source.clone(), speed)
     }
 
-    /// The source, with nothing downloaded but what `--downloads` has kept.
-    pub fn fresh_source(&self) -> Result<AnySource, BoxError> {
-        self.server.as_ref().map_or(Ok(self.source.clone()), Endpoint::open)
-    }
-
     fn new(source: AnySource, assets: Vec<Entry>) -> Self {
         Self {
             source,

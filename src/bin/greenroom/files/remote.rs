@@ -26,6 +26,15 @@ impl Files {
         Ok(Self { server: Some(server), ..files })
     }
 
+    /// Forgets what has been downloaded, but for a pack's directory and what `--downloads` has kept.
+    pub fn forget_downloads(&mut self) -> Result<(), BoxError> {
+        if let Some(server) = &self.server {
+            self.source = server.open()?;
+            server.is_pack().then(|| paths_in(&self.source)).transpose()?;
+        }
+        Ok(())
+    }
+
     /// The source of the one file that `url` names, and its path there.
     pub(super) fn file_at(url: Url, network: &Network) -> Result<(Endpoint, AssetPath), BoxError> {
         match url.pack(network)? {
@@ -51,9 +60,9 @@ impl Files {
         match Self::in_pack(pack.open()?, None) {
             Err(error) if error.to_string().contains("no zip archive") => {
                 let (host, path) = url.as_file(network)?;
-                let source = host.open()?;
-                let kind = FileKind::of_content(&first_bytes(&source, &path)?).ok_or(error)?;
-                Ok((host, Self::new(source, vec![Entry::new(kind, path)])))
+                let kind =
+                    FileKind::of_content(&first_bytes(&host.open()?, &path)?).ok_or(error)?;
+                Ok((host.clone(), Self::new(host.open()?, vec![Entry::new(kind, path)])))
             }
             files => Ok((pack, files?)),
         }

@@ -1,6 +1,9 @@
 //! A URL on the command line, in place of a path.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use greenroom::BoxError;
 use greenroom::loader::{AnySource, AssetPath};
@@ -16,6 +19,16 @@ pub struct Network {
     /// Keep what is fetched from a URL in this folder, for later runs and for offline use
     #[arg(long, value_name = "DIR")]
     downloads: Option<PathBuf>,
+    /// By URL, where sources are shared.
+    #[arg(skip)]
+    opened: Option<Rc<RefCell<HashMap<String, AnySource>>>>,
+}
+
+impl Network {
+    /// Files of one pack or host then share its directory and its connections.
+    pub fn sharing_sources(&self) -> Self {
+        Self { opened: Some(Rc::default()), ..self.clone() }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -31,7 +44,6 @@ pub struct Url<'a> {
 
 /// A pack or a folder on a server.
 #[derive(Clone)]
-#[cfg_attr(not(feature = "http"), expect(dead_code))]
 pub struct Endpoint {
     url: String,
     is_pack: bool,
@@ -100,9 +112,21 @@ impl std::fmt::Display for Url<'_> {
 }
 
 impl Endpoint {
-    /// A source that has fetched nothing yet.
-    #[cfg(feature = "http")]
+    pub fn is_pack(&self) -> bool {
+        self.is_pack
+    }
+
+    /// A source that has fetched nothing yet, unless those are shared.
     pub fn open(&self) -> Result<AnySource, BoxError> {
+        let Some(opened) = &self.network.opened else { return self.new_source() };
+        let known = opened.borrow().get(&self.url).cloned();
+        let source = known.map_or_else(|| self.new_source(), Ok)?;
+        opened.borrow_mut().insert(self.url.clone(), source.clone());
+        Ok(source)
+    }
+
+    #[cfg(feature = "http")]
+    fn new_source(&self) -> Result<AnySource, BoxError> {
         use greenroom::loader::{Downloads, Remote};
 
         let remote = if self.is_pack { Remote::pack(&self.url) } else { Remote::folder(&self.url) };
@@ -114,7 +138,7 @@ impl Endpoint {
     }
 
     #[cfg(not(feature = "http"))]
-    pub fn open(&self) -> Result<AnySource, BoxError> {
+    fn new_source(&self) -> Result<AnySource, BoxError> {
         let cause = "a URL needs the cargo feature `http`, which this program was built without";
         Err(WrongCall(cause.into()).into())
     }
