@@ -17,7 +17,6 @@ const ASSUMED_NS_PER_BYTE: f64 = 400.0;
 const LONGEST_SILENCE: Duration = Duration::from_secs(1);
 
 /// What a task's [`NetworkWait`](crate::engine::NetworkWait) reports.
-#[cfg_attr(not(feature = "http"), expect(dead_code))]
 pub(crate) enum NetworkEvent {
     /// With a number for the file, where it is for a download.
     Began(ServerStatus, Option<u64>),
