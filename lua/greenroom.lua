@@ -93,7 +93,7 @@
 ---@field bytesTotal integer
 ---@field bytesDownloaded integer
 ---@field bytesToDownload integer
----@field downloadSpeed number? Bytes a second, while it downloads.
+---@field downloadSpeed number Bytes a second, or 0 while nothing is downloaded.
 ---@field waitsForConnection boolean
 
 ---@class LoadReport

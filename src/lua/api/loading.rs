@@ -107,7 +107,7 @@ fn status_to_lua(lua: &Lua, status: &LoadStatus) -> Result<Table> {
     table.raw_set("bytesTotal", status.assets.bytes_total)?;
     table.raw_set("bytesDownloaded", status.assets.bytes_downloaded)?;
     table.raw_set("bytesToDownload", status.assets.bytes_to_download)?;
-    table.raw_set("downloadSpeed", status.assets.download_speed)?;
+    table.raw_set("downloadSpeed", status.assets.download_speed.unwrap_or(0.0))?;
     table.raw_set("waitsForConnection", status.assets.waits_for_connection)?;
     Ok(table)
 }
