@@ -1,5 +1,6 @@
 //! One version of a pack, as its last bytes describe it.
 
+use std::cell::Cell;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
@@ -69,7 +70,7 @@ pub(super) enum Parsed {
 struct TailReader<'a> {
     tail: &'a Tail,
     position: u64,
-    missed: &'a mut Option<u64>,
+    missed: &'a Cell<Option<u64>>,
 }
 
 impl Tail {
@@ -95,15 +96,14 @@ impl Tail {
 
     /// `name` is what messages call the pack.
     pub fn parse(&self, name: &str, version: Version) -> Result<Parsed, Fault> {
-        let mut missed = None;
-        let archive = ZipArchive::new(TailReader { tail: self, position: 0, missed: &mut missed });
+        let missed = Cell::new(None);
+        let archive = ZipArchive::new(TailReader { tail: self, position: 0, missed: &missed });
         let index = archive.as_ref().ok().and_then(|archive| {
             Some(archive.by_index_data(archive.index_for_name(PACK_INDEX)?).ok()?.header_start())
         });
         let index =
             index.filter(|at| (1..FURTHEST_INDEX).contains(&self.start().saturating_sub(*at)));
-        let error = archive.err();
-        match (missed, index) {
+        match (missed.get(), index) {
             // The end record may lie before a long comment.
             (Some(at), _) if memchr::memmem::find(&self.bytes, END_SIGNATURE).is_none() => {
                 self.needs(at, self.bytes.len() as u64)
@@ -111,8 +111,8 @@ impl Tail {
             (Some(at), _) => self.needs(at, MARGIN),
             (None, Some(at)) => self.needs(at, 0),
             (None, None) => {
-                error.map_or(Ok(()), |error| Err(no_archive(error)))?;
-                Ok(Parsed::Done(self.directory(name, version)?.into()))
+                let directory = self.directory(archive.map_err(no_archive)?, name, version)?;
+                Ok(Parsed::Done(directory.into()))
             }
         }
     }
@@ -124,9 +124,12 @@ impl Tail {
         }
     }
 
-    fn directory(&self, name: &str, version: Version) -> io::Result<Directory> {
-        let reader = TailReader { tail: self, position: 0, missed: &mut None };
-        let mut archive = ZipArchive::new(reader).map_err(no_archive)?;
+    fn directory(
+        &self,
+        mut archive: ZipArchive<TailReader>,
+        name: &str,
+        version: Version,
+    ) -> io::Result<Directory> {
         let list_start = archive.central_directory_start().min(self.pack_length);
         let entries = (0..archive.len()).map(|index| archive.by_index_data(index));
         let entries = entries.collect::<Result<Vec<_>, _>>()?;
@@ -182,7 +185,7 @@ impl Span {
 impl Read for TailReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let Some(offset) = self.position.checked_sub(self.tail.start()) else {
-            self.missed.get_or_insert(self.position);
+            self.missed.set(self.missed.get().or(Some(self.position)));
             return Err(io::Error::other("it has not been fetched"));
         };
         let rest = usize::try_from(offset).ok().and_then(|offset| self.tail.bytes.get(offset..));
