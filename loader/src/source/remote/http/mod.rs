@@ -1,6 +1,7 @@
 //! HTTP, as far as downloads need it. Nothing else knows how a request is made.
 
 mod address;
+mod headers;
 mod health;
 mod response;
 mod server;

@@ -8,6 +8,7 @@ use flate2::write::MultiGzDecoder;
 use reqwest::header::{self, HeaderMap, HeaderName};
 use reqwest::{StatusCode, Version as Protocol};
 
+use super::headers::value;
 use super::server::{Server, fault_of};
 use super::version::Version;
 use crate::Bytes;
@@ -150,7 +151,7 @@ impl<'a> Response<'a> {
 
 /// In lower case, or empty.
 fn text(headers: &HeaderMap, name: HeaderName) -> String {
-    headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or("").trim().to_lowercase()
+    value(headers, name).unwrap_or("").trim().to_lowercase()
 }
 
 /// The range and the whole length in `bytes 0-9/100` or `bytes 0-9/*`.

@@ -11,6 +11,7 @@ use reqwest::header::{self, HeaderMap, HeaderValue};
 use reqwest::{Client, Method, StatusCode};
 
 use super::address::Address;
+use super::headers::{date, value};
 use super::health::Health;
 use super::response::Response;
 use crate::source::remote::fault::{Fault, FaultKind};
@@ -168,12 +169,12 @@ fn refusal(status: StatusCode, headers: &HeaderMap) -> Fault {
 
 /// It is seconds, or a date on the server's clock.
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let text = |name| Some(headers.get(name)?.to_str().ok()?.trim());
-    let date = |name| httpdate::parse_http_date(text(name)?).ok();
-    text(header::RETRY_AFTER)?.parse().ok().map(Duration::from_secs).or_else(|| {
-        let now = date(header::DATE).unwrap_or_else(SystemTime::now);
-        date(header::RETRY_AFTER)?.duration_since(now).ok()
-    })
+    value(headers, header::RETRY_AFTER)?.trim().parse().ok().map(Duration::from_secs).or_else(
+        || {
+            let now = date(headers, header::DATE).unwrap_or_else(SystemTime::now);
+            date(headers, header::RETRY_AFTER)?.duration_since(now).ok()
+        },
+    )
 }
 
 pub(super) fn fault_of(error: reqwest::Error) -> Fault {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use reqwest::header::{DATE, ETAG, HeaderMap, LAST_MODIFIED};
 
+use super::headers::{date, value};
 use crate::source::remote::store::Revision;
 
 /// A date has whole seconds, so a file that was this young may have changed again under the same one.
@@ -21,9 +22,8 @@ pub struct Version {
 
 impl Version {
     pub(super) fn new(headers: &HeaderMap, length: Option<u64>) -> Self {
-        let text = |name| Some(headers.get(name)?.to_str().ok()?.to_owned());
-        let date = |name| httpdate::parse_http_date(&text(name)?).ok();
-        let age = || date(DATE)?.duration_since(date(LAST_MODIFIED)?).ok();
+        let text = |name| value(headers, name).map(str::to_owned);
+        let age = || date(headers, DATE)?.duration_since(date(headers, LAST_MODIFIED)?).ok();
         let is_settled = age().is_some_and(|age| age >= SETTLED_AFTER);
         Self { length, etag: text(ETAG), modified: text(LAST_MODIFIED), is_settled }
     }
