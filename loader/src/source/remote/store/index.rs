@@ -82,10 +82,9 @@ impl Index {
     }
 
     /// Returns whether the pin is new.
-    pub fn pin(&mut self, pin: &str, slot: Slot) -> bool {
-        let is_new = self.pins.entry(pin.into()).or_default().insert(slot);
+    pub fn pin(&mut self, pin: &str, slot: Slot) {
+        self.pins.entry(pin.into()).or_default().insert(slot);
         self.change(slot, |_| {});
-        is_new
     }
 
     pub fn is_pinned_by(&self, pin: &str, slot: Slot) -> bool {

@@ -86,7 +86,7 @@ impl Downloads {
         self.opened.get_or_init(|| {
             let (files, mut index) = (Files::new(self.folder.as_deref()), Index::default());
             for (pin, slots) in files.list_pins() {
-                slots.into_iter().for_each(|slot| _ = index.pin(&pin, slot));
+                slots.into_iter().for_each(|slot| index.pin(&pin, slot));
             }
             let replaced = files.list().into_iter().filter_map(|(it, size)| index.insert(it, size));
             replaced.for_each(|name| files.remove(name));
