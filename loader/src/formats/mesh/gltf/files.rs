@@ -23,7 +23,7 @@ impl Location {
     }
 }
 
-pub(super) fn path_of(uri: &str) -> String {
+fn path_of(uri: &str) -> String {
     // Some exporters leave a literal % unencoded, and then decoding gives no text.
     percent_decode_str(uri).decode_utf8().as_deref().unwrap_or(uri).to_owned()
 }

@@ -1,10 +1,9 @@
 //! Finds out what a model consists of before its file has been read.
 
-use data_url::DataUrl;
 use gltf::json::Root;
 use memchr::memmem;
 
-use super::files::path_of;
+use super::files::file_of;
 use super::{materials, parse_json, scene};
 use crate::engine::Work;
 use crate::{AssetPath, Bytes, FileInfo, Handle, ImageOptions, Load, LoadContext, io};
@@ -33,12 +32,13 @@ pub(crate) async fn look_ahead<T: Load<Options = ImageOptions>>(
         let (mut handles, mut inside) = (Vec::new(), Work::default());
         for (image, content) in materials::pictures_in_use(&root, &scene.materials) {
             let options = content.options();
-            let size = match (&image.uri, image.buffer_view) {
-                (Some(uri), _) if DataUrl::process(uri).is_err() => {
-                    let path = Some(path_of(uri)).filter(|path| cx.path().sibling(path).is_ok());
-                    handles.extend(path.map(|path| cx.load_with(path, options)));
-                    continue;
+            if let Some(path) = image.uri.as_deref().and_then(file_of) {
+                if cx.path().sibling(&path).is_ok() {
+                    handles.push(cx.load_with(path, options));
                 }
+                continue;
+            }
+            let size = match (&image.uri, image.buffer_view) {
                 (Some(data), _) => data.len() as u64 * 3 / 4,
                 (None, view) => root.buffer_views.get(view?.value())?.byte_length.0,
             };
