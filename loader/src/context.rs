@@ -254,9 +254,16 @@ impl LoadContext {
         &self,
         path: Result<AssetPath, (&str, PathError)>,
         options: T::Options,
-        extras: Extras,
+        mut extras: Extras,
     ) -> Handle<T> {
-        let extras = Extras { is_for_file_only: self.asks_for_files_only.load(Relaxed), ..extras };
-        Handle::request(&self.task.engine, Requester::Asset(&self.task), path, options, extras)
+        let mut request = Handle::<T>::request_or_refuse(path, options, &mut extras);
+        let dry_run = self.task.entry.request.as_dry_run();
+        if let Some(dry_run) = dry_run {
+            request = dry_run.of_dependency(request, !self.asks_for_files_only.load(Relaxed));
+        }
+        let requester = Requester::Asset(&self.task);
+        let handle = Handle::of_request(&self.task.engine, requester, request, extras);
+        dry_run.inspect(|dry_run| dry_run.keep(handle.clone()));
+        handle
     }
 }

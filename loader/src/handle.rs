@@ -97,21 +97,21 @@ impl<T: Load> Handle<T> {
         options: T::Options,
         mut extras: Extras,
     ) -> Self {
+        let request = Self::request_or_refuse(path, options, &mut extras);
+        Self::of_request(engine, requester, request, extras)
+    }
+
+    /// A bad path gets a request too, for its handle's sake, and a refusal in `extras`.
+    pub(crate) fn request_or_refuse(
+        path: Result<AssetPath, (&str, PathError)>,
+        options: T::Options,
+        extras: &mut Extras,
+    ) -> Arc<dyn Request> {
         let path = path.unwrap_or_else(|(text, error)| {
             extras.refusal = Some(Failure::new(ErrorKind::BadPath, error));
             AssetPath::label(text)
         });
-        let mut request = request_for::<T>(path, options);
-        let dry_run = match requester {
-            Requester::Asset(asker) => asker.entry.request.as_dry_run(),
-            Requester::Caller(_) | Requester::Batch(_) => None,
-        };
-        if let Some(dry_run) = dry_run {
-            request = dry_run.of_dependency(request, !extras.is_for_file_only);
-        }
-        let handle = Self::of_request(engine, requester, request, extras);
-        dry_run.inspect(|dry_run| dry_run.keep(handle.clone()));
-        handle
+        request_for::<T>(path, options)
     }
 
     /// The path that was asked for, normalised.

@@ -21,8 +21,6 @@ pub(crate) struct Extras {
     pub citation: Option<String>,
     /// Whether the cache asks, and not the game.
     pub is_internal: bool,
-    /// Whether the dry run that asks will never look at the value.
-    pub is_for_file_only: bool,
     /// The open switch that it is for, where that itself asks.
     pub switch: Option<SwitchMark>,
     /// Why it can't be served.
