@@ -106,6 +106,14 @@ fn regions_come_and_go_with_the_player_and_the_scene_hears_of_each() {
     assert!(world.rig.reports.borrow().is_empty() && world.rig.scenes().preloads().is_empty());
 }
 
+/// With no threads, since two workers reach the disk in either order.
+#[test]
+fn regions_are_read_nearest_first() {
+    let mut world = World::with(cells(200.0, plain), |game| game.loader(|it| it.threads(0)));
+    world.stand_at(4.0);
+    assert_eq!(world.rig.disk.reads()[..8], ["c0", "c-1", "c1", "c-2", "c2", "c-3", "c3", "c-4"]);
+}
+
 #[test]
 fn the_nearest_go_first_and_a_hung_one_holds_nothing_up() {
     let mut world = World::new(cells(200.0, plain));
@@ -113,9 +121,8 @@ fn the_nearest_go_first_and_a_hung_one_holds_nothing_up() {
     world.step_to(4.0);
     world.rig.run(0.5);
     let mut begun = world.rig.disk.reads();
-    assert_eq!(begun.remove(0), "c0");
     begun.sort();
-    assert_eq!(begun, ["c-1", "c-2", "c-3", "c-4", "c1", "c2", "c3"]);
+    assert_eq!(begun, ["c-1", "c-2", "c-3", "c-4", "c0", "c1", "c2", "c3"]);
     assert_eq!(
         [0, 9, 99].map(|x| world.state(x)),
         [RegionState::Loading, RegionState::Queued, RegionState::OutOfRange]
