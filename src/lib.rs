@@ -40,6 +40,7 @@
 //! | add an asset type | [`Load`] |
 //! | use your own window and device | [`Runtime`] |
 //! | write scenes in Lua | `lua`, with that cargo feature |
+//! | run in a browser | `App::run`, and `docs/browser.md` |
 //! | test a game | [`testing`] |
 //! | rehearse every level, profile or pack from code | `tools`, with that cargo feature |
 
@@ -54,7 +55,7 @@ mod gamepads;
 mod gpu;
 mod input;
 mod loading;
-#[cfg(feature = "lua")]
+#[cfg(all(feature = "lua", not(target_family = "wasm")))]
 pub mod lua;
 mod rect;
 mod residency;
@@ -63,9 +64,10 @@ mod scene;
 mod screens;
 mod services;
 mod stack;
+#[cfg(not(target_family = "wasm"))]
 pub mod testing;
 mod time;
-#[cfg(feature = "tools")]
+#[cfg(all(feature = "tools", not(target_family = "wasm")))]
 pub mod tools;
 mod window;
 

@@ -3,6 +3,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::time::Duration;
 
+use crate::maybe_send::MaybeSend;
 use crate::{AssetPath, BoxError, LoadContext};
 
 /// An asset type.
@@ -51,7 +52,7 @@ pub trait Load: Send + Sync + Sized + 'static {
     fn load(
         cx: &LoadContext,
         options: &Self::Options,
-    ) -> impl Future<Output = Result<Self, BoxError>> + Send;
+    ) -> impl Future<Output = Result<Self, BoxError>> + MaybeSend;
 
     /// The time that loading is expected to take, reading and dependencies aside. It sets the
     /// asset's share of a progress bar, and is corrected by what assets like it really took. A worker

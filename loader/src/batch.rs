@@ -132,6 +132,7 @@ impl Batch {
     }
 
     /// Blocks until every asset is ready or has failed, as [`Handle::wait`] does for one.
+    #[cfg(not(target_family = "wasm"))]
     pub fn wait(&self) {
         self.engine.block_on(self.finished());
     }

@@ -12,6 +12,7 @@ use crate::cache::{Input, cached};
 use crate::download::DryRun;
 use crate::engine::{Extras, Flag, Permit, Requester, Step, Task, Work};
 use crate::formats::buffer_pool::BufferPool;
+use crate::maybe_send::MaybeSend;
 use crate::{
     AssetPath, BoxError, Bytes, Cacheable, Handle, Job, Limits, Load, PathError, Priority, Stage,
     TextureQuality, io, trace,
@@ -103,8 +104,8 @@ impl LoadContext {
     pub fn cached<T: Cacheable>(
         &self,
         options: &(impl Hash + Sync + ?Sized),
-        make: impl Future<Output = Result<T, BoxError>> + Send,
-    ) -> impl Future<Output = Result<T, BoxError>> + Send {
+        make: impl Future<Output = Result<T, BoxError>> + MaybeSend,
+    ) -> impl Future<Output = Result<T, BoxError>> + MaybeSend {
         cached(self, options, make)
     }
 
@@ -119,6 +120,8 @@ impl LoadContext {
     }
 
     /// Runs `work` on a worker, after anything more urgent. It may borrow, and it may block.
+    ///
+    /// In a browser it runs on the frame thread, so split long work into several calls.
     pub async fn compute<R>(&self, work: impl FnOnce(&Job) -> R + Send) -> R {
         let task = &self.task;
         task.set_stage(Stage::Decoding);

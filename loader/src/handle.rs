@@ -143,6 +143,7 @@ impl<T: Load> Handle<T> {
 
     /// Blocks until the asset is ready or has failed. It [pumps](crate::Loader::pump) meanwhile,
     /// unless that is another thread's job. Asset code must `.await` instead.
+    #[cfg(not(target_family = "wasm"))]
     pub fn wait(&self) -> Result<Asset<T>, Error> {
         self.claim.engine.block_on(self.clone())
     }

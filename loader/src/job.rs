@@ -15,6 +15,9 @@ use crate::{BoxError, Limits};
 pub struct Job {
     target: Option<Arc<Target>>,
     span: Range<f32>,
+    /// Set in a web worker, which has no loader to ask.
+    #[cfg(target_family = "wasm")]
+    worker_limits: Option<Limits>,
 }
 
 struct Target {
@@ -26,7 +29,12 @@ struct Target {
 
 impl Job {
     pub(crate) fn new(task: Arc<Task>, step: Step) -> Self {
-        Self { target: Some(Arc::new(Target { task, step, highest: 0.into() })), span: 0.0..1.0 }
+        Self { target: Some(Arc::new(Target { task, step, highest: 0.into() })), ..Self::default() }
+    }
+
+    #[cfg(target_family = "wasm")]
+    pub(crate) fn in_web_worker(limits: Limits) -> Self {
+        Self { worker_limits: Some(limits), ..Self::default() }
     }
 
     /// Says that `fraction` of the asset's decoding, or of its upload, is done. Any rise moves the
@@ -35,6 +43,10 @@ impl Job {
     /// # Errors
     /// Where the asset has been cancelled, so that `job.report(x)?` also stops the job.
     pub fn report(&self, fraction: f32) -> Result<(), BoxError> {
+        #[cfg(target_family = "wasm")]
+        if self.worker_limits.is_some() {
+            crate::browser::report_from_worker(self.within_span(fraction));
+        }
         let Some(target) = &self.target else { return Ok(()) };
         let fraction = self.within_span(fraction);
         if fraction > 0.0
@@ -52,6 +64,10 @@ impl Job {
 
     /// The loader's limits, or the default ones.
     pub fn limits(&self) -> Limits {
+        #[cfg(target_family = "wasm")]
+        if let Some(limits) = self.worker_limits {
+            return limits;
+        }
         self.target
             .as_ref()
             .map_or_else(Limits::default, |target| target.task.engine.config().limits)
@@ -61,7 +77,7 @@ impl Job {
     #[must_use]
     pub fn part(&self, span: Range<f32>) -> Self {
         let span = self.within_span(span.start)..self.within_span(span.end);
-        Self { target: self.target.clone(), span }
+        Self { span, ..self.clone() }
     }
 
     /// Whether it is enough of its load that the bar would be off without its reports.
@@ -91,6 +107,11 @@ impl Job {
 
 impl Default for Job {
     fn default() -> Self {
-        Self { target: None, span: 0.0..1.0 }
+        Self {
+            target: None,
+            span: 0.0..1.0,
+            #[cfg(target_family = "wasm")]
+            worker_limits: None,
+        }
     }
 }

@@ -41,6 +41,8 @@ mod asset;
 #[doc(hidden)]
 pub mod baking;
 mod batch;
+#[cfg(target_family = "wasm")]
+mod browser;
 mod bytes;
 mod cache;
 mod context;
@@ -55,6 +57,8 @@ mod job;
 mod limits;
 mod loader;
 mod manifest;
+mod maybe_send;
+mod offload;
 mod path;
 mod priority;
 mod progress;
@@ -66,7 +70,7 @@ mod swap;
 mod switch;
 pub mod testing;
 mod trace;
-#[cfg(feature = "hot-reload")]
+#[cfg(all(feature = "hot-reload", not(target_family = "wasm")))]
 mod watch;
 
 pub use asset::{Cost, FileInfo, Load, Services};
@@ -94,8 +98,10 @@ pub use path::{AssetPath, PathError};
 pub use priority::Priority;
 pub use progress::{Pending, Progress, Stage};
 pub use settings::{AssetSettings, SourceOverlay, TextureQuality};
+#[cfg(not(target_family = "wasm"))]
+pub use source::Folder;
 pub use source::{
-    AnySource, Folder, Memory, Pack, ReadContext, Source, Stacked, Stat, Throttle, Throttled,
+    AnySource, Memory, Pack, ReadContext, Source, Stacked, Stat, Throttle, Throttled,
 };
 #[cfg(feature = "http")]
 pub use source::{Downloads, Remote, RemoteBuilder};

@@ -1,12 +1,10 @@
 use std::any::Any;
-use std::io;
 use std::sync::Arc;
-use std::thread;
 use std::time::Duration;
 
 use crate::cache::Store;
 use crate::engine::{Config, Engine, Extras, PumpHook, Requester};
-use crate::executor::{Clock, Executor, Runtimes, SteppedClock};
+use crate::executor::{self, Clock, Executor, Runtimes, SteppedClock};
 use crate::manifest::MemberTypes;
 use crate::{
     AnySource, AssetPath, AssetSettings, Batch, Cache, Download, Handle, Limits, Load, MemberType,
@@ -24,7 +22,7 @@ pub struct Loader(Arc<Pool>);
 struct Pool {
     engine: Arc<Engine>,
     runtimes: Option<Runtimes>,
-    #[cfg(feature = "hot-reload")]
+    #[cfg(all(feature = "hot-reload", not(target_family = "wasm")))]
     _watch: Option<crate::watch::Watch>,
 }
 
@@ -161,7 +159,8 @@ impl Loader {
     ///
     /// It runs [queued jobs](crate::LoadContext::on_main) by priority until `budget` is spent, and
     /// at least one unless a worker is in the way. Late assets replace their placeholders here. With no threads, it also
-    /// reads and decodes one asset.
+    /// reads and decodes one asset. In a browser it fills the budget with both kinds of work, which also go on
+    /// between frames, in tasks of that length.
     pub fn pump(&self, budget: Duration) {
         self.0.engine.pump_frame(budget, || ());
     }
@@ -175,6 +174,7 @@ impl Loader {
 
     /// Blocks until the workers have nothing to do: all that is left waits for a source, the clock
     /// or [`pump`](Self::pump). Tests use it in place of sleeping.
+    #[cfg(not(target_family = "wasm"))]
     pub fn settle(&self) {
         self.0.engine.settle();
     }
@@ -197,7 +197,8 @@ impl Loader {
     ///
     /// # Errors
     /// Where the cache can't be written, as on a full disk. Loading is not affected.
-    pub fn flush_cache(&self) -> io::Result<()> {
+    #[cfg(not(target_family = "wasm"))]
+    pub fn flush_cache(&self) -> std::io::Result<()> {
         let engine = &self.0.engine;
         engine.cache().map_or(Ok(()), |cache| engine.block_on(cache.flush(engine)))
     }
@@ -213,6 +214,8 @@ impl LoaderBuilder {
     /// and while small files wait for the disk, up to 16 are read at once.
     ///
     /// The default is one for each core. Preloads then leave one core to the frames while they upload.
+    ///
+    /// In a browser it is the number of web workers, by default at most 4.
     ///
     /// With 0 no thread is started, and loading happens only inside [`Loader::pump`],
     /// [`Loader::settle`] and the `wait` methods.
@@ -249,7 +252,7 @@ impl LoaderBuilder {
 
     /// Whether to watch the source's [folders](crate::Source::folders), and [reload](Loader::reload)
     /// each file that is saved. It takes two threads of its own, and [`build`](Self::build) blocks
-    /// while it walks the folders. Where they can't be watched, it warns.
+    /// while it walks the folders. Where they can't be watched, as in a browser, it warns.
     #[cfg(feature = "hot-reload")]
     pub fn hot_reload(mut self, hot_reload: bool) -> Self {
         self.hot_reload = hot_reload;
@@ -297,8 +300,7 @@ impl LoaderBuilder {
     pub fn build(self) -> Loader {
         let Self { source, services, limits, member_types, threads, .. } = self;
         let spares_a_core = threads.is_none();
-        let threads =
-            threads.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from));
+        let threads = threads.unwrap_or_else(executor::cores);
         let start = || {
             Runtimes::start(threads, self.thread_priorities).expect("could not start the loader")
         };
@@ -309,10 +311,14 @@ impl LoaderBuilder {
             self.clock,
             executor.unwrap_or(Executor::Inline),
             self.after_pump,
-            self.cache.and_then(Store::new),
+            self.cache.filter(|_| !cfg!(target_family = "wasm")).and_then(Store::new),
         );
+        #[cfg(all(feature = "hot-reload", target_family = "wasm"))]
+        if self.hot_reload {
+            log::warn!("hot reload is off, since a browser has no folders to watch");
+        }
         Loader(Arc::new(Pool {
-            #[cfg(feature = "hot-reload")]
+            #[cfg(all(feature = "hot-reload", not(target_family = "wasm")))]
             _watch: self.hot_reload.then(|| crate::watch::Watch::start(&engine)).flatten(),
             engine,
             runtimes,

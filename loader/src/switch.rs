@@ -1,6 +1,5 @@
 use std::io;
 use std::sync::{Arc, OnceLock};
-use std::task::Poll;
 
 use crate::engine::{Engine, Extras, Variant};
 use crate::{
@@ -60,6 +59,7 @@ impl Switch {
     }
 
     /// Blocks until it can be [applied](Self::apply), and applies it.
+    #[cfg(not(target_family = "wasm"))]
     pub fn wait(self) -> Result<(), Error> {
         self.engine.block_on(async {
             loop {
@@ -80,7 +80,10 @@ impl Drop for Switch {
 }
 
 /// A batch doesn't wait for reloads, which need the pump.
+#[cfg(not(target_family = "wasm"))]
 async fn yield_once() {
+    use std::task::Poll;
+
     let mut has_yielded = false;
     std::future::poll_fn(|cx| {
         cx.waker().wake_by_ref();

@@ -27,11 +27,12 @@ use std::task::{Context, Poll, Waker};
 use parking_lot::Mutex;
 
 pub use crate::executor::SteppedClock;
-use crate::{AnySource, AssetPath, Bytes, Loader, ReadContext, Source, Stat};
+use crate::{AnySource, AssetPath, Bytes, ReadContext, Source, Stat};
 
-/// Keeps idle workers from starting until the next [`Loader::settle`] or `wait`; without one, nothing
+/// Keeps idle workers from starting until the next [`settle`](crate::Loader::settle) or `wait`; without one, nothing
 /// more loads. Code under test then sees the same thing however the threads are scheduled.
-pub fn hold_workers(loader: &Loader) {
+#[cfg(not(target_family = "wasm"))]
+pub fn hold_workers(loader: &crate::Loader) {
     loader.engine().hold_workers(true);
 }
 

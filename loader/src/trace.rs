@@ -1,7 +1,8 @@
 //! The spans and events for `tracing` and for a recording. Call none of this under the loader's lock.
 
 use std::sync::Arc;
-use std::time::Instant;
+
+use web_time::Instant;
 
 use crate::engine::{Engine, Entry, Requester, Task};
 use crate::recording::{Slice, Step, Timeline};

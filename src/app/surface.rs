@@ -1,10 +1,10 @@
 //! The window's surface. It fails when a monitor is unplugged or a session locks, and is tried again.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use web_time::Instant;
 use wgpu::{CurrentSurfaceTexture, PresentMode};
-use winit::event_loop::ActiveEventLoop;
 use winit::window::Window;
 
 use crate::{Error, Gpu, GpuError, Runtime};
@@ -24,6 +24,14 @@ pub(super) struct Surface {
     window: Arc<Window>,
 }
 
+/// A device, and a surface that it can draw to.
+pub(super) struct Graphics {
+    pub instance: wgpu::Instance,
+    pub surface: wgpu::Surface<'static>,
+    pub adapter: wgpu::Adapter,
+    pub gpu: Gpu,
+}
+
 enum Failure {
     Device(GpuError),
     Surface(String),
@@ -36,7 +44,11 @@ impl From<GpuError> for Failure {
 }
 
 impl Surface {
-    pub fn open(window: Arc<Window>, event_loop: &ActiveEventLoop) -> Result<Self, Error> {
+    #[cfg(not(target_family = "wasm"))]
+    pub fn open(
+        window: Arc<Window>,
+        event_loop: &winit::event_loop::ActiveEventLoop,
+    ) -> Result<Self, Error> {
         let display = Box::new(event_loop.owned_display_handle());
         let instance = wgpu::Instance::new(
             wgpu::InstanceDescriptor::new_with_display_handle_from_env(display),
@@ -44,12 +56,20 @@ impl Surface {
         let surface = instance.create_surface(window.clone());
         let surface = surface.map_err(|error| Error::Window(error.to_string()))?;
         let (gpu, adapter) = Gpu::open(&instance, Some(&surface))?;
+        Self::new(window, Graphics { instance, surface, adapter, gpu })
+    }
 
+    pub fn new(window: Arc<Window>, graphics: Graphics) -> Result<Self, Error> {
+        let Graphics { instance, surface, adapter, gpu } = graphics;
         let no_config = || Error::Window("the graphics adapter can't draw to it".into());
         let mut config = surface.get_default_config(&adapter, 1, 1).ok_or_else(no_config)?;
         let formats = surface.get_capabilities(&adapter).formats;
         config.format =
             formats.into_iter().find(|format| format.has_srgb_suffix()).unwrap_or(config.format);
+        // A WebGPU canvas is sRGB only through a view.
+        if adapter.get_info().backend == wgpu::Backend::BrowserWebGpu {
+            config.view_formats.push(config.format.add_srgb_suffix());
+        }
         config.present_mode = PresentMode::AutoVsync;
         Ok(Self {
             surface: Some(surface),
@@ -68,7 +88,7 @@ impl Surface {
     }
 
     pub fn format(&self) -> wgpu::TextureFormat {
-        self.config.format
+        self.config.view_formats.first().copied().unwrap_or(self.config.format)
     }
 
     pub fn set_vsync(&mut self, vsync: bool) {
@@ -100,7 +120,9 @@ impl Surface {
         let began = Instant::now();
         let Some(frame) = self.next_texture()? else { return Ok(false) };
         let waited = began.elapsed();
-        let view = self.gpu.try_create(|_| frame.texture.create_view(&Default::default()))?;
+        let view =
+            wgpu::TextureViewDescriptor { format: Some(self.format()), ..Default::default() };
+        let view = self.gpu.try_create(|_| frame.texture.create_view(&view))?;
         let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
         runtime.render(&mut encoder, &view);
         self.gpu.queue().submit([encoder.finish()]);
@@ -110,6 +132,7 @@ impl Surface {
         self.gpu.try_create(|_| self.gpu.queue().present(frame))?;
         runtime.note_display_wait(waited + began.elapsed());
         // Uploads that were submitted with the frame would keep it from the display.
+        #[cfg(not(target_family = "wasm"))]
         runtime.rest(Duration::ZERO);
         self.has_presented = true;
         if self.failing_since.take().is_some() {

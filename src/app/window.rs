@@ -1,7 +1,6 @@
 //! The window, and the game's requests to it.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use glam::uvec2;
 use winit::dpi::{LogicalPosition, LogicalSize};
@@ -14,7 +13,6 @@ use crate::{CursorMode, Error, Event, Game, Runtime, WindowRequest};
 
 pub(super) struct GameWindow {
     surface: Surface,
-    redraw_requested: Option<Instant>,
     is_occluded: bool,
     /// What the game was last told.
     is_fullscreen: bool,
@@ -29,6 +27,8 @@ impl Runtime {
             WindowRequest::Fullscreen(is_on) => {
                 window.set_fullscreen(is_on.then_some(Fullscreen::Borderless(None)));
             }
+            // A canvas follows its element.
+            WindowRequest::Size(_) if cfg!(target_family = "wasm") => {}
             WindowRequest::Size(size) => {
                 // Wayland answers at once, and sends no event.
                 if let Some(size) = window.request_inner_size(LogicalSize::new(size.x, size.y)) {
@@ -74,17 +74,17 @@ impl Runtime {
     }
 }
 
+pub(super) fn create(
+    attributes: WindowAttributes,
+    event_loop: &ActiveEventLoop,
+) -> Result<Arc<Window>, Error> {
+    let window = event_loop.create_window(attributes);
+    window.map(Arc::new).map_err(|error| Error::Window(error.to_string()))
+}
+
 impl GameWindow {
-    pub fn open(attributes: WindowAttributes, event_loop: &ActiveEventLoop) -> Result<Self, Error> {
-        let window = event_loop.create_window(attributes);
-        let window = Arc::new(window.map_err(|error| Error::Window(error.to_string()))?);
-        Ok(Self {
-            surface: Surface::open(window.clone(), event_loop)?,
-            redraw_requested: None,
-            is_occluded: false,
-            is_fullscreen: false,
-            window,
-        })
+    pub fn new(window: Arc<Window>, surface: Surface) -> Self {
+        Self { surface, is_occluded: false, is_fullscreen: false, window }
     }
 
     pub fn start(&mut self, game: Game) -> Result<Runtime, Error> {
@@ -117,6 +117,7 @@ impl GameWindow {
         self.is_occluded = is_occluded;
     }
 
+    #[cfg(not(target_family = "wasm"))]
     pub fn has_focus(&self) -> bool {
         self.window.has_focus()
     }
@@ -129,16 +130,8 @@ impl GameWindow {
             || self.window.is_minimized() == Some(true)
     }
 
-    /// Returns how long an earlier request has gone unanswered.
-    pub fn request_redraw(&mut self) -> Option<Duration> {
+    pub fn request_redraw(&self) {
         self.window.request_redraw();
-        let unanswered = self.redraw_requested.map(|since| since.elapsed());
-        self.redraw_requested.get_or_insert_with(Instant::now);
-        unanswered
-    }
-
-    pub fn note_redraw(&mut self) {
-        self.redraw_requested = None;
     }
 
     /// Returns whether it drew.

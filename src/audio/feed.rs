@@ -2,14 +2,15 @@
 
 use std::f32::consts::FRAC_1_SQRT_2;
 use std::fmt;
-use std::ops::{ControlFlow, Range};
-use std::sync::mpsc::{Receiver, SyncSender, TryRecvError, sync_channel};
-use std::sync::{Arc, Once};
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, TryRecvError, sync_channel};
 
-use greenroom_loader::{AssetPath, BoxError, Bytes, Pcm};
+use greenroom_loader::{AssetPath, Bytes, Pcm};
 use kira::Frame;
 
-use super::{Play, looping};
+use super::Play;
+use super::looping::Track;
 
 const CHUNK_FRAMES: usize = 1024;
 /// About two thirds of a second is decoded ahead.
@@ -23,11 +24,19 @@ pub(super) enum Feed {
         repeated: Option<Range<usize>>,
     },
     Stream {
-        chunks: Receiver<Chunk>,
+        chunks: Chunks,
         chunk: Box<Chunk>,
         next: usize,
+    },
+}
+
+pub(super) enum Chunks {
+    FromThread {
+        receiver: Receiver<Chunk>,
         may_block: bool,
     },
+    /// A browser has no other thread, so there each is decoded as it is needed.
+    OnDemand(Box<dyn Iterator<Item = Chunk> + Send>),
 }
 
 /// Of fixed size, so that the audio thread never allocates or frees.
@@ -50,26 +59,25 @@ impl Feed {
     /// Decodes `file` on a thread of its own, which ends with the feed. `may_block` makes the feed
     /// wait for that thread, for an offline mix that must be the same every time.
     pub fn stream(path: AssetPath, file: Bytes, play: Play, may_block: bool) -> Self {
-        let (sender, chunks) = sync_channel(CHUNKS_AHEAD);
-        let decode = move || {
-            // A track that loops would otherwise say the same each time round.
-            let warned = Once::new();
-            let warn = |error| {
-                warned.call_once(|| log::warn!("{path}: part of the music is lost: {error}"))
-            };
-            if let Err(error) = send_chunks(&file, play, &sender, warn) {
-                log::warn!("{path}: the music can't play, because {error}");
-            }
-        };
-        if let Err(error) = std::thread::Builder::new().name("greenroom-music".into()).spawn(decode)
+        if cfg!(target_family = "wasm") {
+            return Self::of(Chunks::OnDemand(Box::new(decode(path, file, play))));
+        }
+        let (sender, receiver) = sync_channel(CHUNKS_AHEAD);
+        let send_all = move || _ = decode(path, file, play).try_for_each(|it| sender.send(it).ok());
+        if let Err(error) =
+            std::thread::Builder::new().name("greenroom-music".into()).spawn(send_all)
         {
             log::warn!("the music can't start: {error}");
         }
-        Self::of_chunks(chunks, may_block)
+        Self::of_chunks(receiver, may_block)
     }
 
-    pub fn of_chunks(chunks: Receiver<Chunk>, may_block: bool) -> Self {
-        Self::Stream { chunks, chunk: Box::new(Chunk::new(48_000)), next: 0, may_block }
+    pub fn of_chunks(receiver: Receiver<Chunk>, may_block: bool) -> Self {
+        Self::of(Chunks::FromThread { receiver, may_block })
+    }
+
+    fn of(chunks: Chunks) -> Self {
+        Self::Stream { chunks, chunk: Box::new(Chunk::new(48_000)), next: 0 }
     }
 
     pub fn sample_rate(&self) -> u32 {
@@ -90,13 +98,16 @@ impl Feed {
                 *next += samples.len();
                 Some(to_stereo(samples))
             }
-            Self::Stream { chunks, chunk, next, may_block } => {
+            Self::Stream { chunks, chunk, next } => {
                 while *next == chunk.length {
-                    **chunk = match chunks.try_recv() {
-                        Ok(chunk) => chunk,
-                        Err(TryRecvError::Empty) if *may_block => chunks.recv().ok()?,
-                        Err(TryRecvError::Empty) => return Some(Frame::ZERO),
-                        Err(TryRecvError::Disconnected) => return None,
+                    **chunk = match chunks {
+                        Chunks::OnDemand(chunks) => chunks.next()?,
+                        Chunks::FromThread { receiver, may_block } => match receiver.try_recv() {
+                            Ok(chunk) => chunk,
+                            Err(TryRecvError::Empty) if *may_block => receiver.recv().ok()?,
+                            Err(TryRecvError::Empty) => return Some(Frame::ZERO),
+                            Err(TryRecvError::Disconnected) => return None,
+                        },
                     };
                     *next = 0;
                 }
@@ -119,28 +130,25 @@ impl Chunk {
     }
 }
 
-/// It plays on past damage, which it gives to `warn`.
-fn send_chunks(
-    file: &Bytes,
-    play: Play,
-    sender: &SyncSender<Chunk>,
-    warn: impl Fn(BoxError),
-) -> Result<(), BoxError> {
-    let mut chunk = Chunk::new(48_000);
-    looping::decode(file, play, &warn, &mut |samples, stream| {
-        chunk.sample_rate = stream.sample_rate();
-        for frame in samples.chunks(stream.channels()) {
-            chunk.frames[chunk.length] = to_stereo(frame);
-            chunk.length += 1;
-            if chunk.length == CHUNK_FRAMES {
-                let full = std::mem::replace(&mut chunk, Chunk::new(stream.sample_rate()));
-                let Ok(()) = sender.send(full) else { return ControlFlow::Break(()) };
-            }
+/// All but the last are full.
+fn decode(path: AssetPath, file: Bytes, play: Play) -> impl Iterator<Item = Chunk> + Send {
+    let track = Track::open(path.clone(), file, play);
+    let warn = move |error| log::warn!("{path}: the music can't play, because {error}");
+    let (mut track, mut samples, mut has_more) = (track.map_err(&warn).ok(), Vec::new(), true);
+    std::iter::from_fn(move || {
+        let track = track.as_mut()?;
+        let (mut chunk, channels) =
+            (Chunk::new(track.stream().sample_rate()), track.stream().channels());
+        while has_more && samples.len() < CHUNK_FRAMES * channels {
+            has_more = track.read_into(&mut samples).map_err(&warn).unwrap_or(false);
         }
-        ControlFlow::Continue(())
-    })?;
-    let _ = sender.send(chunk);
-    Ok(())
+        for (frame, samples) in chunk.frames.iter_mut().zip(samples.chunks(channels)) {
+            *frame = to_stereo(samples);
+            chunk.length += 1;
+        }
+        samples.drain(..chunk.length * channels);
+        (chunk.length > 0).then_some(chunk)
+    })
 }
 
 /// Folds the usual layouts down to two channels. The low-frequency channel is left out.

@@ -1,8 +1,8 @@
 //! Decodes a track once, or round and round between its loop points.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 
-use greenroom_loader::{BoxError, Bytes, SoundStream};
+use greenroom_loader::{AssetPath, BoxError, Bytes, SoundStream};
 
 use super::Play;
 
@@ -12,89 +12,135 @@ const KEPT_SECONDS: u64 = 10;
 /// The kept part is played in pieces of this many frames, with some of that decoding after each.
 const PIECE: usize = 1024;
 
-/// Takes interleaved samples, and says whether anybody still listens.
-pub(super) type Sink<'a> = dyn FnMut(&[i16], &SoundStream) -> ControlFlow<()> + 'a;
+/// It plays on past damage, with one warning.
+pub(super) struct Track {
+    file: Bytes,
+    reader: Reader,
+    is_looping: bool,
+    is_first_round: bool,
+    /// The frames whose samples are in `kept`, once the first round has got there.
+    kept_frames: Range<u64>,
+    kept: Vec<i16>,
+    /// How many of those this round has played.
+    replayed: usize,
+    /// The frame at which the reader takes over from `kept`, and the one at which a round ends.
+    resume: u64,
+    end: u64,
+}
 
-/// A stream that can stop at any frame. It goes on past damage, which it gives to `warn`.
-struct Reader<'a> {
+/// A stream that can stop at any frame.
+struct Reader {
     stream: SoundStream,
     /// Decoded, from `position` on.
     ahead: Vec<i16>,
     position: u64,
-    warn: &'a dyn Fn(BoxError),
+    /// Taken for the warning. A track that loops would otherwise say the same each time round.
+    path: Option<AssetPath>,
 }
 
-impl<'a> Reader<'a> {
-    fn open(file: &Bytes, warn: &'a dyn Fn(BoxError)) -> Result<Self, BoxError> {
-        Ok(Self { stream: SoundStream::open(file.clone())?, ahead: Vec::new(), position: 0, warn })
+impl Track {
+    pub fn open(path: AssetPath, file: Bytes, play: Play) -> Result<Self, BoxError> {
+        let reader = Reader::open(Some(path), &file)?;
+        let rate = reader.stream.sample_rate();
+        let points =
+            play.loop_frames(rate).or(reader.stream.loop_points()).filter(|_| play.looping);
+        let Range { start, end } = points.unwrap_or(0..u64::MAX);
+        let kept_end = if start == 0 {
+            0
+        } else {
+            end.min(start.saturating_add(KEPT_SECONDS * u64::from(rate)))
+        };
+        Ok(Self {
+            file,
+            reader,
+            is_looping: play.looping,
+            is_first_round: true,
+            kept_frames: start..kept_end,
+            kept: Vec::new(),
+            replayed: 0,
+            resume: 0,
+            end: end.max(start),
+        })
     }
 
-    /// Up to that frame, or the end of the file.
-    fn read_to(&mut self, frame: u64, sink: &mut Sink) -> ControlFlow<()> {
-        let channels = self.stream.channels();
-        while self.position < frame {
-            if self.ahead.is_empty()
-                && self.stream.read_into(&mut self.ahead).map_err(self.warn) == Ok(false)
-            {
-                break;
-            }
-            let frames = (frame - self.position).min((self.ahead.len() / channels) as u64);
-            let samples = frames as usize * channels;
-            sink(&self.ahead[..samples], &self.stream)?;
-            self.ahead.drain(..samples);
-            self.position += frames;
+    pub fn stream(&self) -> &SoundStream {
+        &self.reader.stream
+    }
+
+    /// Appends the next few interleaved samples, if any. It returns false at the end.
+    pub fn read_into(&mut self, samples: &mut Vec<i16>) -> Result<bool, BoxError> {
+        let channels = self.stream().channels();
+        if !self.is_first_round && self.replayed < self.kept.len() {
+            let piece = self.replayed..self.kept.len().min(self.replayed + PIECE * channels);
+            self.replayed = piece.end;
+            samples.extend(&self.kept[piece]);
+            self.reader.skip_to(self.resume * self.replayed as u64 / self.kept.len() as u64);
+            return Ok(true);
         }
-        ControlFlow::Continue(())
+        let (first_frame, first_sample) = (self.reader.position, samples.len());
+        if !self.reader.read_into(samples, self.end) {
+            return self.begin_round();
+        }
+        if self.is_first_round {
+            let [start, end] = [self.kept_frames.start, self.kept_frames.end].map(|frame| {
+                let frames = frame.clamp(first_frame, self.reader.position) - first_frame;
+                first_sample + frames as usize * channels
+            });
+            self.kept.extend(samples.get(start..end).unwrap_or_default());
+        }
+        Ok(true)
+    }
+
+    fn begin_round(&mut self) -> Result<bool, BoxError> {
+        if !self.is_looping || self.reader.position == 0 {
+            return Ok(false);
+        }
+        if std::mem::take(&mut self.is_first_round) {
+            // A start that lies past the end of the file counts as none.
+            let has_start = self.reader.position > self.kept_frames.start;
+            self.resume = if has_start { self.kept_frames.end } else { 0 };
+            self.end = self.reader.position;
+        }
+        if self.resume < self.end {
+            self.reader = Reader::open(self.reader.path.take(), &self.file)?;
+        }
+        self.replayed = 0;
+        Ok(true)
+    }
+}
+
+impl Reader {
+    fn open(path: Option<AssetPath>, file: &Bytes) -> Result<Self, BoxError> {
+        Ok(Self { stream: SoundStream::open(file.clone())?, ahead: Vec::new(), position: 0, path })
+    }
+
+    /// Appends up to one packet. It returns false at the frame `end`, or the end of the file.
+    fn read_into(&mut self, samples: &mut Vec<i16>, end: u64) -> bool {
+        if self.position >= end {
+            return false;
+        }
+        if self.ahead.is_empty() {
+            match self.stream.read_into(&mut self.ahead) {
+                Ok(true) => {}
+                Ok(false) => return false,
+                Err(error) => {
+                    if let Some(path) = self.path.take() {
+                        log::warn!("{path}: part of the music is lost: {error}");
+                    }
+                }
+            }
+        }
+        let channels = self.stream.channels();
+        let frames = (end - self.position).min((self.ahead.len() / channels) as u64);
+        samples.extend(self.ahead.drain(..frames as usize * channels));
+        self.position += frames;
+        true
     }
 
     fn skip_to(&mut self, frame: u64) {
-        let _ = self.read_to(frame, &mut |_, _| ControlFlow::Continue(()));
-    }
-}
-
-/// Returns at the end, or when `sink` says so.
-pub(super) fn decode(
-    file: &Bytes,
-    play: Play,
-    warn: &dyn Fn(BoxError),
-    sink: &mut Sink,
-) -> Result<(), BoxError> {
-    let mut reader = Reader::open(file, warn)?;
-    let rate = reader.stream.sample_rate();
-    let points = play.loop_frames(rate).or(reader.stream.loop_points()).filter(|_| play.looping);
-    let Range { start, end } = points.unwrap_or(0..u64::MAX);
-    let kept_end =
-        if start == 0 { 0 } else { end.min(start.saturating_add(KEPT_SECONDS * u64::from(rate))) };
-
-    let mut kept = Vec::new();
-    let mut first_time = || {
-        reader.read_to(start, sink)?;
-        reader.read_to(kept_end, &mut |samples, stream| {
-            kept.extend(samples);
-            sink(samples, stream)
-        })?;
-        reader.read_to(end, sink)
-    };
-    if first_time().is_break() || !play.looping || reader.position == 0 {
-        return Ok(());
-    }
-    // A start that lies past the end of the file counts as none.
-    let resume = if reader.position > start { kept_end } else { 0 };
-    let (end, channels) = (reader.position, reader.stream.channels());
-    loop {
-        if resume < end {
-            reader = Reader::open(file, warn)?;
-        }
-        let pieces = kept.chunks(PIECE * channels);
-        let count = pieces.len() as u64;
-        for (number, piece) in (1..).zip(pieces) {
-            if sink(piece, &reader.stream).is_break() {
-                return Ok(());
-            }
-            reader.skip_to(resume * number / count);
-        }
-        if reader.read_to(end, sink).is_break() {
-            return Ok(());
+        let mut skipped = Vec::new();
+        while self.read_into(&mut skipped, frame) {
+            skipped.clear();
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Sound effects that belong to an owner, and music that belongs to the game.
 
+#[cfg(not(target_family = "wasm"))]
 mod connection;
+#[cfg_attr(target_family = "wasm", path = "web_audio.rs")]
 mod device;
 mod feed;
 mod looping;

@@ -17,7 +17,8 @@ const MOST_VOICES: usize = 512;
 #[non_exhaustive]
 pub enum AudioOutput {
     /// The system's default device. While there is none, sounds play on unheard, after one warning,
-    /// and one is looked for every second.
+    /// and one is looked for every second. In a browser they are unheard until the player's first click, key or
+    /// touch.
     #[default]
     Device,
     /// Memory. Each frame mixes as much as it is long, for
@@ -81,6 +82,10 @@ impl Output {
     }
 
     pub fn advance(&mut self, elapsed: Duration) {
+        #[cfg(target_family = "wasm")]
+        if let Self::Device(manager) = self {
+            manager.backend_mut().advance(elapsed);
+        }
         let Self::Offline(manager) = self else { return };
         let Offline { renderer: Some(renderer), time, mixed } = manager.backend_mut() else {
             return;

@@ -11,6 +11,8 @@ mod marks;
 mod open;
 mod picture;
 mod pipelines;
+#[cfg(not(target_family = "wasm"))]
+mod readback;
 mod renderer;
 mod solid;
 mod text;

@@ -1,6 +1,5 @@
 //! Finds an adapter that works.
 
-use futures::executor::block_on;
 use wgpu::{DeviceType, PowerPreference};
 
 use super::device::Device;
@@ -8,9 +7,9 @@ use super::{Gpu, GpuError};
 
 impl Gpu {
     /// Opens the adapters that can draw to `surface`, the best first, until one passes `test`.
-    pub(crate) fn open_first(
+    pub(crate) async fn open_first(
         instance: &wgpu::Instance,
-        surface: Option<&wgpu::Surface>,
+        surface: Option<&wgpu::Surface<'_>>,
         test: impl Fn(&Self) -> Result<(), GpuError>,
     ) -> Result<(Self, wgpu::Adapter), GpuError> {
         let power_preference =
@@ -20,24 +19,16 @@ impl Gpu {
             compatible_surface: surface,
             ..Default::default()
         };
-        let best = block_on(instance.request_adapter(&options))
+        let best = instance
+            .request_adapter(&options)
+            .await
             .map_err(|error| GpuError::NoAdapter(error.to_string()))?;
         let best_info = best.get_info();
-        // Listing them takes time, and the best nearly always works.
-        let others = std::iter::once_with(|| {
-            let mut all = block_on(instance.enumerate_adapters(wgpu::Backends::all()));
-            all.retain(|adapter| {
-                adapter.get_info() != best_info
-                    && surface.is_none_or(|surface| adapter.is_surface_supported(surface))
-            });
-            all.sort_by_key(|adapter| rank(adapter.get_info().device_type, power_preference));
-            all
-        });
-
-        let mut failures = Vec::new();
-        for adapter in std::iter::once(best).chain(others.flatten()) {
+        // The next to try is the last.
+        let (mut adapters, mut failures) = (vec![best], Vec::new());
+        while let Some(adapter) = adapters.pop() {
             let tested = |gpu| test(&gpu).map(|()| gpu).map_err(|error| error.to_string());
-            match Self::open_adapter(&adapter).and_then(tested) {
+            match Self::open_adapter(&adapter).await.and_then(tested) {
                 Ok(gpu) => {
                     failures.iter().for_each(|failure| log::warn!("passed over {failure}"));
                     return Ok((gpu, adapter));
@@ -47,18 +38,28 @@ impl Gpu {
                     failures.push(format!("{} on {:?}: {cause}", info.name, info.backend));
                 }
             }
+            // Listing the others takes time, and the best nearly always works.
+            if failures.len() == 1 {
+                adapters = instance.enumerate_adapters(wgpu::Backends::all()).await;
+                adapters.retain(|adapter| {
+                    adapter.get_info() != best_info
+                        && surface.is_none_or(|surface| adapter.is_surface_supported(surface))
+                });
+                adapters.sort_by_key(|it| rank(it.get_info().device_type, power_preference));
+                adapters.reverse();
+            }
         }
         Err(GpuError::NoDevice(failures.join("; ")))
     }
 
-    fn open_adapter(adapter: &wgpu::Adapter) -> Result<Self, String> {
+    async fn open_adapter(adapter: &wgpu::Adapter) -> Result<Self, String> {
         let wanted = wgpu::DeviceDescriptor {
             required_features: adapter.features() & wgpu::Features::TEXTURE_COMPRESSION_BC,
             required_limits: adapter.limits(),
             ..Default::default()
         };
         let (device, queue) =
-            block_on(adapter.request_device(&wanted)).map_err(|error| error.to_string())?;
+            adapter.request_device(&wanted).await.map_err(|error| error.to_string())?;
         Ok(Self::on(Device::owned(device, queue)))
     }
 }

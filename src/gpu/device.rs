@@ -3,11 +3,12 @@
 //! wgpu panics on an error that no scope catches, and hands out an invalid resource that causes more
 //! of them. So everything is made through [`Device::try_create`], and never used where that failed.
 //! `wgpu::Device::poll` panics when the driver has reset. A submission does the same work, and doesn't.
+//!
+//! A browser's WebGPU tells of errors only later, so there only asset code can wait for them.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, OnceLock, mpsc};
+use std::sync::{Arc, OnceLock};
 use std::thread;
-use std::time::Duration;
 
 use futures::FutureExt;
 use wgpu::ErrorFilter;
@@ -15,14 +16,13 @@ use wgpu::ErrorFilter;
 use super::GpuError;
 use super::release::ReleaseQueue;
 
-const POLL_INTERVAL: Duration = Duration::from_micros(250);
-
 #[derive(Clone)]
 pub(super) struct Device {
     pub raw: wgpu::Device,
     pub queue: wgpu::Queue,
     pub is_software: bool,
     pub is_opengl: bool,
+    is_webgpu: bool,
     pub releases: ReleaseQueue,
     /// Why it was lost, once that is known.
     lost: Arc<OnceLock<String>>,
@@ -34,8 +34,9 @@ impl Device {
         let info = raw.adapter_info();
         let is_software = info.device_type == wgpu::DeviceType::Cpu;
         let is_opengl = info.backend == wgpu::Backend::Gl;
-        let releases = ReleaseQueue::new(is_opengl);
-        Self { raw, queue, is_software, is_opengl, releases, lost: Arc::default() }
+        let is_webgpu = info.backend == wgpu::Backend::BrowserWebGpu;
+        let releases = ReleaseQueue::new(is_opengl && !cfg!(target_family = "wasm"));
+        Self { raw, queue, is_software, is_opengl, is_webgpu, releases, lost: Arc::default() }
     }
 
     /// Sets the callbacks, to learn why it is lost and to guard the game's own calls too.
@@ -61,7 +62,8 @@ impl Device {
 
     /// Fails where the device is lost.
     pub fn check(&self) -> Result<(), GpuError> {
-        if self.lost.get().is_none() && !self.reports_errors() {
+        // In a browser, wgpu's own checks don't notice a loss.
+        if self.lost.get().is_none() && !cfg!(target_family = "wasm") && !self.reports_errors() {
             self.give_up("its driver has reset or failed, or it was destroyed");
         }
         self.check_known_loss()
@@ -84,12 +86,24 @@ impl Device {
 
     /// Like `try_create`, but it may miss a loss that the main thread hasn't found yet. Looking for
     /// one holds a lock that the main thread needs, and that thread looks before it uses the result.
+    #[cfg(not(target_family = "wasm"))]
     pub fn try_create_on_worker<T>(
         &self,
         make: impl FnOnce(&wgpu::Device) -> T,
     ) -> Result<T, GpuError> {
         let (made, result) = self.in_error_scopes(make);
         self.check_known_loss().and(result).map(|()| made)
+    }
+
+    /// Like `try_create`, and it also gets WebGPU's errors.
+    #[cfg(target_family = "wasm")]
+    pub async fn create<T>(&self, make: impl FnOnce(&wgpu::Device) -> T) -> Result<T, GpuError> {
+        let (made, errors) = {
+            let scopes = self.push_scopes();
+            (make(&self.raw), scopes.map(wgpu::ErrorScopeGuard::pop))
+        };
+        let result = first_error(futures::future::join_all(errors).await);
+        self.check().and(result).map(|()| made)
     }
 
     /// Where this fails, what `make` returns may hold invalid resources.
@@ -105,16 +119,20 @@ impl Device {
         &self,
         make: impl FnOnce(&wgpu::Device) -> T,
     ) -> (T, Result<(), GpuError>) {
-        let validation = self.raw.push_error_scope(ErrorFilter::Validation);
-        let internal = self.raw.push_error_scope(ErrorFilter::Internal);
-        let memory = self.raw.push_error_scope(ErrorFilter::OutOfMemory);
-        let made = make(&self.raw);
-        // A validation error may only follow from one of the other kinds, so it counts last.
-        let error = match [memory, internal, validation].map(pop).into_iter().flatten().next() {
-            Some(wgpu::Error::OutOfMemory { .. }) => Some(GpuError::OutOfMemory),
-            other => other.as_ref().map(GpuError::refused),
-        };
-        (made, error.map_or(Ok(()), Err))
+        // A scope would only hide its errors from the device's handler.
+        if self.is_webgpu {
+            return (make(&self.raw), Ok(()));
+        }
+        let scopes = self.push_scopes();
+        (make(&self.raw), first_error(scopes.map(|scope| scope.pop().now_or_never().flatten())))
+    }
+
+    /// The innermost first. A validation error may only follow from one of the other kinds, so it counts last.
+    fn push_scopes(&self) -> [wgpu::ErrorScopeGuard; 3] {
+        let [validation, internal, memory] =
+            [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory]
+                .map(|filter| self.raw.push_error_scope(filter));
+        [memory, internal, validation]
     }
 
     /// Runs the callbacks of the work that has finished.
@@ -128,7 +146,12 @@ impl Device {
         }
     }
 
+    #[cfg(not(target_family = "wasm"))]
     pub fn wait_until_idle(&self) {
+        use std::sync::mpsc;
+        use std::time::Duration;
+
+        const POLL_INTERVAL: Duration = Duration::from_micros(250);
         let (sender, done) = mpsc::channel();
         self.queue.on_submitted_work_done(move || _ = sender.send(()));
         loop {
@@ -155,7 +178,9 @@ impl Device {
     }
 }
 
-/// Native backends answer at once.
-fn pop(scope: wgpu::ErrorScopeGuard) -> Option<wgpu::Error> {
-    scope.pop().now_or_never().flatten()
+fn first_error(errors: impl IntoIterator<Item = Option<wgpu::Error>>) -> Result<(), GpuError> {
+    errors.into_iter().flatten().next().map_or(Ok(()), |error| match error {
+        wgpu::Error::OutOfMemory { .. } => Err(GpuError::OutOfMemory),
+        other => Err(GpuError::refused(&other)),
+    })
 }

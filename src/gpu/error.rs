@@ -1,12 +1,15 @@
+const NO_ADAPTER_HINT: &str = if cfg!(target_family = "wasm") {
+    "try another browser, or turn on this one's hardware acceleration"
+} else {
+    "for a software one on Debian or Ubuntu, install mesa-vulkan-drivers and libvulkan1"
+};
+
 /// Why there is no device to draw with, or why it can't make something.
 #[derive(Debug, Clone, thiserror::Error)]
 #[non_exhaustive]
 pub enum GpuError {
     /// The system has no adapter that wgpu can use.
-    #[error(
-        "no graphics adapter was found ({0}); for a software one on Debian or Ubuntu, \
-         install mesa-vulkan-drivers and libvulkan1"
-    )]
+    #[error("no graphics adapter was found ({0}); {NO_ADAPTER_HINT}")]
     NoAdapter(String),
     /// Every adapter refused to open, or to compile the built-in shaders. It says why for each.
     #[error("the graphics device could not be opened: {0}")]

@@ -49,7 +49,7 @@ impl Gpu {
     ///
     /// The device's callbacks stay the host's, and a loss also comes back from
     /// [`Runtime::update`](crate::Runtime::update). After `Device::destroy`, wgpu calls the lost
-    /// callback only when the host polls.
+    /// callback only when the host polls. In a browser, the host has to watch for a loss itself.
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
         Self::on(Device::borrowed(device, queue))
     }
@@ -115,6 +115,9 @@ impl Gpu {
         cx: &LoadContext,
         make: impl FnOnce(&wgpu::Device) -> T + Send + 'static,
     ) -> Result<T, GpuError> {
+        #[cfg(target_family = "wasm")]
+        return cx.compute(|_| self.0.device.create(make)).await.await;
+        #[cfg(not(target_family = "wasm"))]
         if self.0.device.is_opengl {
             let device = self.0.device.clone();
             cx.on_main(move |_| device.try_create(make)).await
@@ -133,6 +136,7 @@ impl Gpu {
     }
 
     /// Blocks until the device has finished all that was submitted, or is lost.
+    #[cfg(not(target_family = "wasm"))]
     pub fn wait_until_idle(&self) {
         self.0.device.wait_until_idle();
     }
@@ -148,6 +152,12 @@ impl Gpu {
 
     pub(crate) fn check(&self) -> Result<(), GpuError> {
         self.0.device.check()
+    }
+
+    /// For a loss that wgpu doesn't notice.
+    #[cfg(all(feature = "window", target_family = "wasm"))]
+    pub(crate) fn note_loss(&self, cause: &str) {
+        self.0.device.give_up(cause);
     }
 
     pub(crate) fn is_software(&self) -> bool {

@@ -1,9 +1,10 @@
 //! On OpenGL, making or freeing a resource takes the one lock that drawing needs too. A worker could
 //! lose its core while it holds that, so there the main thread does both.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender};
+use web_time::Instant;
 
 type Handles = Box<dyn Send + Sync>;
 

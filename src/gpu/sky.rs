@@ -31,7 +31,7 @@ impl Load for Sky {
         let options = ImageOptions::new().as_baked(takes_blocks(cx.service()?));
         let mut image = Image::load(cx, &options).await?;
         if image.is_cube() {
-            image = cx.compute_built_in(|_| unwrap_cube(&image)).await?;
+            image = cx.transform_image(image, |cube, _| unwrap_cube(&cube)).await?;
         }
         Texture::upload_at_quality(cx, image).await.map(Self)
     }

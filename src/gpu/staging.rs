@@ -16,13 +16,14 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, fence};
 use std::sync::{Arc, Weak};
 use std::task::Context;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender};
 use futures::FutureExt;
 use futures::channel::oneshot;
 use greenroom_loader::{BoxError, Priority};
 use parking_lot::Mutex;
+use web_time::Instant;
 
 use super::device::Device;
 use super::release::ReleaseOnMain;

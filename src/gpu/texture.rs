@@ -167,11 +167,11 @@ impl Texture {
         }
         let [width, height] = image.baked_size().unwrap_or([image.width(), image.height()]);
         for _ in 0..halvings {
-            image = cx.compute_built_in(|_| image.halved()).await;
+            image = cx.transform_image(image, |image, _| Ok(image.halved())).await?;
         }
         let is_too_large = image.width().max(image.height()) > most;
         while image.width().max(image.height()) > most {
-            image = cx.compute_built_in(|_| image.halved()).await;
+            image = cx.transform_image(image, |image, _| Ok(image.halved())).await?;
         }
         if is_too_large {
             log::warn!(
@@ -185,7 +185,7 @@ impl Texture {
         let has_whole_blocks =
             image.width().is_multiple_of(side) && image.height().is_multiple_of(side);
         if side > 1 && !(takes_blocks(gpu) && has_whole_blocks) {
-            image = cx.compute_built_in(|_| image.expanded()).await;
+            image = cx.transform_image(image, |image, _| Ok(image.expanded())).await?;
         }
         let mut descriptor = TextureData::describe_image(&image);
         // OpenGL can't bind one layer of an array as a flat texture.

@@ -1,4 +1,5 @@
-//! Cuts pictures and buffers into slices, and sends them through the staging pool.
+//! Cuts pictures and buffers into slices, and sends them through the staging pool. A browser has no thread
+//! to fill those buffers, so there the frame thread writes each slice to the queue.
 
 use std::ops::Range;
 use std::time::Duration;
@@ -10,6 +11,8 @@ use super::{Gpu, GpuError};
 
 /// Offsets of texture copies are multiples of this, which spares Direct3D a second copy.
 const PLACEMENT: usize = 512;
+/// In a browser, so much is written in one job.
+const BROWSER_SLICE: usize = 512 << 10;
 /// What a byte costs on its way to the device, for the progress bar.
 const NANOS_PER_BYTE: f64 = 0.7;
 
@@ -131,16 +134,12 @@ impl Gpu {
         let total: usize = levels.iter().map(|level| level.pixels.len()).sum();
         let (mut next, mut sent, mut last) = ((0, 0), 0, None);
         loop {
-            let ranges = next_ranges(
-                &levels,
-                image.format(),
-                &mut next,
-                self.0.staging.slice_size() as usize,
-            );
+            let ranges = next_ranges(&levels, image.format(), &mut next, self.slice_size());
             let Some(size) = ranges.last().map(RowRange::end) else { break };
             sent += ranges.iter().map(|range| range.rows.len() * range.row_bytes()).sum::<usize>();
-            if self.0.device.is_opengl && image.format().block_side() > 1 {
-                self.write_ranges(cx, &levels, ranges, sent as f32 / total as f32, texture).await?;
+            let has_blocks = image.format().block_side() > 1;
+            if cfg!(target_family = "wasm") || self.0.device.is_opengl && has_blocks {
+                self.write_ranges(cx, image, ranges, sent as f32 / total as f32, texture).await?;
                 continue;
             }
             let (to_copy, texture) = (ranges.clone(), texture.clone());
@@ -167,8 +166,15 @@ impl Gpu {
         let (mut sent, mut last) = (0, None);
         while sent < bytes.len() {
             let start = sent;
-            sent = bytes.len().min(start + self.0.staging.slice_size() as usize);
+            sent = bytes.len().min(start + self.slice_size());
             let (size, buffer) = (sent - start, buffer.clone());
+            if cfg!(target_family = "wasm") {
+                let slice = bytes[start..sent].to_vec();
+                let write =
+                    move |queue: &wgpu::Queue| queue.write_buffer(&buffer, start as u64, &slice);
+                self.write_on_main(cx, sent as f32 / bytes.len() as f32, write).await?;
+                continue;
+            }
             let fill = |staging: &mut wgpu::BufferViewMut| {
                 staging.slice(..size).copy_from_slice(&bytes[start..sent]);
             };
@@ -186,24 +192,49 @@ impl Gpu {
     async fn write_ranges(
         &self,
         cx: &LoadContext,
-        levels: &[ImageLevel<'_>],
+        image: &Image,
         ranges: Vec<RowRange>,
         fraction: f32,
         texture: &wgpu::Texture,
     ) -> Result<(), GpuError> {
-        let with_bytes = |range: RowRange| (range.bytes(&levels[range.part]).to_vec(), range);
-        let parts: Vec<_> = cx.compute(|_| ranges.into_iter().map(with_bytes).collect()).await;
-        let (device, texture) = (self.0.device.clone(), texture.clone());
+        let (image, texture) = (image.clone(), texture.clone());
+        let write = move |queue: &wgpu::Queue| {
+            let levels = image.levels().skip(ranges[0].part);
+            for (range, level) in ranges.iter().zip(levels) {
+                range.write(queue, range.bytes(&level), &texture);
+            }
+        };
+        self.write_on_main(cx, fraction, write).await
+    }
+
+    async fn write_on_main(
+        &self,
+        cx: &LoadContext,
+        fraction: f32,
+        write: impl Fn(&wgpu::Queue) + Send + 'static,
+    ) -> Result<(), GpuError> {
+        let device = self.0.device.clone();
         let written = cx.on_main(move |job| {
             let _ = job.report(fraction);
             let result = device.try_create(|_| {
-                parts.iter().for_each(|(bytes, range)| range.write(&device.queue, bytes, &texture));
-                device.queue.submit([]);
+                write(&device.queue);
+                // OpenGL copies only now, and that has to count against the budget.
+                if device.is_opengl {
+                    device.queue.submit([]);
+                }
             });
-            // The worker frees them.
-            (result, parts)
+            // The worker frees what it holds.
+            (result, write)
         });
         written.await.0
+    }
+
+    fn slice_size(&self) -> usize {
+        if cfg!(target_family = "wasm") {
+            BROWSER_SLICE
+        } else {
+            self.0.staging.slice_size() as usize
+        }
     }
 
     /// Fills one staging buffer and queues its copy. The result completes when that is recorded;

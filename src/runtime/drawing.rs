@@ -1,12 +1,9 @@
 //! What a frame shows, on the host's target or offscreen.
 
-use greenroom_loader::Image;
-
 use super::Runtime;
 use super::store::SceneStore;
 use super::transition::ActiveTransition;
 use crate::draw::{Canvas, Picture};
-use crate::gpu::GpuError;
 use crate::stack::Band;
 
 impl Runtime {
@@ -32,7 +29,8 @@ impl Runtime {
 
     /// Draws a frame offscreen, at the size of the last [`Resized`](crate::Event::Resized) event,
     /// and reads it back. It blocks until the device has caught up.
-    pub fn screenshot(&mut self) -> Result<Image, GpuError> {
+    #[cfg(not(target_family = "wasm"))]
+    pub fn screenshot(&mut self) -> Result<greenroom_loader::Image, crate::gpu::GpuError> {
         let picture = self.system.capture(self.load.backdrop(), |frame, canvas| frame.draw(canvas));
         picture?.read(&self.shared.gpu)
     }

@@ -1,6 +1,8 @@
 //! The order of things within a frame and a step.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use super::store::FlagCheck;
 use super::{Error, Runtime};

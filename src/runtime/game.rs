@@ -58,7 +58,8 @@ pub(super) struct Options {
 
 impl Game {
     /// A game whose assets come from a folder's path, or any [`Source`](crate::loader::Source).
-    /// A relative path is looked for in the working directory, and then beside the executable.
+    /// A relative path is looked for in the working directory, and then beside the executable. In a browser
+    /// it is a URL beside the page, of a folder or a `.zip` pack.
     pub fn new(assets: impl Into<AnySource>) -> Self {
         Self {
             loader: Loader::builder(assets),
@@ -191,7 +192,8 @@ impl Game {
     }
 
     /// The main thread's time for uploads in each frame. The defaults are 1 ms during play, and
-    /// 8 ms while a load has frozen the stack.
+    /// 8 ms while a load has frozen the stack. In a browser it is for all of loading's work on that thread,
+    /// and is also the length of each task between frames.
     pub fn upload_budget(mut self, in_play: Duration, behind_screen: Duration) -> Self {
         (self.options.budget_in_play, self.options.budget_behind_screen) = (in_play, behind_screen);
         self
@@ -225,7 +227,7 @@ impl Game {
 
     /// How much sound the device asks for at a time, as near as it allows. A longer buffer is heard
     /// later, and has fewer gaps on a busy machine. It is kept between 10 and 500 ms. The default is the
-    /// system's.
+    /// system's, or in a browser 60 ms.
     #[cfg(feature = "audio")]
     pub fn audio_buffer(mut self, length: Duration) -> Self {
         self.options.audio_buffer =

@@ -1,5 +1,7 @@
 //! The only place where commands are applied.
 
+#[cfg(not(target_family = "wasm"))]
+mod blocking;
 mod changes;
 mod drawing;
 mod error;
@@ -167,6 +169,17 @@ impl Runtime {
     #[cfg(feature = "window")]
     pub(crate) fn host_input(&mut self) -> &mut HostInput {
         &mut self.host_input
+    }
+
+    /// The next load's bar goes on from `share`, where the page's own has got to.
+    #[cfg(all(feature = "window", target_family = "wasm"))]
+    pub(crate) fn start_bar_at(&mut self, share: f32) {
+        self.load.start_bar_at(share);
+    }
+
+    #[cfg(all(feature = "window", target_family = "wasm"))]
+    pub(crate) fn shows_loading_screen(&self) -> bool {
+        !self.shared.view.stack.borrow().is_empty(Band::Loading)
     }
 
     /// The stack, loads and preloads. Changes happen during [`update`](Self::update).

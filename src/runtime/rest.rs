@@ -1,20 +1,15 @@
 //! The time between frames, in which a load goes on uploading.
 
-use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use greenroom_loader::{Asset, Error as AssetError, Handle, Load, Priority};
+use web_time::Instant;
 
 use super::Runtime;
-use super::wait::Wait;
-use crate::time::awake;
 
-const UPLOAD_INTERVAL: Duration = Duration::from_millis(2);
-const POLL_INTERVAL: Duration = Duration::from_micros(200);
 const LONGEST_REST: Duration = Duration::from_millis(40);
 
 impl Runtime {
-    /// How long the host should [rest](Self::rest) after a frame that kept it `busy`. It is zero except
+    /// How long the host should `rest` after a frame that kept it `busy`. It is zero except
     /// while assets load: on a software adapter, whose drawing would otherwise take every core from the
     /// workers, and behind a loading screen that [waits for the display](Self::note_display_wait).
     pub fn rest_after(&self, busy: Duration) -> Duration {
@@ -33,7 +28,9 @@ impl Runtime {
     /// Sleeps for `time`, between frames. Behind a loading screen it goes on uploading meanwhile, so
     /// the frame rate doesn't set the pace of a load. During play it first submits a preload's uploads, also
     /// with no time to sleep, so that the device has copied them before the next frame.
+    #[cfg(not(target_family = "wasm"))]
     pub fn rest(&self, time: Duration) {
+        const UPLOAD_INTERVAL: Duration = Duration::from_millis(2);
         let began = Instant::now();
         self.end_frame(None);
         while let Some(left) = time.checked_sub(began.elapsed()) {
@@ -45,22 +42,6 @@ impl Runtime {
                 self.shared.loader.pump(self.options.budget_behind_screen);
             }
         }
-    }
-
-    /// Blocks until an asset is there, for what a game needs before its first frame. Unlike
-    /// [`Handle::wait`], it gives up after a stall of the [timeout](crate::LoadSettings::timeout).
-    pub fn wait_for<T: Load>(&self, handle: &Handle<T>) -> Result<Asset<T>, AssetError> {
-        let batch = self.shared.loader.batch(Priority::High);
-        batch.include(handle);
-        let mut wait = Wait::new(handle.path().to_string(), Rc::new(batch));
-        let timeout = self.shared.settings.borrow().timeout;
-        while !wait.progress().is_done() {
-            let began = Instant::now();
-            self.shared.loader.pump(self.options.budget_behind_screen);
-            std::thread::sleep(POLL_INTERVAL);
-            wait.watch(awake(began.elapsed()), timeout);
-        }
-        handle.wait()
     }
 
     /// Submits `frame`. While a preload uploads, this also does the next update's pump, since copies that are

@@ -11,6 +11,8 @@
 //! | `forecasts` | What each asset's dependencies cost in earlier runs |
 //! | `segment`, `folder` | The format of a file of entries, and the folder of those |
 
+#![cfg_attr(target_family = "wasm", allow(dead_code, reason = "a browser has no cache"))]
+
 mod cacheable;
 #[cfg(windows)]
 mod copying;
@@ -41,6 +43,8 @@ pub(crate) use inputs::{Input, InputLog, ListingInput};
 #[cfg(not(windows))]
 use mapping::SegmentFile;
 pub(crate) use store::{Found, Store};
+#[cfg(target_family = "wasm")]
+pub(crate) use stored::unpack;
 pub(crate) use stored::{Array, Packer, Stored, Unpacker, stored_fields, stored_variants};
 
 const DEFAULT_MAX_BYTES: u64 = 2 << 30;
@@ -53,7 +57,7 @@ const DEFAULT_MAX_BYTES: u64 = 2 << 30;
 /// delete it at any time. Its files must not be changed in place while a game runs.
 ///
 /// Entries are written by a worker while nothing else is loading. With no threads, they are written
-/// only by [`Loader::flush_cache`](crate::Loader::flush_cache).
+/// only by [`Loader::flush_cache`](crate::Loader::flush_cache). In a browser nothing is cached.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Cache {

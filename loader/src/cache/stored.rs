@@ -1,5 +1,7 @@
 //! A value as an entry: a header of small things, and arrays that are used where they lie.
 //!
+//! A browser's web workers take and give values in the same form.
+//!
 //! This is not serde, because a value that is read back has to share the entry's memory.
 
 use std::marker::PhantomData;
@@ -34,7 +36,7 @@ pub(crate) struct Unpacker<'a> {
 pub(crate) struct Array<T>(Bytes, PhantomData<T>);
 
 impl Packer {
-    pub(super) fn of(value: &impl Stored) -> Self {
+    pub(crate) fn of(value: &impl Stored) -> Self {
         let mut packer = Self { header: Vec::with_capacity(64), arrays: Vec::new() };
         packer.header.extend(0_u64.to_ne_bytes());
         value.pack(&mut packer);
@@ -44,17 +46,17 @@ impl Packer {
     }
 
     /// The entry's bytes, piece by piece.
-    pub(super) fn pieces(&self) -> impl Iterator<Item = &[u8]> {
+    pub(crate) fn pieces(&self) -> impl Iterator<Item = &[u8]> {
         let parts = std::iter::once(&self.header[..]).chain(self.arrays.iter().map(Deref::deref));
         parts.flat_map(|part| [part, &[0; ALIGNMENT][..part.len().wrapping_neg() % ALIGNMENT]])
     }
 
-    pub(super) fn length(&self) -> u64 {
+    pub(crate) fn length(&self) -> u64 {
         self.pieces().map(|piece| piece.len() as u64).sum()
     }
 }
 
-pub(super) fn unpack<T: Stored>(entry: &Bytes) -> Option<T> {
+pub(crate) fn unpack<T: Stored>(entry: &Bytes) -> Option<T> {
     let length = usize::try_from(u64::from_ne_bytes(*entry.first_chunk()?)).ok()?;
     T::unpack(&mut Unpacker { entry, header: entry.get(8..length)?, arrays_end: length })
 }
@@ -68,6 +70,11 @@ impl<T: Pod> Array<T> {
 }
 
 impl<T: Pod + Send + Sync> Array<T> {
+    #[cfg(target_family = "wasm")]
+    pub fn into_bytes(self) -> Bytes {
+        self.0
+    }
+
     /// It copies only where the bytes are not aligned.
     pub fn of_bytes(bytes: Bytes) -> Self {
         Self::view(bytes.clone()).unwrap_or_else(|| bytemuck::pod_collect_to_vec(&bytes).into())
@@ -148,7 +155,7 @@ macro_rules! stored_plainly {
         }
     )*};
 }
-stored_plainly!(bool, u8, u32, usize, f32, super::FileId);
+stored_plainly!(bool, u8, u32, u64, usize, f32, super::FileId);
 
 impl<T: Stored> Stored for Vec<T> {
     fn pack(&self, packer: &mut Packer) {
@@ -183,6 +190,17 @@ impl<T: Stored> Stored for Option<T> {
 
     fn unpack(unpacker: &mut Unpacker) -> Option<Self> {
         if bool::unpack(unpacker)? { T::unpack(unpacker).map(Some) } else { Some(None) }
+    }
+}
+
+impl<A: Stored, B: Stored> Stored for (A, B) {
+    fn pack(&self, packer: &mut Packer) {
+        self.0.pack(packer);
+        self.1.pack(packer);
+    }
+
+    fn unpack(unpacker: &mut Unpacker) -> Option<Self> {
+        Some((A::unpack(unpacker)?, B::unpack(unpacker)?))
     }
 }
 

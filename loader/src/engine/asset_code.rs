@@ -52,6 +52,12 @@ impl Task {
         self.send(move |state, task| state.report(task, step, fraction.into()));
     }
 
+    /// A web worker has got to `fraction` of its decode, in `took` more.
+    #[cfg(target_family = "wasm")]
+    pub fn report_offloaded(&self, fraction: f32, took: Duration) {
+        self.send(move |state, task| state.report_offloaded(task, fraction.into(), took));
+    }
+
     pub(super) fn report_network(&self, event: NetworkEvent) {
         self.send(move |state, task| state.report_network(task, event));
     }

@@ -11,10 +11,17 @@
 //! | `progress` | Batches' totals, and the cost model |
 //!
 //! `state` composes the parts behind the lock in `lock`. The methods of `Engine` are in `callers`,
-//! `asset_code` and `switching`, by who calls them, and its loops are in `pump`.
+//! `asset_code` and `switching`, by who calls them, and its loops are in `pump` and `blocking`.
+
+#![cfg_attr(
+    target_family = "wasm",
+    allow(dead_code, reason = "a browser has no threads to schedule")
+)]
 
 mod advance;
 mod asset_code;
+#[cfg(not(target_family = "wasm"))]
+mod blocking;
 mod callers;
 mod chunk;
 mod effects;
@@ -58,7 +65,9 @@ pub(crate) use network::{Downloading, NetworkWait, RemoteFile, ServerStatus};
 pub(crate) use progress::{CostSample, Step, Work};
 pub(crate) use published::Published;
 pub(crate) use request::{Loaded, Request, Value, request_for};
-pub(crate) use schedule::{CoreTime, Lane};
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use schedule::CoreTime;
+pub(crate) use schedule::Lane;
 pub(crate) use snapshot::BatchView;
 pub(crate) use state::Extras;
 pub(crate) use task::{Flag, Task};
@@ -137,6 +146,7 @@ impl Engine {
                 variant.clone(),
                 clock.clone(),
                 threads,
+                executor.decoders(),
                 max_requests,
             )),
             config,
@@ -154,13 +164,7 @@ impl Engine {
             batches_made: 0.into(),
             waits_for_connection: false.into(),
         });
-        if engine.cache.is_some() {
-            // The index is read while the game is still listing what it needs.
-            let own = engine.clone();
-            engine
-                .executor
-                .spawn_early(move || own.cache.iter().for_each(|cache| cache.open(&own)));
-        }
+        engine.executor.start(&engine);
         engine
     }
 
@@ -169,7 +173,8 @@ impl Engine {
     }
 
     pub fn cache(&self) -> Option<&Store> {
-        self.cache.as_ref()
+        // Known at compile time, so that a browser needn't download the cache's code.
+        self.cache.as_ref().filter(|_| !cfg!(target_family = "wasm"))
     }
 
     /// The one that other assets are using, or else a new one. Only asset code calls this.
@@ -184,9 +189,14 @@ impl Engine {
         &self.recorder
     }
 
-    #[cfg(feature = "http")]
+    #[cfg(any(feature = "http", target_family = "wasm"))]
     pub fn clock(&self) -> &Clock {
         &self.clock
+    }
+
+    #[cfg(target_family = "wasm")]
+    pub fn event_loop(&self) -> Option<&crate::executor::EventLoop> {
+        self.executor.event_loop()
     }
 
     pub fn now(&self) -> Duration {
@@ -202,7 +212,7 @@ impl Engine {
     }
 
     fn keeps_own_timers(&self) -> bool {
-        self.clock.is_stepped() || !self.executor.has_threads()
+        self.clock.is_stepped() || !self.executor.has_timer()
     }
 }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use futures::future::BoxFuture;
 
 use crate::download::DryRun;
+use crate::maybe_send::boxed;
 use crate::{AssetPath, BoxError, Cost, FileInfo, Load, LoadContext, Services};
 
 pub(crate) type Value = Arc<dyn Any + Send + Sync>;
@@ -66,7 +67,7 @@ impl<T: Load> Request for Typed<T> {
     }
 
     fn load(self: Arc<Self>, cx: LoadContext) -> BoxFuture<'static, Result<Loaded, BoxError>> {
-        Box::pin(async move {
+        boxed(async move {
             let value = T::load(&cx, &self.options).await?;
             Ok(Loaded { size: value.size(), value: Arc::new(value) })
         })

@@ -24,7 +24,7 @@ impl Engine {
     }
 
     /// Has a worker call `hook` with each switch's source, before anything is read from that.
-    #[cfg(feature = "hot-reload")]
+    #[cfg(all(feature = "hot-reload", not(target_family = "wasm")))]
     pub fn on_switch(&self, hook: impl Fn(&crate::AnySource) + Send + Sync + 'static) {
         let _ = self.on_switch.set(Box::new(hook));
     }

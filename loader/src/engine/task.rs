@@ -186,6 +186,13 @@ impl Task {
         decode()
     }
 
+    /// Queues again, so that the frame thread can stop here when its budget is spent.
+    #[cfg(target_family = "wasm")]
+    pub async fn give_way(&self) {
+        self.set(Flag::MustYield);
+        self.yield_if_due().await;
+    }
+
     /// Queues again, where something else should have this worker first, or the task's priority now
     /// belongs on another kind of worker.
     pub async fn yield_if_due(&self) {

@@ -1,11 +1,10 @@
-//! What a caller's own thread needs in order to pump, wait and keep time.
+//! What a caller's own thread needs in order to pump and keep time.
 
-use std::cell::Cell;
 use std::future::poll_fn;
 use std::sync::Arc;
-use std::task::{Poll, Wake, Waker};
-use std::thread::{self, Thread, ThreadId};
-use std::time::{Duration, Instant};
+use std::task::{Poll, Waker};
+use std::thread::{self, ThreadId};
+use std::time::Duration;
 
 use arc_swap::ArcSwapOption;
 use parking_lot::Mutex;
@@ -30,42 +29,9 @@ impl FrameThread {
         self.0.load().as_deref().is_some_and(|id| *id == thread::current().id())
     }
 
+    #[cfg(not(target_family = "wasm"))]
     pub fn is_another(&self) -> bool {
         self.0.load().as_deref().is_some_and(|id| *id != thread::current().id())
-    }
-}
-
-/// Lets this thread sleep until it is woken.
-pub(crate) struct Parker {
-    waker: Waker,
-    time_parked: Cell<Duration>,
-}
-
-struct Unpark(Thread);
-
-impl Wake for Unpark {
-    fn wake(self: Arc<Self>) {
-        self.0.unpark();
-    }
-}
-
-impl Parker {
-    pub fn new() -> Self {
-        Self { waker: Arc::new(Unpark(thread::current())).into(), time_parked: Cell::default() }
-    }
-
-    pub fn waker(&self) -> &Waker {
-        &self.waker
-    }
-
-    pub fn park(&self, limit: Option<Duration>) {
-        let began = Instant::now();
-        limit.map_or_else(thread::park, thread::park_timeout);
-        self.time_parked.update(|time| time + began.elapsed());
-    }
-
-    pub fn time_parked(&self) -> Duration {
-        self.time_parked.get()
     }
 }
 

@@ -1,7 +1,5 @@
-use thread_priority::set_current_thread_priority;
-
 /// How the system shares the cores between the loader's workers and other threads. See
-/// [`LoaderBuilder::thread_priority`](crate::LoaderBuilder::thread_priority).
+/// [`LoaderBuilder::thread_priority`](crate::LoaderBuilder::thread_priority). A browser has no such thing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ThreadPriority {
@@ -14,6 +12,7 @@ pub enum ThreadPriority {
     Lowest,
 }
 
+#[cfg(not(target_family = "wasm"))]
 impl ThreadPriority {
     /// Without privileges, Linux can't undo this, and threads that are started from here inherit it.
     pub(super) fn apply_to_this_thread(self) {
@@ -27,6 +26,6 @@ impl ThreadPriority {
             Self::Normal | Self::Low => None,
         };
         // Where the system refuses, loading still works, with less regard for the frame rate.
-        let _ = priority.map(set_current_thread_priority);
+        let _ = priority.map(thread_priority::set_current_thread_priority);
     }
 }

@@ -118,6 +118,10 @@ impl Threads {
     }
 }
 
+pub(crate) fn cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}
+
 pub(super) async fn sleep(time: Duration) {
     tokio::time::sleep(time).await;
 }

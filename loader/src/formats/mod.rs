@@ -14,7 +14,7 @@ use crate::Cost;
 
 const TRUNCATED: &str = "the file is truncated";
 
-#[cfg(not(all(feature = "basis", feature = "draco", feature = "meshopt", feature = "opus")))]
+#[allow(dead_code, reason = "a build with every codec has no use for it")]
 fn needs_feature(codec: &str, feature: &str) -> crate::BoxError {
     format!("it uses {codec}, which needs the cargo feature `{feature}`").into()
 }

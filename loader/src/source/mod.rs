@@ -2,7 +2,9 @@
 
 #[cfg(windows)]
 mod change_time;
+#[cfg(not(target_family = "wasm"))]
 mod folder;
+#[cfg(not(target_family = "wasm"))]
 mod location;
 mod memory;
 mod near_misses;
@@ -12,11 +14,14 @@ pub(crate) mod pack_index;
 mod read_context;
 #[cfg(feature = "http")]
 mod remote;
+#[cfg(not(target_family = "wasm"))]
 mod spelling;
 mod stacked;
 mod stat;
 mod subfolder;
 mod throttled;
+#[cfg(target_family = "wasm")]
+mod web_path;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -24,6 +29,7 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 
+#[cfg(not(target_family = "wasm"))]
 pub use folder::Folder;
 pub use memory::Memory;
 pub use pack::Pack;
@@ -35,6 +41,7 @@ pub use stat::Stat;
 pub(crate) use subfolder::Subfolder;
 pub use throttled::{Throttle, Throttled};
 
+use crate::maybe_send::{MaybeSend, boxed};
 use crate::path::{composed, is_hidden};
 use crate::{AssetPath, Bytes};
 
@@ -52,7 +59,7 @@ pub trait Source: Send + Sync + 'static {
         &self,
         path: &AssetPath,
         cx: &ReadContext,
-    ) -> impl Future<Output = io::Result<Stat>> + Send;
+    ) -> impl Future<Output = io::Result<Stat>> + MaybeSend;
 
     /// Up to `length` bytes from the start, from which some types judge their cost better. The
     /// default gives none, which suits a source where that is no quicker than reading it all.
@@ -61,7 +68,7 @@ pub trait Source: Send + Sync + 'static {
         path: &AssetPath,
         length: usize,
         cx: &ReadContext,
-    ) -> impl Future<Output = io::Result<Bytes>> + Send {
+    ) -> impl Future<Output = io::Result<Bytes>> + MaybeSend {
         let _ = (path, length, cx);
         async { Ok(Bytes::default()) }
     }
@@ -71,7 +78,7 @@ pub trait Source: Send + Sync + 'static {
         &self,
         path: &AssetPath,
         cx: &ReadContext,
-    ) -> impl Future<Output = io::Result<Bytes>> + Send;
+    ) -> impl Future<Output = io::Result<Bytes>> + MaybeSend;
 
     /// The files under `folder`, in any order, for a [`Manifest`](crate::Manifest)'s globs. The root
     /// is `""`, a `depth` of 1 leaves out subfolders, and a missing folder has no files. Leave out
@@ -81,7 +88,7 @@ pub trait Source: Send + Sync + 'static {
         folder: &str,
         depth: usize,
         cx: &ReadContext,
-    ) -> impl Future<Output = io::Result<Vec<AssetPath>>> + Send {
+    ) -> impl Future<Output = io::Result<Vec<AssetPath>>> + MaybeSend {
         let _ = (folder, depth, cx);
         async {
             Err(io::Error::new(io::ErrorKind::Unsupported, "this source can't list its files"))
@@ -123,6 +130,9 @@ fn not_found(place: &str, other_spelling: Option<&str>) -> io::Error {
 }
 
 /// Any [`Source`], or the path of a folder. Functions that take a source convert to this.
+///
+/// In a browser the path is a URL, which may be relative to the page. It becomes a `Remote` folder, or a pack
+/// if it ends in `.zip`, whose downloads are kept in the browser's storage.
 #[derive(Clone)]
 pub struct AnySource(Arc<dyn Erased>);
 
@@ -182,6 +192,9 @@ macro_rules! folder_from {
     ($($path:ty),*) => {$(
         impl From<$path> for AnySource {
             fn from(root: $path) -> Self {
+                #[cfg(target_family = "wasm")]
+                return web_path::source(root.as_ref());
+                #[cfg(not(target_family = "wasm"))]
                 Folder::new(root).into()
             }
         }
@@ -212,7 +225,7 @@ trait Erased: Send + Sync {
 
 impl<S: Source> Erased for S {
     fn boxed_stat<'a>(&'a self, path: &'a AssetPath, cx: &'a ReadContext) -> Answer<'a, Stat> {
-        Box::pin(self.stat(path, cx))
+        boxed(self.stat(path, cx))
     }
 
     fn boxed_head<'a>(
@@ -221,11 +234,11 @@ impl<S: Source> Erased for S {
         length: usize,
         cx: &'a ReadContext,
     ) -> Answer<'a, Bytes> {
-        Box::pin(self.head(path, length, cx))
+        boxed(self.head(path, length, cx))
     }
 
     fn boxed_read<'a>(&'a self, path: &'a AssetPath, cx: &'a ReadContext) -> Answer<'a, Bytes> {
-        Box::pin(self.read(path, cx))
+        boxed(self.read(path, cx))
     }
 
     fn boxed_list<'a>(
@@ -234,7 +247,7 @@ impl<S: Source> Erased for S {
         depth: usize,
         cx: &'a ReadContext,
     ) -> Answer<'a, Vec<AssetPath>> {
-        Box::pin(self.list(folder, depth, cx))
+        boxed(self.list(folder, depth, cx))
     }
 
     fn own_max_requests(&self) -> Option<usize> {

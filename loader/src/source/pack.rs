@@ -1,14 +1,12 @@
 use std::io::{self, Read};
-use std::path::Path;
 use std::sync::Arc;
 
-use sync_file::{Adapter, RandomAccessFile, ReadAt, Size};
+use sync_file::{Adapter, ReadAt, Size};
 use zip::ZipArchive;
 use zip::result::ZipError;
 
-use super::location::Location;
+use super::PIECE;
 use super::pack_directory::{Entry, PackDirectory, no_archive};
-use super::{PIECE, folder};
 use crate::cache::{FileId, fingerprint};
 use crate::{AssetPath, Bytes, ReadContext, Source, Stat};
 
@@ -37,7 +35,8 @@ struct Opened {
 }
 
 enum Storage {
-    File(RandomAccessFile),
+    #[cfg(not(target_family = "wasm"))]
+    File(sync_file::RandomAccessFile),
     Memory(Bytes),
 }
 
@@ -48,7 +47,11 @@ impl Pack {
     ///
     /// # Errors
     /// Where it can't be read, or is no whole zip archive. The message names it.
-    pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
+    #[cfg(not(target_family = "wasm"))]
+    pub fn open(path: impl AsRef<std::path::Path>) -> io::Result<Self> {
+        use super::folder;
+        use super::location::Location;
+
         let location = Location::find(path.as_ref().into());
         let (path, name) = (&location.path, location.path.display().to_string());
         if let Some(places) = location.places_tried() {
@@ -56,7 +59,7 @@ impl Pack {
         }
         let open = || {
             folder::plain_file(path)?;
-            let file = RandomAccessFile::open(path)?;
+            let file = sync_file::RandomAccessFile::open(path)?;
             let version = folder::version(path, path, &file.metadata()?).map(fingerprint);
             Self::new(name.clone(), Storage::File(file), version)
         };
@@ -143,29 +146,50 @@ pub(super) fn is_damage(error: &io::Error) -> bool {
         && error.raw_os_error().is_none()
 }
 
-/// Never takes more than the stated `size`, whatever the data inflates to.
 pub(super) fn read_whole(reader: &mut dyn Read, size: u64, cx: &ReadContext) -> io::Result<Bytes> {
-    let size = usize::try_from(size).map_err(|_| io::ErrorKind::OutOfMemory)?;
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(size)?;
-    while bytes.len() < size {
-        let start = bytes.len();
-        if start > 0 {
-            cx.report_or_stop(start as u64)?;
-        }
-        bytes.resize(size.min(start + PIECE as usize), 0);
-        reader.read_exact(&mut bytes[start..])?;
+    let mut read = WholeRead::new(size)?;
+    while !read.advance(reader, cx)? {}
+    Ok(read.finish())
+}
+
+/// Never takes more than the stated size, whatever the data inflates to.
+pub(super) struct WholeRead {
+    bytes: Vec<u8>,
+    size: usize,
+}
+
+impl WholeRead {
+    pub fn new(size: u64) -> io::Result<Self> {
+        let size = usize::try_from(size).map_err(|_| io::ErrorKind::OutOfMemory)?;
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(size)?;
+        Ok(Self { bytes, size })
     }
-    // The checksum is compared on reaching the end.
-    match reader.read(&mut [0])? {
-        0 => Ok(bytes.into()),
-        _ => Err(io::Error::other("it is longer than the archive states")),
+
+    /// Reads one piece, and returns whether that was the last.
+    pub fn advance(&mut self, reader: &mut dyn Read, cx: &ReadContext) -> io::Result<bool> {
+        let start = self.bytes.len();
+        self.bytes.resize(self.size.min(start + PIECE as usize), 0);
+        reader.read_exact(&mut self.bytes[start..])?;
+        if self.bytes.len() < self.size {
+            return cx.report_or_stop(self.bytes.len() as u64).map(|()| false);
+        }
+        // The checksum is compared on reaching the end.
+        match reader.read(&mut [0])? {
+            0 => Ok(true),
+            _ => Err(io::Error::other("it is longer than the archive states")),
+        }
+    }
+
+    pub fn finish(self) -> Bytes {
+        self.bytes.into()
     }
 }
 
 impl ReadAt for Storage {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         match self {
+            #[cfg(not(target_family = "wasm"))]
             Self::File(file) => file.read_at(buffer, offset),
             Self::Memory(bytes) => bytes[..].read_at(buffer, offset),
         }
@@ -175,6 +199,7 @@ impl ReadAt for Storage {
 impl Size for Storage {
     fn size(&self) -> io::Result<u64> {
         match self {
+            #[cfg(not(target_family = "wasm"))]
             Self::File(file) => file.size(),
             Self::Memory(bytes) => Ok(bytes.len() as u64),
         }

@@ -5,8 +5,10 @@ mod bake;
 mod bench;
 mod check;
 mod demo;
+mod demo_command;
 mod files;
 mod inspect;
+mod load_json;
 #[cfg(feature = "lua")]
 mod lua;
 mod output;
@@ -39,7 +41,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Play the sample game (the default)
-    Demo(demo::Arguments),
+    Demo(demo_command::Arguments),
     /// Load assets behind the loading screen, and show them as a gallery
     View(view::Arguments),
     /// Load each file, and say what it is
@@ -74,7 +76,7 @@ fn main() -> ExitCode {
 
     let output = Output { json: arguments.json };
     let verdict = match arguments.command.unwrap_or(Command::Demo(Default::default())) {
-        Command::Demo(arguments) => demo::run(&arguments, output),
+        Command::Demo(arguments) => demo_command::run(&arguments, output),
         Command::View(arguments) => view::run(&arguments, output),
         Command::Inspect(arguments) => inspect::run(&arguments, output),
         Command::Bench(arguments) => bench::run(&arguments, output),

@@ -4,7 +4,9 @@ use std::io::{ErrorKind, Write};
 
 pub use greenroom::tools::for_cli::{count, size, time};
 use greenroom::{LoadKind, LoadReport};
-use serde_json::{Value, json};
+use serde_json::Value;
+
+use crate::load_json::load_json;
 
 #[derive(Clone, Copy)]
 pub struct Output {
@@ -26,24 +28,6 @@ impl Output {
 
     pub fn print_load(self, report: &LoadReport) {
         let (outcome, kind) = (report.outcome.name(), report.kind.name());
-        let failed = report
-            .failures
-            .iter()
-            .map(|error| json!({ "path": error.path(), "error": error.to_string() }));
-        let progress =
-            report.history.iter().map(|(time, fraction)| json!([time.as_secs_f64(), fraction]));
-        let for_script = json!({
-            "scene": report.scene,
-            "kind": kind,
-            "assets": report.assets.total,
-            "seconds": report.time.as_secs_f64(),
-            "outcome": outcome,
-            "failed": failed.collect::<Value>(),
-            "preloaded": report.preloaded,
-            "frames": report.frames,
-            "progress": progress.collect::<Value>(),
-            "resident_bytes": report.assets.bytes_resident,
-        });
         let remark = match report.failures.len() {
             0 if report.kind != LoadKind::Scene => format!("  {kind}"),
             0 if report.preloaded => "  preloaded".into(),
@@ -59,6 +43,6 @@ impl Output {
             report.time.as_secs_f64(),
             report.frames,
         );
-        self.print(&for_script, &for_person);
+        self.print(&load_json(report), &for_person);
     }
 }

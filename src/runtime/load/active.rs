@@ -22,6 +22,8 @@ pub(super) struct ActiveLoad {
     /// What scenes ask for on entering. It is also in `work`; this gives its own fraction.
     settling: Option<Rc<Batch>>,
     phases: Phases,
+    /// The share of its bar that is full from the start.
+    bar_start: f32,
     settings: LoadSettings,
     /// Resolved at the swap, or with no new stack, when the load completes.
     promise: Option<Promise>,
@@ -37,7 +39,12 @@ pub(super) struct ActiveLoad {
 
 impl ActiveLoad {
     /// `longest_delay` is what an earlier load has left of its own.
-    pub fn begin(store: &SceneStore, request: LoadRequest, longest_delay: Duration) -> Self {
+    pub fn begin(
+        store: &SceneStore,
+        request: LoadRequest,
+        longest_delay: Duration,
+        bar_start: f32,
+    ) -> Self {
         let work = Work::begin(store, &request);
         let LoadRequest { id, settings, releases_first, promise, .. } = request;
         let screen_use = match (&settings.screen, settings.show) {
@@ -56,6 +63,7 @@ impl ActiveLoad {
             work,
             settling: None,
             phases,
+            bar_start,
             settings,
             promise: Some(promise),
             awaits_release: releases_first,
@@ -233,7 +241,9 @@ impl ActiveLoad {
         self.with_view(|view| {
             let status = &mut view.status;
             (status.phase, status.elapsed) = (self.phase(), self.elapsed);
-            (status.progress, status.eased) = (self.phases.progress(), self.phases.eased());
+            let shown = |share: f32| (share + self.bar_start * (1.0 - share)).min(1.0);
+            [status.progress, status.eased] =
+                [self.phases.progress(), self.phases.eased()].map(shown);
             status.assets = self.work.wait().progress().clone();
         });
     }

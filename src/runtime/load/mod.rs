@@ -36,12 +36,26 @@ pub(super) struct LoadController {
     observers: Vec<LoadObserver>,
     /// Why a load was abandoned with no stack to go back to.
     fatal_error: Option<SceneError>,
+    /// The share of the next load's bar that is full from the start.
+    bar_start: f32,
 }
 
 impl LoadController {
     pub fn new(built_in_screen: Rc<Plan>, observers: Vec<LoadObserver>) -> Self {
         let screen = ScreenSlot::new(built_in_screen);
-        Self { active: None, screen, old_stack: OldStack::Running, observers, fatal_error: None }
+        Self {
+            active: None,
+            screen,
+            old_stack: OldStack::Running,
+            observers,
+            fatal_error: None,
+            bar_start: 0.0,
+        }
+    }
+
+    #[cfg(all(feature = "window", target_family = "wasm"))]
+    pub fn start_bar_at(&mut self, share: f32) {
+        self.bar_start = share;
     }
 
     pub fn is_active(&self) -> bool {
@@ -100,7 +114,12 @@ impl LoadController {
 
         // It claims its assets before the load that it supersedes lets go.
         let winner = request.name.clone();
-        let load = ActiveLoad::begin(&system.store, request, longest_delay);
+        let load = ActiveLoad::begin(
+            &system.store,
+            request,
+            longest_delay,
+            std::mem::take(&mut self.bar_start),
+        );
         if let Some(mut loser) = self.active.replace(load) {
             if loser.fetch().is_some() && is_of_scene {
                 log::warn!("the load of `{}` is superseded by a load of `{winner}`", loser.name());

@@ -144,7 +144,7 @@ impl<K: Clone + Eq + Hash + Debug> Layout<K> {
     }
 
     /// Without the cells of a grid that has no end.
-    #[cfg(feature = "tools")]
+    #[cfg(all(feature = "tools", not(target_family = "wasm")))]
     pub fn keys(&self) -> Vec<K> {
         let has_ends =
             |grid: &Grid| grid.first.min_element() > i32::MIN && grid.last.max_element() < i32::MAX;

@@ -251,7 +251,7 @@ impl<K: Clone + Eq + Hash + Debug + 'static, T: 'static> Stream for RegionSet<K,
         self.active().slots().into_iter().filter_map(batch).collect()
     }
 
-    #[cfg(feature = "tools")]
+    #[cfg(all(feature = "tools", not(target_family = "wasm")))]
     fn build_each(&self) -> Vec<(String, RegionError)> {
         let (Some(shared), keys) = (self.shared(), self.layout.borrow().keys()) else {
             return Vec::new();

@@ -26,7 +26,7 @@ pub(crate) trait Stream {
     /// Of all that have started.
     fn batches(&self) -> Vec<Rc<Batch>>;
     /// Loads, builds and drops every region in turn, and gives all their errors. It blocks.
-    #[cfg(feature = "tools")]
+    #[cfg(all(feature = "tools", not(target_family = "wasm")))]
     fn build_each(&self) -> Vec<(String, super::RegionError)>;
     fn map(&self) -> RegionMap;
     /// Lets go of every region, until it is streamed again.

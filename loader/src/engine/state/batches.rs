@@ -208,7 +208,7 @@ impl State {
         });
         let waits_for_ever = || self.engine.upgrade().is_some_and(|it| it.waits_for_connection());
         let mut progress =
-            self.progress.sample(batch, decoding, workers.threads(), waits_for_ever, now);
+            self.progress.sample(batch, decoding, self.decoders, waits_for_ever, now);
         self.batches.open.entry(batch).and_modify(|open| {
             open.decoder_samples += u64::from(is_decoding && !progress.is_done());
             open.queued = queued;

@@ -45,6 +45,8 @@ pub(super) struct State {
     graph: AssetGraph,
     records: Records,
     scheduler: Scheduler<Attempt>,
+    /// How many decodes can run at once: the threads, or else the web workers.
+    decoders: usize,
     limiter: Limiter,
     progress: ProgressTracker,
     batches: OpenBatches,
@@ -79,12 +81,14 @@ impl State {
         variant: Arc<Variant>,
         clock: Clock,
         threads: usize,
+        decoders: usize,
         max_requests: Option<usize>,
     ) -> Self {
         Self {
             graph: AssetGraph::default(),
             records: Records::default(),
             scheduler: Scheduler::new(threads),
+            decoders,
             limiter: Limiter::new(max_requests),
             progress: ProgressTracker::default(),
             batches: OpenBatches::default(),

@@ -115,6 +115,14 @@ impl State {
         }
     }
 
+    #[cfg(target_family = "wasm")]
+    pub fn report_offloaded(&mut self, task: TaskId, fraction: f64, took: Duration) {
+        if let Some(id) = self.asset_of(task) {
+            self.progress.add_busy_time(id, took);
+            self.progress.report_decode(id, fraction, took);
+        }
+    }
+
     pub fn report_network(&mut self, task: TaskId, event: NetworkEvent) {
         if let Some(id) = self.asset_of(task) {
             self.progress.report_network(id, event, self.clock.now());

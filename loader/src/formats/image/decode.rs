@@ -189,6 +189,11 @@ impl Decode for Image {
         let opened = Opened::new(&file, options, &cx.limits())?;
         trace::codec(cx.task(), opened.decoder.feature());
         cx.reserve(opened.layout.byte_count()).await;
+        if cx.has_web_workers() {
+            drop(opened);
+            let decode = |(file, options): (Bytes, _), job: &Job| Self::decode(&file, options, job);
+            return cx.offload((file, options), decode).await;
+        }
         cx.compute_built_in(|job| opened.decode(job, cx.buffer_pool())).await
     }
 

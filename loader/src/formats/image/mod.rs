@@ -224,6 +224,7 @@ impl Image {
 
 stored_fields!(Image { layout, bytes });
 stored_fields!(Layout { width, height, layers, levels, is_cube, is_srgb, format, baked_size });
+stored_fields!(ImageOptions { linear, mips, blocks, opacity, as_baked, halvings });
 stored_variants!(PixelFormat {
     0 => Rgba8, 1 => Rgba16Float, 2 => Bc1, 3 => Bc2, 4 => Bc3, 5 => Bc4, 6 => Bc5, 7 => Bc6h, 8 => Bc7,
 });

@@ -1,9 +1,9 @@
-//! Unpacks zstd, with the C library where the feature is on.
+//! Unpacks zstd, with the C library where the feature is on, outside a browser.
 
 use std::io::{self, Read};
 
 /// Fills `out` from the start of what `packed` holds.
-#[cfg(feature = "zstd")]
+#[cfg(all(feature = "zstd", not(target_family = "wasm")))]
 pub(super) fn unpack(packed: &[u8], out: &mut [u8]) -> io::Result<()> {
     use std::cell::RefCell;
 
@@ -20,7 +20,7 @@ pub(super) fn unpack(packed: &[u8], out: &mut [u8]) -> io::Result<()> {
     })
 }
 
-#[cfg(not(feature = "zstd"))]
+#[cfg(any(not(feature = "zstd"), target_family = "wasm"))]
 pub(super) fn unpack(packed: &[u8], out: &mut [u8]) -> io::Result<()> {
     ruzstd::decoding::StreamingDecoder::new(packed).map_err(io::Error::other)?.read_exact(out)
 }

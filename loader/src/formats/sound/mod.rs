@@ -79,7 +79,15 @@ impl Decode for Pcm {
     const NAME: &str = "sound";
 
     async fn decode(cx: &LoadContext, file: Bytes, (): ()) -> Result<Self, BoxError> {
-        let mut decoding = Decoding::new(SoundStream::open_for(cx, file)?, &cx.limits())?;
+        let stream = SoundStream::open_for(cx, file.clone())?;
+        if cx.has_web_workers() {
+            cx.reserve(2 * stream.expected_samples(&cx.limits())? as u64).await;
+            drop(stream);
+            let pcm = cx.offload(file, Self::decode).await?;
+            cx.reserve(size_of_val(pcm.samples()) as u64).await;
+            return Ok(pcm);
+        }
+        let mut decoding = Decoding::new(stream, &cx.limits())?;
         // A header may state too little, as that of the first of several joined files does.
         loop {
             let samples = decoding.next_reservation();

@@ -39,7 +39,7 @@ impl RemoteBuilder {
         Self { downloads, ..self }
     }
 
-    /// Makes the source, and starts its thread. It touches neither the network nor the disk.
+    /// Makes the source, and starts its thread. It waits for neither the network nor the disk.
     ///
     /// # Errors
     /// Where the URL or a header is not valid, or the system can't start a thread.
@@ -56,7 +56,11 @@ impl RemoteBuilder {
         };
         let ((sender, inbox), bandwidth) = (mpsc::unbounded(), Arc::new(Bandwidth::default()));
         let own = (catalog.clone(), server.clone(), bandwidth.clone());
-        thread::spawn(move || serve(inbox, own.0, own.1, own.2))?;
+        let own_downloads = downloads.clone();
+        thread::spawn(async move || {
+            own_downloads.open().await;
+            serve(inbox, own.0, own.1, own.2).await;
+        })?;
         let (name, is_pack) = (server.address.to_string(), self.is_pack);
         Ok(Remote(Arc::new(Shared {
             name,

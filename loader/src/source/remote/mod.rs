@@ -7,7 +7,7 @@
 //! | `catalog`, `pack`, `folder` | What the server has, and how to ask for it |
 //! | `http` | Requests, redirects, and when to try again |
 //! | `store` | What has been downloaded |
-//! | `thread` | Where `schedule` runs |
+//! | `thread` | Where `schedule` runs: on a thread of its own, or in a browser's event loop |
 
 mod builder;
 mod catalog;
@@ -39,7 +39,7 @@ pub use store::Downloads;
 /// # Ok::<(), std::io::Error>(())
 /// ```
 ///
-/// The server is first asked when an asset needs it. No method blocks. The manual has the rest, in
+/// In a browser, a URL may be relative to the page. The server is first asked when an asset needs it. No method blocks. The manual has the rest, in
 /// `docs/downloads.md`.
 #[derive(Clone)]
 pub struct Remote(Arc<source::Shared>);

@@ -16,7 +16,7 @@ use super::store::{Label, Lease, Slot};
 use super::{Downloads, Remote};
 use crate::cache::fingerprint;
 use crate::engine::{Downloading, NetworkWait, RemoteFile, Task};
-use crate::source::pack::{is_damage, read_whole};
+use crate::source::pack::is_damage;
 use crate::{AssetPath, Bytes, ReadContext, Source, Stat};
 
 const THREAD_GONE: &str = "its downloads have stopped";
@@ -85,7 +85,8 @@ impl Source for Remote {
         Ok(stat)
     }
 
-    /// Only of a file that is stored. For another it would cost a round trip.
+    /// Only of a file that is stored, and in a browser only if it is at hand. For another it would cost a
+    /// round trip.
     async fn head(&self, path: &AssetPath, length: usize, cx: &ReadContext) -> io::Result<Bytes> {
         let mut head = Vec::new();
         if let Some(label) = self.0.catalog.stored(path) {
@@ -108,7 +109,7 @@ impl Source for Remote {
             }
             let Some(label) = catalog.stored(path) else { continue };
             cx.limits().check_file(label.size).map_err(io::Error::other)?;
-            match cx.blocking(|| read_checked(&lease, label, cx)) {
+            match read_checked(&lease, label, cx).await {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => lease.discard(label),
                 Err(error) if is_damage(&error) => {
                     lease.discard(label);
@@ -174,10 +175,28 @@ impl RemoteFile for OfferedFile {
     }
 }
 
-fn read_checked(lease: &Lease, label: Label, cx: &ReadContext) -> io::Result<Bytes> {
-    let bytes = read_whole(&mut lease.open(label)?, label.size, cx)?;
-    match crc32fast::hash(&bytes) == label.checksum {
-        true => Ok(bytes),
-        false => Err(io::Error::other("its checksum is wrong")),
+#[cfg(not(target_family = "wasm"))]
+async fn read_checked(lease: &Lease, label: Label, cx: &ReadContext) -> io::Result<Bytes> {
+    cx.blocking(|| {
+        let bytes = crate::source::pack::read_whole(&mut lease.open(label)?, label.size, cx)?;
+        check(crc32fast::hash(&bytes), label).map(|()| bytes)
+    })
+}
+
+/// In slices, since this is the frame thread.
+#[cfg(target_family = "wasm")]
+async fn read_checked(lease: &Lease, label: Label, cx: &ReadContext) -> io::Result<Bytes> {
+    lease.load(label).await;
+    let mut reader = flate2::CrcReader::new(lease.open(label)?);
+    let mut read = crate::source::pack::WholeRead::new(label.size)?;
+    while !read.advance(&mut reader, cx)? {
+        cx.task().give_way().await;
     }
+    check(reader.crc().sum(), label).map(|()| read.finish())
+}
+
+fn check(checksum: u32, label: Label) -> io::Result<()> {
+    (checksum == label.checksum)
+        .then_some(())
+        .ok_or_else(|| io::Error::other("its checksum is wrong"))
 }

@@ -1,11 +1,11 @@
 //! Plays the game from outside, by injecting input.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use greenroom::{BoxError, Control, Event, Key, Pad, Runtime, Scenes};
+use web_time::Instant;
 
 use super::{FOREST, LAKE, Side};
-use crate::play::Album;
 
 /// After a wait this long, with nothing loading, the script is taken to be stuck.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -165,8 +165,13 @@ impl Player {
         Self { script: script(), next: 0, since: Instant::now() }
     }
 
-    /// Makes every move that is due, and quits after the last.
-    pub fn frame(&mut self, runtime: &mut Runtime, album: &Album) -> Result<(), BoxError> {
+    /// Makes every move that is due, and quits after the last. `take_shot` is given the name of each
+    /// moment that is worth a screenshot.
+    pub fn frame(
+        &mut self,
+        runtime: &mut Runtime,
+        take_shot: impl Fn(&mut Runtime, &str) -> Result<(), BoxError>,
+    ) -> Result<(), BoxError> {
         while let Some(next) = self.script.get(self.next) {
             if !self.is_due(next, &runtime.scenes()) {
                 return self.check_not_stuck(runtime);
@@ -178,7 +183,7 @@ impl Player {
                     runtime.handle_event(Event::Pressed(control.clone()));
                     runtime.handle_event(Event::Released(control.clone()));
                 }
-                Move::Shot(name) => album.take(runtime, name)?,
+                Move::Shot(name) => take_shot(runtime, name)?,
                 Move::Wait(_) | Move::Until(_) | Move::Reach(_) => {}
             }
             (self.next, self.since) = (self.next + 1, Instant::now());

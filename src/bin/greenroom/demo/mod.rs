@@ -1,9 +1,9 @@
 //! Lantern, the sample game: carry a light through a forest and over a lake, up to a beacon.
 //!
 //! Read it in this order: this file, `trail`, `door`, `ferry`, `peak`, `cutscene`, `hud`, `menus`,
-//! `options`, `words`, `isles`.
+//! `options`, `words`, `isles`. `greenroom demo` runs it in a window, and `web/demo.rs` in a browser.
 
-mod auto;
+pub mod auto;
 mod cutscene;
 mod door;
 mod ferry;
@@ -20,17 +20,13 @@ mod words;
 use std::collections::HashSet;
 
 use greenroom::glam::{Vec2, vec2};
-use greenroom::loader::{Memory, Throttle, Throttled};
+use greenroom::loader::{AnySource, Throttle, Throttled};
 use greenroom::{Color, Game, Key, Overlay, Pad, SceneDef, SceneKey};
-use include_dir::{Dir, include_dir};
 
-use crate::Verdict;
-use crate::output::Output;
-use crate::play::{self, Performance};
 use trail::Trail;
 
 /// The size that everything is drawn at, whatever the window's.
-const VIEW: Vec2 = vec2(960.0, 540.0);
+pub const VIEW: Vec2 = vec2(960.0, 540.0);
 const GOLD: Color = Color::hex(0xffd98a);
 const NIGHT: Color = Color::hex(0x0b1022);
 
@@ -53,9 +49,9 @@ struct Journey {
     is_beacon_lit: bool,
 }
 
-fn game(disk: Throttle) -> Game {
+pub fn game(assets: impl Into<AnySource>, disk: Throttle) -> Game {
     let level = |def: SceneDef| def.layer("hud").ready("pause").ready("options");
-    Game::new(Throttled::new(embedded_assets(), disk.clone()))
+    Game::new(Throttled::new(assets, disk.clone()))
         .service(Journey::default())
         .service(words::Dictionary::default())
         .register(SceneDef::new("title", menus::Title::recipe).ready("about").ready("options"))
@@ -89,44 +85,4 @@ fn game(disk: Throttle) -> Game {
         .bind("confirm", [Pad::South])
         .bind("back", [Pad::East, Pad::Start])
         .bind("pause", [Pad::Start])
-}
-
-/// A game of your own would pass `"assets"` to `Game::new`. These are in the binary, so that it
-/// runs from anywhere.
-fn embedded_assets() -> Memory {
-    static ASSETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets");
-    let (files, mut folders) = (Memory::new(), vec![&ASSETS]);
-    while let Some(folder) = folders.pop() {
-        folder
-            .files()
-            .for_each(|file| files.insert(file.path().to_string_lossy(), file.contents()));
-        folders.extend(folder.dirs());
-    }
-    files
-}
-
-#[derive(clap::Args, Default)]
-pub struct Arguments {
-    /// Play it through and exit
-    #[arg(long)]
-    auto: bool,
-    #[command(flatten)]
-    play: play::Arguments,
-}
-
-pub fn run(arguments: &Arguments, output: Output) -> Verdict {
-    play::run(&arguments.play, output, |headless| {
-        let mut player = (arguments.auto || headless).then(auto::Player::new);
-        Performance {
-            game: game(Throttle::new(arguments.play.throttle)),
-            title: "Lantern - Greenroom".into(),
-            size: VIEW.as_uvec2(),
-            start: Some("title"),
-            unreported: None,
-            each_frame: Box::new(move |runtime, album| {
-                player.as_mut().map_or(Ok(()), |player| player.frame(runtime, album))
-            }),
-            at_end: None,
-        }
-    })
 }

@@ -1,4 +1,4 @@
-#[cfg(feature = "libdeflate")]
+#[cfg(all(feature = "libdeflate", not(target_family = "wasm")))]
 mod fast;
 mod stock;
 
@@ -13,7 +13,7 @@ pub(super) const STREAMED_PIXELS: usize = 2048 * 2048;
 const MOST_INFLATION: u64 = 1032;
 
 pub(super) fn open(file: &[u8]) -> Result<Box<dyn Decoder + '_>, BoxError> {
-    #[cfg(feature = "libdeflate")]
+    #[cfg(all(feature = "libdeflate", not(target_family = "wasm")))]
     if let Some(fast) = fast::Fast::new(file) {
         return Ok(Box::new(fast));
     }

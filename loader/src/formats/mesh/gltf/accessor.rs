@@ -19,7 +19,7 @@ pub(super) struct Reader<'a> {
     pub limits: Limits,
     /// One accessor can be used many times, so the file's size doesn't bound this.
     bytes_made: Cell<u64>,
-    #[cfg(feature = "meshopt")]
+    #[cfg(all(feature = "meshopt", not(target_family = "wasm")))]
     unpacked_views: std::cell::RefCell<std::collections::HashMap<usize, (Bytes, usize)>>,
 }
 
@@ -38,7 +38,7 @@ impl<'a> Reader<'a> {
             buffers,
             limits,
             bytes_made: 0.into(),
-            #[cfg(feature = "meshopt")]
+            #[cfg(all(feature = "meshopt", not(target_family = "wasm")))]
             unpacked_views: Default::default(),
         }
     }
@@ -51,7 +51,7 @@ impl<'a> Reader<'a> {
 
     /// A view's bytes, unpacked, and its stride if it has one.
     pub fn view(&self, index: Index<View>) -> Result<(Bytes, Option<usize>), BoxError> {
-        #[cfg(feature = "meshopt")]
+        #[cfg(all(feature = "meshopt", not(target_family = "wasm")))]
         if let view = item(&self.root.buffer_views, index, "buffer view")?
             && let Some(extensions) = &view.extensions
             && let Some(packed) =

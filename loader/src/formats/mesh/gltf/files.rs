@@ -6,7 +6,7 @@ use gltf::json::{Buffer, Index, Root};
 use percent_encoding::percent_decode_str;
 
 use super::{MESHOPT_EXTENSIONS, item};
-use crate::cache::{Companion, InputStamp};
+use crate::cache::{Companion, InputStamp, stored_fields};
 use crate::{Asset, BoxError, Bytes, LoadContext};
 
 pub(super) enum Location {
@@ -16,9 +16,9 @@ pub(super) enum Location {
 }
 
 impl Location {
-    pub async fn of_uri(cx: &LoadContext, uri: &str) -> Result<Self, BoxError> {
+    pub fn of_uri(uri: &str) -> Result<Self, BoxError> {
         let Ok(data) = DataUrl::process(uri) else { return Ok(Self::File(path_of(uri))) };
-        let decoded = cx.compute_built_in(|_| data.decode_to_vec().map(|(bytes, _)| bytes)).await;
+        let decoded = data.decode_to_vec().map(|(bytes, _)| bytes);
         Ok(Self::Inside(decoded.map_err(|_| "damaged glTF: a data URI is not base64")?.into()))
     }
 }
@@ -34,50 +34,68 @@ pub(super) fn file_of(uri: &str) -> Option<String> {
 }
 
 /// Whether it has the same data as another, uncompressed. Such a buffer is often not shipped.
-pub(super) fn is_spare(buffer: &Buffer) -> bool {
+fn is_spare(buffer: &Buffer) -> bool {
     let all = buffer.extensions.iter();
     let own = all.flat_map(|all| MESHOPT_EXTENSIONS.map(|name| all.others.get(name)));
-    cfg!(feature = "meshopt") && own.flatten().any(|meshopt| meshopt["fallback"] == true)
+    cfg!(all(feature = "meshopt", not(target_family = "wasm")))
+        && own.flatten().any(|meshopt| meshopt["fallback"] == true)
+}
+
+/// A buffer that is a file of its own.
+pub(super) struct BufferFile {
+    /// Relative to the model.
+    pub path: String,
+    length: u64,
+}
+stored_fields!(BufferFile { path, length });
+
+impl BufferFile {
+    pub fn all_of(root: &Root) -> Vec<Self> {
+        let of = |buffer: &Buffer| {
+            Some(Self { path: file_of(buffer.uri.as_ref()?)?, length: buffer.byte_length.0 })
+        };
+        root.buffers.iter().filter(|buffer| !is_spare(buffer)).filter_map(of).collect()
+    }
+
+    /// Keep them until the model is made, so that models which share a file, and load together, read it once.
+    pub async fn load_all(
+        cx: &LoadContext,
+        files: &[Self],
+    ) -> Result<(Vec<Asset<Companion>>, Vec<InputStamp>), BoxError> {
+        let handles = Vec::from_iter(files.iter().map(|file| cx.load::<Companion>(&file.path)));
+        let (mut loaded, mut stamps) = (Vec::new(), Vec::new());
+        for (Self { path, length }, handle) in files.iter().zip(handles) {
+            let file = loaded.push_mut(handle.await?);
+            if (file.bytes.len() as u64) < *length {
+                return Err(format!("its buffer {} is truncated", file.path()).into());
+            }
+            stamps.push(file.stamp(path));
+        }
+        Ok((loaded, stamps))
+    }
 }
 
 pub(super) struct Buffers {
     contents: Vec<Bytes>,
-    /// Held so that models which share a file, and load together, read it once.
-    _files: Vec<Asset<Companion>>,
 }
 
 impl Buffers {
-    pub async fn load(
-        cx: &LoadContext,
+    /// `files` are the contents of the [`BufferFile`]s.
+    pub fn new(
         root: &Root,
         mut binary_chunk: Option<Bytes>,
-    ) -> Result<(Self, Vec<InputStamp>), BoxError> {
-        let mut contents = vec![Bytes::default(); root.buffers.len()];
-        let mut handles = Vec::new();
-        for (index, buffer) in root.buffers.iter().enumerate() {
-            if is_spare(buffer) {
-                continue;
-            }
-            let location = match &buffer.uri {
-                Some(uri) => Location::of_uri(cx, uri).await?,
-                None => Location::Inside(binary_chunk.take().unwrap_or_default()),
-            };
-            match location {
-                Location::Inside(bytes) => contents[index] = bytes,
-                Location::File(path) => handles.push((index, cx.load::<Companion>(&path), path)),
-            }
-        }
-        let (mut files, mut stamps) = (Vec::new(), Vec::new());
-        for (index, handle, path) in handles {
-            let file = handle.await?;
-            if (file.bytes.len() as u64) < root.buffers[index].byte_length.0 {
-                return Err(format!("its buffer {} is truncated", file.path()).into());
-            }
-            contents[index] = file.bytes.clone();
-            stamps.push(file.stamp(&path));
-            files.push(file);
-        }
-        Ok((Self { contents, _files: files }, stamps))
+        files: Vec<Bytes>,
+    ) -> Result<Self, BoxError> {
+        let mut files = files.into_iter();
+        let content = |buffer: &Buffer| match &buffer.uri {
+            _ if is_spare(buffer) => Ok(Bytes::default()),
+            Some(uri) => Location::of_uri(uri).map(|location| match location {
+                Location::Inside(bytes) => bytes,
+                Location::File(_) => files.next().unwrap_or_default(),
+            }),
+            None => Ok(binary_chunk.take().unwrap_or_default()),
+        };
+        Ok(Self { contents: root.buffers.iter().map(content).collect::<Result<_, _>>()? })
     }
 
     /// A view's bytes as they are stored, and its stride if it has one.

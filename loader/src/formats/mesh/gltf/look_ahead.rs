@@ -1,6 +1,5 @@
 //! Finds out what a model consists of before its file has been read.
 
-use gltf::json::Root;
 use memchr::memmem;
 
 use super::files::file_of;
@@ -55,9 +54,9 @@ pub(crate) async fn look_ahead<T: Load<Options = ImageOptions>>(
 }
 
 /// A `.gltf` file asks for its pictures only after its buffers have been read.
-pub(super) fn announce_guess(cx: &LoadContext, file: &Bytes, root: &Root) {
-    if !file.starts_with(b"glTF") && !root.images.is_empty() {
-        cx.announce(root.images.len() as u64 * USUAL_PICTURE_BYTES);
+pub(super) fn announce_guess(cx: &LoadContext, file: &Bytes, pictures: usize) {
+    if !file.starts_with(b"glTF") && pictures > 0 {
+        cx.announce(pictures as u64 * USUAL_PICTURE_BYTES);
     }
 }
 

@@ -14,7 +14,7 @@ use super::scene::MaterialId;
 use super::{index_in, item};
 use crate::formats::mesh::blueprint::{Mapping, Surface};
 use crate::formats::mesh::picture::{Content, Picture};
-use crate::{AlphaMode, BoxError, LoadContext, TextureRole, Wrap};
+use crate::{AlphaMode, BoxError, TextureRole, Wrap};
 
 /// Each gives a texture another source, which is better than its plain one.
 pub(super) const PICTURE_EXTENSIONS: [&str; 3] =
@@ -30,8 +30,7 @@ struct Reference {
     strength: f32,
 }
 
-pub(super) async fn read(
-    cx: &LoadContext,
+pub(super) fn read(
     root: &Root,
     buffers: &Buffers,
     ids: &[MaterialId],
@@ -46,7 +45,7 @@ pub(super) async fn read(
             let content = Content::of(reference.role, &reference.slot);
             let picture = *places.entry((index.value(), content)).or_insert(pictures.len());
             if picture == pictures.len() {
-                pictures.push(locate(cx, root, buffers, index, content).await?);
+                pictures.push(locate(root, buffers, index, content)?);
             }
             let sampler =
                 texture.sampler.map(|index| item(&root.samplers, index, "sampler")).transpose()?;
@@ -90,8 +89,7 @@ fn picture_of(texture: &json::Texture) -> Option<Index<json::Image>> {
         .or(plain)
 }
 
-async fn locate(
-    cx: &LoadContext,
+fn locate(
     root: &Root,
     buffers: &Buffers,
     index: Index<json::Image>,
@@ -99,7 +97,7 @@ async fn locate(
 ) -> Result<Picture, BoxError> {
     let image = item(&root.images, index, "image")?;
     let location = match (&image.uri, image.buffer_view) {
-        (Some(uri), _) => Location::of_uri(cx, uri).await?,
+        (Some(uri), _) => Location::of_uri(uri)?,
         (None, Some(view)) => Location::Inside(buffers.view(root, view)?.0),
         (None, None) => return Err(format!("damaged glTF: image {index} has no data").into()),
     };

@@ -9,20 +9,22 @@ mod instances;
 mod json;
 mod look_ahead;
 mod materials;
-#[cfg(feature = "meshopt")]
+#[cfg(all(feature = "meshopt", not(target_family = "wasm")))]
 mod meshopt;
 mod rig;
 mod scene;
 
 use gltf::json::{Index, Root};
 
+use files::{BufferFile, Buffers};
 pub(super) use look_ahead::look_ahead;
 
 use super::blueprint::Blueprint;
 use super::picture::Picture;
 use super::rest_pose::Rigged;
+use crate::cache::stored_fields;
 use crate::formats::TRUNCATED;
-use crate::{BoxError, Bytes, Limits, LoadContext, trace};
+use crate::{BoxError, Bytes, Job, Limits, LoadContext, trace};
 
 const MESHOPT_EXTENSIONS: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
 
@@ -31,32 +33,75 @@ pub(super) fn is_gltf(file: &Bytes) -> bool {
     file.starts_with(b"glTF") || head.text().trim_start().starts_with('{')
 }
 
-pub(super) async fn load(cx: &LoadContext, file: Bytes) -> Result<Blueprint, BoxError> {
-    let limits = cx.limits();
-    let (root, binary_chunk) = cx.compute_built_in(|_| parse(&file)).await?;
-    root.extensions_required.iter().for_each(|name| trace::codec(cx.task(), feature_for(name)));
-    let scene = scene::Scene::new(&root, &limits)?;
-    let bytes = geometry::check_size(&root, &scene.primitives, &limits)?;
-    look_ahead::announce_guess(cx, &file, &root);
+/// What has to be known of a model before its geometry is read.
+struct Outline {
+    required_extensions: Vec<String>,
+    buffer_files: Vec<BufferFile>,
+    pictures: usize,
+    geometry_bytes: u64,
+}
+stored_fields!(Outline { required_extensions, buffer_files, pictures, geometry_bytes });
 
-    let (buffers, stamps) = files::Buffers::load(cx, &root, binary_chunk).await?;
-    let (surfaces, pictures) = materials::read(cx, &root, &buffers, &scene.materials).await?;
-    cx.reserve(bytes).await;
-    cx.compute_built_in(|job| {
-        let reader = accessor::Reader::new(&root, &buffers, limits);
-        let primitives = geometry::read(&reader, &scene.primitives, job)?;
-        let (skins, animations) = (rig::skins(&reader, &scene)?, rig::animations(&reader, &scene)?);
-        let (mut nodes, stamps) = (scene.nodes, Some(stamps));
-        for (node, extension) in scene.instanced {
-            instances::expand(&reader, &mut nodes, node, extension)?;
+pub(super) async fn load(cx: &LoadContext, file: Bytes) -> Result<Blueprint, BoxError> {
+    let (json, binary_chunk) = split(&file)?;
+    // A parsed file can't leave a web worker, so there each step parses it.
+    let (root, outline) = if cx.has_web_workers() {
+        let outline = |json, job: &Job| Outline::of(&parse_json(&json)?, &job.limits());
+        (None, cx.offload(json, outline).await?)
+    } else {
+        let root = cx.compute_built_in(|_| parse_json(&json)).await?;
+        let outline = Outline::of(&root, &cx.limits())?;
+        (Some(root), outline)
+    };
+    outline.required_extensions.iter().for_each(|name| trace::codec(cx.task(), feature_for(name)));
+    look_ahead::announce_guess(cx, &file, outline.pictures);
+
+    let (companions, stamps) = BufferFile::load_all(cx, &outline.buffer_files).await?;
+    let files = Vec::from_iter(companions.iter().map(|file| file.bytes.clone()));
+    cx.reserve(outline.geometry_bytes).await;
+    let blueprint = match root {
+        Some(root) => cx.compute_built_in(|job| read(&root, binary_chunk, files, job)).await?,
+        None => {
+            let parse_and_read = |(file, files), job: &Job| {
+                parse(&file).and_then(|(root, binary_chunk)| read(&root, binary_chunk, files, job))
+            };
+            cx.offload((file, files), parse_and_read).await?
         }
-        geometry::check_rest_pose(
-            Rigged { nodes: &nodes, primitives: &primitives, skins: &skins },
-            &limits,
-        )?;
-        Ok(Blueprint { nodes, primitives, surfaces, pictures, skins, animations, stamps })
-    })
-    .await
+    };
+    Ok(Blueprint { stamps: Some(stamps), ..blueprint })
+}
+
+impl Outline {
+    fn of(root: &Root, limits: &Limits) -> Result<Self, BoxError> {
+        let primitives = scene::Scene::new(root, limits)?.primitives;
+        Ok(Self {
+            required_extensions: root.extensions_required.clone(),
+            buffer_files: BufferFile::all_of(root),
+            pictures: root.images.len(),
+            geometry_bytes: geometry::check_size(root, &primitives, limits)?,
+        })
+    }
+}
+
+fn read(
+    root: &Root,
+    binary_chunk: Option<Bytes>,
+    files: Vec<Bytes>,
+    job: &Job,
+) -> Result<Blueprint, BoxError> {
+    let (limits, buffers) = (job.limits(), Buffers::new(root, binary_chunk, files)?);
+    let scene = scene::Scene::new(root, &limits)?;
+    let (surfaces, pictures) = materials::read(root, &buffers, &scene.materials)?;
+    let reader = accessor::Reader::new(root, &buffers, limits);
+    let primitives = geometry::read(&reader, &scene.primitives, job)?;
+    let (skins, animations) = (rig::skins(&reader, &scene)?, rig::animations(&reader, &scene)?);
+    let mut nodes = scene.nodes;
+    for (node, extension) in scene.instanced {
+        instances::expand(&reader, &mut nodes, node, extension)?;
+    }
+    let rigged = Rigged { nodes: &nodes, primitives: &primitives, skins: &skins };
+    geometry::check_rest_pose(rigged, &limits)?;
+    Ok(Blueprint { nodes, primitives, surfaces, pictures, skins, animations, stamps: None })
 }
 
 /// The buffers and pictures that [`load`] would ask for.
@@ -65,8 +110,7 @@ pub(super) fn named_files(
     limits: &Limits,
 ) -> Result<(Vec<String>, Vec<Picture>), BoxError> {
     let (root, _) = parse(file)?;
-    let buffers = root.buffers.iter().filter(|buffer| !files::is_spare(buffer));
-    let buffers = buffers.filter_map(|buffer| files::file_of(buffer.uri.as_ref()?));
+    let buffers = BufferFile::all_of(&root).into_iter().map(|buffer| buffer.path);
     let used = materials::pictures_in_use(&root, &scene::Scene::new(&root, limits)?.materials);
     let pictures = used.into_iter().filter_map(|(image, content)| {
         Some(Picture::in_file("", &files::file_of(image.uri.as_ref()?)?, content))
@@ -75,9 +119,12 @@ pub(super) fn named_files(
 }
 
 fn parse(file: &Bytes) -> Result<(Root, Option<Bytes>), BoxError> {
-    let (json, binary_chunk) =
-        if file.starts_with(b"glTF") { split_glb(file)? } else { (file.clone(), None) };
+    let (json, binary_chunk) = split(file)?;
     Ok((parse_json(&json)?, binary_chunk))
+}
+
+fn split(file: &Bytes) -> Result<(Bytes, Option<Bytes>), BoxError> {
+    if file.starts_with(b"glTF") { split_glb(file) } else { Ok((file.clone(), None)) }
 }
 
 fn parse_json(json: &Bytes) -> Result<Root, BoxError> {
@@ -100,7 +147,12 @@ fn check_extension(name: &str) -> Result<(), BoxError> {
         _ if feature_for(name) == Some("draco") => {
             Err(crate::formats::needs_feature(name, "draco"))
         }
-        #[cfg(not(feature = "meshopt"))]
+        #[cfg(target_family = "wasm")]
+        _ if feature_for(name) == Some("meshopt") => {
+            Err(format!("it uses {name}, which can't be read in a browser; export it without that")
+                .into())
+        }
+        #[cfg(not(any(feature = "meshopt", target_family = "wasm")))]
         _ if feature_for(name) == Some("meshopt") => {
             Err(crate::formats::needs_feature(name, "meshopt"))
         }

@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use super::polygon::Polygon;
 use super::statements;
 use super::vertices::{Corner, Normal, Vertices};
+use crate::cache::stored_fields;
 use crate::{BoxError, FileKind, Job, Limits, Node, Primitive};
 
 const REPORT_EVERY_LINES: usize = 1 << 13;
@@ -19,6 +20,8 @@ pub(super) struct Parsed {
     pub materials: Vec<String>,
     pub libraries: Vec<String>,
 }
+
+stored_fields!(Parsed { nodes, primitives, materials, libraries });
 
 /// A primitive, before its smooth normals are known.
 #[derive(Default)]

@@ -19,7 +19,7 @@ use crate::{BoxError, Bytes, LoadContext};
 pub(super) async fn load(cx: &LoadContext, file: Bytes) -> Result<Blueprint, BoxError> {
     // Text takes more room than the numbers that it stands for.
     cx.reserve(file.len() as u64).await;
-    let parsed = cx.compute_built_in(|job| geometry::parse(&file.text(), job)).await?;
+    let parsed = cx.offload(file, |file: Bytes, job| geometry::parse(&file.text(), job)).await?;
 
     let (surfaces, pictures, stamps) = surfaces(cx, &parsed.libraries, parsed.materials).await;
     let (nodes, primitives) = (parsed.nodes, parsed.primitives);

@@ -1,6 +1,8 @@
 //! HTTP, as far as downloads need it. Nothing else knows how a request is made.
 
 mod address;
+#[cfg_attr(target_family = "wasm", path = "browser_client.rs")]
+mod client;
 mod headers;
 mod health;
 mod response;

@@ -5,11 +5,12 @@ use std::ops::Range;
 use std::time::Duration;
 
 use flate2::write::MultiGzDecoder;
+use reqwest::StatusCode;
 use reqwest::header::{self, HeaderMap, HeaderName};
-use reqwest::{StatusCode, Version as Protocol};
 
+use super::client::Reply;
 use super::headers::value;
-use super::server::{Server, fault_of};
+use super::server::Server;
 use super::version::Version;
 use crate::Bytes;
 use crate::source::remote::fault::{Fault, FaultKind};
@@ -22,7 +23,7 @@ pub struct Response<'a> {
     /// `None` where it is the whole file.
     pub range: Option<Range<u64>>,
     server: &'a Server,
-    inner: reqwest::Response,
+    inner: Reply,
     silence: Duration,
     received: u64,
     gzip: Option<Gzip>,
@@ -37,14 +38,10 @@ struct Gzip {
 }
 
 impl<'a> Response<'a> {
-    pub(super) fn new(
-        server: &'a Server,
-        inner: reqwest::Response,
-        silence: Duration,
-    ) -> Result<Self, Fault> {
+    pub(super) fn new(server: &'a Server, inner: Reply, silence: Duration) -> Result<Self, Fault> {
         let headers = inner.headers();
         let gzip = match &*text(headers, header::CONTENT_ENCODING) {
-            "" | "identity" => None,
+            _ if Reply::IS_DECODED || !is_encoded(headers) => None,
             "gzip" | "x-gzip" => Some(Gzip {
                 decoder: Some(MultiGzDecoder::new(Vec::new())),
                 input: Bytes::default(),
@@ -62,13 +59,13 @@ impl<'a> Response<'a> {
                 })?,
             _ => (None, text(headers, header::CONTENT_LENGTH).parse().ok()),
         };
-        let version = Version::new(headers, length.filter(|_| gzip.is_none()));
+        let version = Version::new(headers, length.filter(|_| !is_encoded(headers)));
         Ok(Self { version, range, server, inner, silence, received: 0, gzip, peeked: None })
     }
 
     /// A range of such a body is of no use.
     pub fn is_encoded(&self) -> bool {
-        self.gzip.is_some()
+        is_encoded(self.inner.headers())
     }
 
     pub fn offers_ranges(&self) -> bool {
@@ -81,11 +78,7 @@ impl<'a> Response<'a> {
 
     /// Whether a cut connection can be told from the end of the body.
     pub fn has_marked_end(&self) -> bool {
-        let headers = self.inner.headers();
-        self.is_encoded()
-            || self.inner.version() >= Protocol::HTTP_2
-            || headers.contains_key(header::CONTENT_LENGTH)
-            || headers.contains_key(header::TRANSFER_ENCODING)
+        self.is_encoded() || self.inner.has_marked_end()
     }
 
     /// For a body from the file's start. Some hosts call every unknown file HTML, so its bytes decide.
@@ -133,8 +126,8 @@ impl<'a> Response<'a> {
     }
 
     async fn receive(&mut self) -> Result<Option<Bytes>, Fault> {
-        let chunk =
-            self.server.within(self.silence, self.inner.chunk()).await?.map_err(fault_of)?;
+        self.server.timer.give_way().await;
+        let chunk = self.server.within(self.silence, self.inner.next()).await??;
         let length = chunk.as_ref().map_or(0, |chunk| chunk.len());
         self.received += length as u64;
         match self.range.as_ref().map(|range| range.end - range.start) {
@@ -144,9 +137,13 @@ impl<'a> Response<'a> {
             Some(stated) if chunk.is_none() && self.received < stated => {
                 Err(Fault::new(FaultKind::Broken, "the connection closed early"))
             }
-            _ => Ok(chunk.map(|chunk| Bytes::of(chunk, length))),
+            _ => Ok(chunk),
         }
     }
+}
+
+fn is_encoded(headers: &HeaderMap) -> bool {
+    !matches!(&*text(headers, header::CONTENT_ENCODING), "" | "identity")
 }
 
 /// In lower case, or empty.

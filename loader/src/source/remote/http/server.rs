@@ -1,16 +1,14 @@
 //! Makes requests, and follows redirects.
 
-use std::error::Error;
-use std::io;
 use std::pin::pin;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, UNIX_EPOCH};
 
 use futures::future::{Either, select};
-use parking_lot::Mutex;
-use reqwest::header::{self, HeaderMap, HeaderValue};
-use reqwest::{Client, Method, StatusCode};
+use reqwest::header::{self, HeaderMap};
+use reqwest::{Method, StatusCode};
 
 use super::address::Address;
+use super::client::{Client, Reply};
 use super::headers::{date, value};
 use super::health::Health;
 use super::response::Response;
@@ -18,8 +16,6 @@ use crate::source::remote::fault::{Fault, FaultKind};
 use crate::source::remote::thread::Timer;
 
 const MOST_REDIRECTS: usize = 10;
-/// HTTP/2's default of 64 KiB would allow 10 Mbit/s at 50 ms.
-const WINDOW_BYTES: u32 = 8 << 20;
 
 /// What to ask for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,20 +28,35 @@ pub enum Part {
     Last(u64),
 }
 
+impl Part {
+    pub(super) fn method(self) -> Method {
+        if self == Self::Headers { Method::HEAD } else { Method::GET }
+    }
+
+    /// The value of the header `Range`.
+    pub(super) fn range(self) -> Option<String> {
+        match self {
+            Self::Headers | Self::Whole => None,
+            Self::Between(start, end) => Some(format!("bytes={start}-{}", end - 1)),
+            Self::From(start) => Some(format!("bytes={start}-")),
+            Self::Last(length) => Some(format!("bytes=-{length}")),
+        }
+    }
+}
+
 pub struct Server {
     pub address: Address,
     pub timer: Timer,
     pub health: Health,
     /// The game's own, which go only to the host of `address`.
     headers: HeaderMap,
-    /// For HTTP and HTTPS. Only the second needs the system's certificates, which are slow to read.
-    clients: [Mutex<Option<Client>>; 2],
+    client: Client,
 }
 
 impl Server {
     pub fn new(address: Address, headers: HeaderMap) -> Self {
         let (timer, health) = (Timer::default(), Health::new(&address));
-        Self { address, timer, health, headers, clients: Default::default() }
+        Self { client: Client::new(&address), address, timer, health, headers }
     }
 
     /// It fails once nothing has come for `silence`. A range that the server can't serve gives the whole file.
@@ -73,10 +84,7 @@ impl Server {
                 }
                 _ => return Err(self.after_redirect(refusal(status, response.headers()), &address)),
             }
-            // Only a body that has been read leaves its connection fit for the next request.
-            if response.content_length().is_some_and(|length| length < 4096) {
-                let _ = self.within(silence, response.bytes()).await;
-            }
+            let _ = self.within(silence, response.discard()).await;
         }
         Err(Fault::fatal(format!("it redirects more than {MOST_REDIRECTS} times")))
     }
@@ -90,55 +98,16 @@ impl Server {
             Either::Left((answer, _)) => Ok(answer),
             Either::Right(_) => {
                 // The idle connections have most likely died with this one.
-                self.clients.iter().for_each(|client| *client.lock() = None);
+                self.client.close_connections();
                 Err(Fault::new(FaultKind::Silent, format!("the server was silent for {silence:?}")))
             }
         }
     }
 
-    async fn send(
-        &self,
-        address: &Address,
-        part: Part,
-        silence: Duration,
-    ) -> Result<reqwest::Response, Fault> {
-        let method = if part == Part::Headers { Method::HEAD } else { Method::GET };
-        let mut request = self.client_for(address)?.request(method, address.url().clone());
-        // Ranges count the encoded bytes, and an encoded body often has no length.
-        request = request.header(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
-        if address.has_host_of(&self.address) {
-            request = request.headers(self.headers.clone());
-        }
-        let range = match part {
-            Part::Headers | Part::Whole => None,
-            Part::Between(start, end) => Some(format!("bytes={start}-{}", end - 1)),
-            Part::From(start) => Some(format!("bytes={start}-")),
-            Part::Last(length) => Some(format!("bytes=-{length}")),
-        };
-        if let Some(range) = range {
-            request = request.header(header::RANGE, range);
-        }
-        self.within(silence, request.send()).await?.map_err(fault_of)
-    }
-
-    fn client_for(&self, address: &Address) -> Result<Client, Fault> {
-        let is_secure = address.url().scheme() == "https";
-        let mut known = self.clients[usize::from(is_secure)].lock();
-        if let Some(client) = &*known {
-            return Ok(client.clone());
-        }
-        let builder = Client::builder();
-        let builder = if self.address.is_loopback() { builder.no_proxy() } else { builder };
-        // Another crate of the game may have turned on reqwest's own decoders.
-        let builder = builder.no_gzip().no_brotli().no_zstd().no_deflate();
-        let client = if is_secure { builder } else { builder.tls_certs_only([]) }
-            .tls_backend_rustls()
-            .redirect(reqwest::redirect::Policy::none())
-            .user_agent(concat!("greenroom/", env!("CARGO_PKG_VERSION")))
-            .http2_initial_stream_window_size(WINDOW_BYTES)
-            .http2_initial_connection_window_size(2 * WINDOW_BYTES)
-            .build();
-        Ok(known.insert(client.map_err(fault_of)?).clone())
+    async fn send(&self, address: &Address, part: Part, silence: Duration) -> Result<Reply, Fault> {
+        let is_own_host = address.has_host_of(&self.address);
+        let headers = if is_own_host { self.headers.clone() } else { HeaderMap::new() };
+        self.within(silence, self.client.prepare(address, part, headers)?).await?
     }
 
     fn after_redirect(&self, fault: Fault, address: &Address) -> Fault {
@@ -171,28 +140,10 @@ fn refusal(status: StatusCode, headers: &HeaderMap) -> Fault {
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     value(headers, header::RETRY_AFTER)?.trim().parse().ok().map(Duration::from_secs).or_else(
         || {
-            let now = date(headers, header::DATE).unwrap_or_else(SystemTime::now);
+            // In a browser, std has no clock.
+            let own_time = || Some(UNIX_EPOCH + web_time::UNIX_EPOCH.elapsed().ok()?);
+            let now = date(headers, header::DATE).or_else(own_time)?;
             date(headers, header::RETRY_AFTER)?.duration_since(now).ok()
         },
     )
-}
-
-pub(super) fn fault_of(error: reqwest::Error) -> Fault {
-    let error = error.without_url();
-    let mut cause: &(dyn Error + 'static) = &error;
-    // An `io::Error` passes over what it wraps when it is asked for its source.
-    while let Some(inner) = (cause.downcast_ref::<io::Error>().and_then(io::Error::get_ref))
-        .map_or_else(|| cause.source(), |wrapped| Some(wrapped as _))
-    {
-        cause = inner;
-    }
-    match cause.downcast_ref::<rustls::Error>() {
-        Some(rustls::Error::InvalidCertificate(why)) => {
-            Fault::fatal(format!("the server's certificate is not trusted: {why}"))
-        }
-        Some(tls) if error.is_connect() => Fault::fatal(format!("TLS has failed: {tls}")),
-        _ if error.is_builder() => Fault::fatal(cause),
-        _ if error.is_connect() => Fault::new(FaultKind::Broken, format!("no connection: {cause}")),
-        _ => Fault::new(FaultKind::Broken, format!("the connection broke: {cause}")),
-    }
 }

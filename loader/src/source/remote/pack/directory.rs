@@ -85,8 +85,9 @@ impl Tail {
     }
 
     /// `None` where there is none, or it is damaged.
-    pub fn stored(lease: &Lease) -> Option<(Self, Revision)> {
+    pub async fn stored(lease: &Lease) -> Option<(Self, Revision)> {
         let (label, mut file) = (lease.whole()?, Vec::new());
+        lease.load(label).await;
         lease.open(label).ok()?.take(label.size).read_to_end(&mut file).ok()?;
         let (length, bytes) =
             file.split_first_chunk().filter(|_| crc32fast::hash(&file) == label.checksum)?;
@@ -229,7 +230,7 @@ mod test {
         let downloads = Downloads::in_folder(copy.path()).max_bytes(0);
         let names = ["", "pinned.txt", "de/grüße.txt", "half.txt"];
         let [own, leases @ ..] = names.map(|path| downloads.store().lease(Slot::of(URL, path)));
-        let (tail, _) = Tail::stored(&own).unwrap();
+        let (tail, _) = futures::executor::block_on(Tail::stored(&own)).unwrap();
         let Ok(Parsed::Done(directory)) = tail.parse(URL, Version::default()) else { panic!() };
         let label = |path| directory.place(&AssetPath::new(path).unwrap()).unwrap().unwrap().label;
         let text =

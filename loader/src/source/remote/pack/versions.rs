@@ -114,7 +114,7 @@ impl Versions {
     /// Settles which directory is in use.
     pub async fn open(&self, transfer: &Transfer) -> Result<(), Fault> {
         let lease = self.lease("");
-        let stored = Tail::stored(&lease);
+        let stored = Tail::stored(&lease).await;
         self.leases.lock().push(lease);
         transfer.set_brief(stored.is_some());
         let answer =
@@ -127,7 +127,7 @@ impl Versions {
             log::warn!("{}: {}; using what is stored", self.name, fault.cause);
             Ok(Opened { directory, tail: None, whole: None })
         })?;
-        let directory = self.serve(opened, None, transfer)?;
+        let directory = self.serve(opened, None, transfer).await?;
         let _ = self.in_use.set(InUse { directory, is_fallback });
         Ok(())
     }
@@ -141,12 +141,12 @@ impl Versions {
                 return Err(Fault::fatal(KEEPS_CHANGING));
             }
             let opened = Opening { transfer, address: &self.address, stored: None }.run().await?;
-            self.serve(opened, Some(stale), transfer)?;
+            self.serve(opened, Some(stale), transfer).await?;
         }
         Ok(self.served()?.directory.digest == stale.directory.digest)
     }
 
-    fn serve(
+    async fn serve(
         &self,
         opened: Opened,
         before: Option<&Served>,
@@ -163,7 +163,7 @@ impl Versions {
             directory: directory.clone(),
         };
         if let Some(pack) = whole {
-            self.store_all(pack, &served, transfer)?;
+            self.store_all(pack, &served, transfer).await?;
         }
         // The stored files fit the directory in use, so that one stays for offline play. But a player whose
         // server is always too slow at the start would then never get the update.
@@ -178,7 +178,7 @@ impl Versions {
     }
 
     /// They stay for as long as this source, since any one of them would cost the whole pack again.
-    fn store_all(
+    async fn store_all(
         &self,
         mut pack: SpooledTempFile,
         served: &Served,
@@ -197,7 +197,7 @@ impl Versions {
             if lease.whole() != Some(place.label) {
                 let want =
                     Rc::new(Want::new(path.clone(), Urgency::Usual, transfer.wants[0].limits));
-                copy_entry(&mut pack, Target { want, place, lease }, transfer)?;
+                copy_entry(&mut pack, Target { want, place, lease }, transfer).await?;
             }
         }
         *self.leases.lock() = leases;
@@ -206,7 +206,7 @@ impl Versions {
 }
 
 /// One with a bad header is left out, and fails when it is asked for.
-fn copy_entry(
+async fn copy_entry(
     pack: &mut SpooledTempFile,
     target: Target,
     transfer: &Transfer,
@@ -215,6 +215,7 @@ fn copy_entry(
     let mut buffer = vec![0; (span.end - span.start).min(1 << 20) as usize];
     let mut splitter = Splitter::new([target], 0, pack.seek(SeekFrom::Start(span.start))?);
     while !splitter.is_done() {
+        transfer.give_way().await;
         let count = pack.read(&mut buffer)?;
         match splitter.feed(&buffer[..count], transfer) {
             Err(Stop::Fault(fault)) => return Err(fault),

@@ -142,6 +142,11 @@ impl Transfer {
         }
     }
 
+    /// See `Timer::give_way`.
+    pub async fn give_way(&self) {
+        self.server.timer.give_way().await;
+    }
+
     async fn keep_to_limit(&self) {
         let timer = &self.server.timer;
         while self.priority().is_speculative()

@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use tempfile::SpooledTempFile;
 
 use super::names::{FOLDER, Name, Slot};
+use super::{Listing, Stream};
 
 /// With no folder, a larger download goes into a temporary file.
 const LARGEST_IN_MEMORY: usize = 8 << 20;
@@ -20,8 +21,7 @@ pub(super) enum Files {
     Temporary(Mutex<HashMap<String, Temporary>>),
 }
 
-pub trait Stream: Read + Write + Seek + Send {}
-impl<S: Read + Write + Seek + Send> Stream for S {}
+pub(super) type Place = PathBuf;
 
 /// Clones share the bytes, and each has a position of its own.
 #[derive(Clone)]
@@ -43,8 +43,11 @@ impl Files {
         }
     }
 
-    /// With their lengths, the one that was used longest ago first.
-    pub fn list(&self) -> Vec<(Name, u64)> {
+    pub fn list(&self) -> Listing {
+        Listing { pins: self.list_pins(), files: self.list_files() }
+    }
+
+    fn list_files(&self) -> Vec<(Name, u64)> {
         let describe = |entry: fs::DirEntry| {
             let (name, data) = (Name::parse(entry.file_name().to_str()?)?, entry.metadata().ok()?);
             Some((data.modified().ok()?, name, data.len()))
@@ -54,7 +57,7 @@ impl Files {
         found.into_iter().map(|(_, name, length)| (name, length)).collect()
     }
 
-    pub fn list_pins(&self) -> Vec<(String, Vec<Slot>)> {
+    fn list_pins(&self) -> Vec<(String, Vec<Slot>)> {
         let read = |entry: fs::DirEntry| {
             let text = fs::read(entry.path()).ok()?;
             let slots = String::from_utf8_lossy(&text).lines().filter_map(Slot::parse).collect();
@@ -147,6 +150,10 @@ impl Files {
         let Self::Folder(folder) = self else { return None.into_iter().flatten().flatten() };
         fs::read_dir(folder.join(subfolder)).ok().into_iter().flatten().flatten()
     }
+}
+
+pub(super) fn place_for(game: &str) -> Option<Place> {
+    Some(dirs::data_local_dir()?.join(game))
 }
 
 /// Room for bytes that no later run needs.

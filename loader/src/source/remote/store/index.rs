@@ -77,6 +77,11 @@ impl Index {
         self.change(slot, |contents| contents.leases += 1);
     }
 
+    #[cfg(target_family = "wasm")]
+    pub fn is_leased(&self, slot: Slot) -> bool {
+        self.slots.get(&slot).is_some_and(|contents| contents.leases > 0)
+    }
+
     pub fn release(&mut self, slot: Slot) {
         self.change(slot, |contents| contents.leases -= 1);
     }

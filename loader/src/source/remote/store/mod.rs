@@ -4,6 +4,7 @@
 //! a crash or beside another process the worst outcome is that it is fetched again.
 
 mod checked;
+#[cfg_attr(target_family = "wasm", path = "browser/mod.rs")]
 mod files;
 mod index;
 mod names;
@@ -11,13 +12,13 @@ mod names;
 mod test;
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
 pub(super) use files::spool;
-use files::{Files, Stream};
+use files::{Files, Place};
 use index::Index;
 pub(super) use names::{Encoding, Label, Revision, Slot};
 use names::{Name, pin_file};
@@ -29,11 +30,11 @@ const TEMPORARY_BYTES: u64 = 64 << 20;
 /// A folder in which a [`Remote`](super::Remote) keeps what it has fetched, for later runs and for offline play.
 ///
 /// Several processes may use the folder, and anyone may delete it at any time. Give clones to several
-/// remotes, and they share the cap.
+/// remotes, and they share the cap. In a browser it is a database in the site's storage.
 #[derive(Clone)]
 #[must_use]
 pub struct Downloads {
-    folder: Option<PathBuf>,
+    place: Option<Place>,
     max_bytes: u64,
     opened: Arc<OnceLock<Arc<Store>>>,
 }
@@ -41,7 +42,18 @@ pub struct Downloads {
 pub(super) struct Store {
     files: Files,
     index: Mutex<Index>,
-    max_bytes: u64,
+    max_bytes: AtomicU64,
+}
+
+pub trait Stream: Read + Write + Seek + Send {}
+impl<S: Read + Write + Seek + Send> Stream for S {}
+
+/// What earlier runs have left.
+#[derive(Default)]
+struct Listing {
+    pins: Vec<(String, Vec<Slot>)>,
+    /// With their lengths, the one that was used longest ago first.
+    files: Vec<(Name, u64)>,
 }
 
 /// Keeps a slot's files from being deleted to make room.
@@ -60,15 +72,16 @@ pub(super) struct Writer {
 
 impl Downloads {
     /// In a folder called `game`, within the user's folder for local data: `~/.local/share` on Linux,
-    /// `~/Library/Application Support` on macOS, `%LOCALAPPDATA%` on Windows. Where there is none, nothing is
-    /// kept for later runs.
+    /// `~/Library/Application Support` on macOS, `%LOCALAPPDATA%` on Windows. In a browser, in
+    /// IndexedDB. Where there is none, nothing is kept for later runs.
     pub fn named(game: &str) -> Self {
-        dirs::data_local_dir().map_or_else(Self::temporary, |data| Self::in_folder(data.join(game)))
+        files::place_for(game).map_or_else(Self::temporary, Self::at)
     }
 
     /// In `folder`. It makes a folder of its own in there, and touches nothing else.
-    pub fn in_folder(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: Some(folder.into()), max_bytes: DEFAULT_MAX_BYTES, opened: Arc::default() }
+    #[cfg(not(target_family = "wasm"))]
+    pub fn in_folder(folder: impl Into<std::path::PathBuf>) -> Self {
+        Self::at(folder.into())
     }
 
     /// The most disk space that downloads may take. The default is 4 GiB. To make room, those that were used
@@ -78,20 +91,34 @@ impl Downloads {
     }
 
     pub(super) fn temporary() -> Self {
-        Self { folder: None, max_bytes: TEMPORARY_BYTES, opened: Arc::default() }
+        Self { place: None, max_bytes: TEMPORARY_BYTES, opened: Arc::default() }
+    }
+
+    /// In a browser, the store is empty until this has ended.
+    pub(super) async fn open(&self) {
+        #[cfg(target_family = "wasm")]
+        match self.store().files.connect().await {
+            Some(listing) => self.store().take_in(listing),
+            None if self.place.is_some() => {
+                _ = self.store().max_bytes.fetch_min(TEMPORARY_BYTES, Relaxed)
+            }
+            None => {}
+        }
     }
 
     /// The first call blocks while it lists the folder.
     pub(super) fn store(&self) -> &Arc<Store> {
         self.opened.get_or_init(|| {
-            let (files, mut index) = (Files::new(self.folder.as_deref()), Index::default());
-            for (pin, slots) in files.list_pins() {
-                slots.into_iter().for_each(|slot| index.pin(&pin, slot));
-            }
-            let replaced = files.list().into_iter().filter_map(|(it, size)| index.insert(it, size));
-            replaced.for_each(|name| files.remove(name));
-            Arc::new(Store { files, index: index.into(), max_bytes: self.max_bytes })
+            let files = Files::new(self.place.as_deref());
+            let store = Store { files, index: Mutex::default(), max_bytes: self.max_bytes.into() };
+            #[cfg(not(target_family = "wasm"))]
+            store.take_in(store.files.list());
+            store.into()
         })
+    }
+
+    fn at(place: Place) -> Self {
+        Self { place: Some(place), max_bytes: DEFAULT_MAX_BYTES, opened: Arc::default() }
     }
 }
 
@@ -130,12 +157,24 @@ impl Store {
         Ok(())
     }
 
+    fn take_in(&self, Listing { pins, files }: Listing) {
+        let mut index = self.index.lock();
+        for (pin, slots) in pins {
+            slots.into_iter().for_each(|slot| index.pin(&pin, slot));
+        }
+        let replaced = files.into_iter().filter_map(|(name, length)| index.insert(name, length));
+        replaced.for_each(|name| self.files.remove(name));
+    }
+
     /// `change` may give a file to delete. Then it makes room.
     fn change(&self, change: impl FnOnce(&mut Index) -> Option<Name>) {
         let mut index = self.index.lock();
         let replaced = change(&mut index);
         // Under the lock, or a new download of the same name might be deleted.
-        replaced.into_iter().chain(index.trim(self.max_bytes)).for_each(|it| self.files.remove(it));
+        replaced
+            .into_iter()
+            .chain(index.trim(self.max_bytes.load(Relaxed)))
+            .for_each(|it| self.files.remove(it));
     }
 
     fn remove(&self, name: Name) {
@@ -159,6 +198,13 @@ impl Lease {
         self.store.index.lock().part(self.slot).is_some()
     }
 
+    /// A browser has to fetch a file from its storage before that can be opened. It stays at hand until
+    /// the slot's last lease ends.
+    pub async fn load(&self, _label: Label) {
+        #[cfg(target_family = "wasm")]
+        self.store.files.load(Name::Whole(self.slot, _label)).await;
+    }
+
     /// Gives the decoded bytes, which are yet to be checked.
     pub fn open(&self, label: Label) -> io::Result<Box<dyn Read>> {
         let file = self.store.files.open(Name::Whole(self.slot, label))?;
@@ -180,6 +226,8 @@ impl Lease {
             store.remove(name);
             return Err(store.write_error(&error));
         }
+        #[cfg(target_family = "wasm")]
+        store.files.save(name);
         store.change(|index| index.insert(name, bytes.len() as u64));
         Ok(())
     }
@@ -201,6 +249,10 @@ impl Drop for Lease {
     fn drop(&mut self) {
         self.store.change(|index| {
             index.release(self.slot);
+            #[cfg(target_family = "wasm")]
+            if let Some(label) = index.whole(self.slot).filter(|_| !index.is_leased(self.slot)) {
+                self.store.files.unload(Name::Whole(self.slot, label));
+            }
             None
         });
     }

@@ -5,9 +5,8 @@ use std::time::{Duration, Instant};
 use winit::event::{DeviceEvent, WindowEvent};
 use winit::event_loop::ControlFlow;
 
-use super::events::is_quit_shortcut;
-use super::window::GameWindow;
-use crate::{Error, Event, Game, Runtime, Target};
+use super::GameLoop;
+use crate::Error;
 
 /// How often a window that can't be seen is updated, so that its loads go on.
 const HIDDEN_FRAME: Duration = Duration::from_millis(16);
@@ -24,99 +23,72 @@ const LOST_REDRAW: Duration = Duration::from_secs(1);
 const CHAINS_REDRAWS: bool = cfg!(windows);
 
 pub(super) struct Running {
-    // Dropped first, so that scenes exit while their window is there.
-    runtime: Runtime,
-    window: GameWindow,
-    #[cfg(feature = "gamepad")]
-    gamepads: crate::Gamepads,
-    each_frame: Box<dyn FnMut(&mut Runtime)>,
+    game: GameLoop,
+    redraw_requested: Option<Instant>,
     last_frame: Instant,
     next_frame: Instant,
 }
 
 impl Running {
-    pub fn start(
-        game: Game,
-        first_scene: Option<Target>,
-        mut window: GameWindow,
-        each_frame: Box<dyn FnMut(&mut Runtime)>,
-    ) -> Result<Self, Error> {
-        let mut runtime = window.start(game)?;
-        first_scene.and_then(|scene| runtime.scenes().load(scene).result()).transpose()?;
-        runtime.update(Duration::ZERO)?;
-        Ok(Self {
-            runtime,
-            window,
-            #[cfg(feature = "gamepad")]
-            gamepads: crate::Gamepads::open(),
-            each_frame,
+    pub fn new(game: GameLoop) -> Self {
+        Self {
+            game,
+            redraw_requested: None,
             last_frame: Instant::now(),
             next_frame: Instant::now(),
-        })
+        }
     }
 
     pub fn wants_quit(&self) -> bool {
-        self.runtime.wants_quit()
+        self.game.runtime().wants_quit()
     }
 
     pub fn handle_window_event(&mut self, event: &WindowEvent) -> Result<(), Error> {
-        self.runtime.handle_window_event(event);
-        match event {
-            WindowEvent::RedrawRequested => return self.redraw(),
-            WindowEvent::Destroyed => self.runtime.quit(),
-            WindowEvent::Occluded(is_occluded) => self.window.set_occluded(*is_occluded),
-            WindowEvent::Resized(_) => self.window.report_fullscreen(&mut self.runtime),
-            _ => {}
-        }
-        if *event == WindowEvent::CloseRequested
-            || is_quit_shortcut(event, self.runtime.host_input())
-        {
-            self.runtime.handle_event(Event::CloseRequested);
-        }
-        Ok(())
+        self.game.handle_window_event(event);
+        if *event == WindowEvent::RedrawRequested { self.redraw() } else { Ok(()) }
     }
 
     pub fn handle_device_event(&mut self, event: &DeviceEvent) {
-        self.runtime.handle_device_event(event);
+        self.game.handle_device_event(event);
     }
 
     /// Call it when no event is left. It returns how long to wait for the next.
     pub fn idle(&mut self) -> Result<ControlFlow, Error> {
-        let (now, is_loading) = (Instant::now(), self.runtime.scenes().is_load_pending());
+        let (now, is_loading) = (Instant::now(), self.game.runtime().scenes().is_load_pending());
         if now < self.next_frame && is_loading {
             self.rest();
             return Ok(ControlFlow::Poll);
         } else if now < self.next_frame {
             return Ok(ControlFlow::WaitUntil(self.next_frame));
         }
-        if self.window.is_hidden() {
+        if self.game.window().is_hidden() {
             self.frame(false)?;
             return Ok(ControlFlow::Poll);
         }
-        match self.window.request_redraw() {
+        match self.request_redraw() {
             // On Wayland, a present that failed leaves winit waiting for the display for ever.
-            Some(unanswered) if unanswered > LOST_REDRAW && self.window.has_focus() => {
+            Some(unanswered) if unanswered > LOST_REDRAW && self.game.window().has_focus() => {
                 self.redraw()?
             }
             // Some systems withhold redraws from a hidden window without saying that it is hidden.
             Some(unanswered) if unanswered > 4 * HIDDEN_FRAME => self.frame(false)?,
             // Wayland withholds them until the display is ready, which must not pace the uploads.
-            Some(_) if is_loading => self.runtime.rest(SHORT_REST),
+            Some(_) if is_loading => self.game.runtime().rest(SHORT_REST),
             _ => {}
         }
         Ok(if is_loading { ControlFlow::Poll } else { ControlFlow::WaitUntil(now + HIDDEN_FRAME) })
     }
 
     fn redraw(&mut self) -> Result<(), Error> {
-        self.window.note_redraw();
+        self.redraw_requested = None;
         if CHAINS_REDRAWS {
             self.rest();
         }
         if !CHAINS_REDRAWS || Instant::now() >= self.next_frame {
             self.frame(true)?;
         }
-        if CHAINS_REDRAWS && !self.window.is_hidden() {
-            self.window.request_redraw();
+        if CHAINS_REDRAWS && !self.game.window().is_hidden() {
+            self.request_redraw();
         }
         Ok(())
     }
@@ -124,21 +96,27 @@ impl Running {
     /// Until the next frame is due, or events have waited long enough.
     fn rest(&self) {
         let left = self.next_frame.saturating_duration_since(Instant::now());
-        self.runtime.rest(left.min(LONGEST_DEAFNESS));
+        self.game.runtime().rest(left.min(LONGEST_DEAFNESS));
+    }
+
+    /// Returns how long an earlier request has gone unanswered.
+    fn request_redraw(&mut self) -> Option<Duration> {
+        self.game.window().request_redraw();
+        let unanswered = self.redraw_requested.map(|since| since.elapsed());
+        self.redraw_requested.get_or_insert_with(Instant::now);
+        unanswered
     }
 
     fn frame(&mut self, draws: bool) -> Result<(), Error> {
-        #[cfg(feature = "gamepad")]
-        self.gamepads.poll(&mut self.runtime);
-        (self.each_frame)(&mut self.runtime);
+        self.game.gather_input();
         let previous = std::mem::replace(&mut self.last_frame, Instant::now());
-        self.runtime.update(self.last_frame - previous)?;
-        self.window.apply_requests(&mut self.runtime);
-        let has_drawn = draws && self.window.draw(&mut self.runtime)?;
+        self.game.update(self.last_frame - previous)?;
+        let has_drawn = draws && self.game.draw()?;
 
         let busy = self.last_frame.elapsed();
         let shortest = if has_drawn { SHORTEST_FRAME } else { HIDDEN_FRAME };
-        self.next_frame = self.last_frame + shortest.max(busy + self.runtime.rest_after(busy));
+        self.next_frame =
+            self.last_frame + shortest.max(busy + self.game.runtime().rest_after(busy));
         Ok(())
     }
 }
