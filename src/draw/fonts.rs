@@ -7,10 +7,11 @@ use cosmic_text::fontdb::{Database, FaceInfo, Language, Source};
 use cosmic_text::{
     Align, Attrs, AttrsOwned, Buffer, CacheKey, Family, FontSystem, Metrics, Shaping,
 };
-use epaint_default_fonts::{EMOJI_ICON, HACK_REGULAR, NOTO_EMOJI_REGULAR, UBUNTU_LIGHT};
+use epaint_default_fonts::UBUNTU_LIGHT;
 use glam::{IVec2, Vec2, ivec2, vec2};
 use greenroom_loader::{Bytes, Font};
 
+use super::symbol_fonts::SymbolFonts;
 use super::text::TextStyle;
 
 const LINE_HEIGHT: f32 = 1.25;
@@ -20,9 +21,9 @@ const LARGEST_SIZE: f32 = 256.0;
 const KEPT_FRAMES: u64 = 60;
 
 pub(super) struct Fonts {
-    /// The built-in font is first.
     faces: Vec<Face>,
     faces_made: u64,
+    symbols: SymbolFonts,
     frame: u64,
 }
 
@@ -61,7 +62,8 @@ pub(super) struct Shaped<'a> {
 
 impl Fonts {
     pub fn new() -> Self {
-        Self { faces: vec![Face::new(0, &[None])], faces_made: 1, frame: 0 }
+        let symbols = SymbolFonts::new();
+        Self { faces: vec![Face::new(0, &[None], &symbols)], faces_made: 1, symbols, frame: 0 }
     }
 
     /// Lays `text` out for `scale` pixels to a unit.
@@ -81,14 +83,22 @@ impl Fonts {
             wrap: style.wrap.map(quarters),
             column: style.anchor as u8 % 3,
         };
-        let layout =
-            layouts.entry(request).or_insert_with_key(|key| Layout::new(key, system, attrs));
+        let layout = layouts.entry(request).or_insert_with_key(|request| {
+            let layout = Layout::new(request, system, attrs);
+            if layout.glyphs.iter().any(|(glyph, _)| glyph.glyph_id == 0) {
+                self.symbols.note_missing_glyph();
+            }
+            layout
+        });
         layout.last_used = self.frame;
         Shaped { face: *id, system, layout, magnification }
     }
 
     pub fn end_frame(&mut self) {
         self.frame += 1;
+        if self.symbols.have_arrived() {
+            self.faces.clear();
+        }
         self.faces.retain(|face| face.files.iter().flatten().all(|file| file.strong_count() > 0));
         if self.frame.is_multiple_of(KEPT_FRAMES) {
             for face in &mut self.faces {
@@ -99,7 +109,7 @@ impl Fonts {
 
     fn index_of(&mut self, files: &[Option<Arc<Bytes>>]) -> usize {
         self.faces.iter().position(|face| face.is_of(files)).unwrap_or_else(|| {
-            self.faces.push(Face::new(self.faces_made, files));
+            self.faces.push(Face::new(self.faces_made, files, &self.symbols));
             self.faces_made += 1;
             self.faces.len() - 1
         })
@@ -107,9 +117,8 @@ impl Fonts {
 }
 
 impl Face {
-    fn new(id: u64, files: &[Option<Arc<Bytes>>]) -> Self {
-        let built_in =
-            [UBUNTU_LIGHT, NOTO_EMOJI_REGULAR, EMOJI_ICON, HACK_REGULAR].map(Bytes::from);
+    fn new(id: u64, files: &[Option<Arc<Bytes>>], symbols: &SymbolFonts) -> Self {
+        let built_in = [&[UBUNTU_LIGHT.into()], symbols.files()].concat();
         // A font that has no name is unusable here, although it loads.
         let mut faces =
             Vec::from_iter(files.iter().map(|file| file.as_deref().and_then(first_face)));

@@ -15,6 +15,8 @@ mod pipelines;
 mod readback;
 mod renderer;
 mod solid;
+#[cfg_attr(target_family = "wasm", path = "browser_symbol_fonts.rs")]
+mod symbol_fonts;
 mod text;
 
 pub use camera::{Camera, Light};

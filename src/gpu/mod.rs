@@ -72,6 +72,7 @@ impl Gpu {
     }
 
     /// A device that checks every call and draws nothing. It needs no driver.
+    #[cfg(not(target_family = "wasm"))]
     pub fn without_pixels() -> Self {
         let (device, queue) = wgpu::Device::noop(&wgpu::DeviceDescriptor::default());
         Self::new(device, queue)

@@ -1,9 +1,10 @@
 //! A scene of any files.
 
+use greenroom::glam::Vec2;
 use greenroom::loader::FileKind;
 use greenroom::{
     Asset, BoxError, Canvas, Color, Context, Event, Load, LoadContext, Manifest, Model, Need,
-    Recipe, Rect, Scene, SceneKey, Sound, Texture,
+    Recipe, Rect, Scene, SceneKey, Sound, TextStyle, Texture,
 };
 use serde_json::json;
 use wasm_bindgen_futures::JsFuture;
@@ -17,6 +18,9 @@ pub struct Level {
     links: Vec<Asset<Link>>,
     _others: (Vec<Asset<Model>>, Vec<Asset<Manifest>>),
 }
+
+#[derive(Default)]
+pub struct Caption(pub String);
 
 /// A type of the game's own: a file that names a picture.
 struct Link(Asset<Texture>);
@@ -66,6 +70,8 @@ impl Scene for Level {
 
     fn draw(&mut self, canvas: &mut Canvas) {
         canvas.clear(Color::hex(0x204060));
+        let caption = canvas.service::<Caption>().0.clone();
+        canvas.text(&caption, Vec2::splat(100.0), TextStyle::new(64.0));
         if let Some(texture) = self.textures.first().or(self.links.first().map(|link| &link.0)) {
             canvas.sprite(texture, Rect::of_size(texture.size()));
         }

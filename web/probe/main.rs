@@ -32,6 +32,7 @@ fn main() -> Result<(), Error> {
     };
     let timeout = parameter("timeout").and_then(|seconds| seconds.parse().ok());
     let game = Game::new(source)
+        .service(level::Caption::default())
         .scene_with(LEVEL, |need, paths: &Vec<String>| Level::recipe(need, paths))
         .load_settings(|settings| settings.timeout = timeout.unwrap_or(settings.timeout))
         .on_load_end(|report| log(load_json::load_json(report)));
@@ -69,6 +70,7 @@ fn obey(runtime: &Runtime, verb: &str, paths: Vec<String>, preload: &mut Option<
             download.batch().finished().await;
             log(json!({ "downloaded": download.batch().progress().finished }));
         }),
+        "write" => *runtime.service_mut() = level::Caption(paths.concat()),
         "stats" => {
             let memory = js_sys::WebAssembly::Memory::from(wasm_bindgen::memory());
             let heap = js_sys::ArrayBuffer::from(memory.buffer()).byte_length();

@@ -111,3 +111,26 @@ fn a_page_with_no_elements_of_ours_gets_a_canvas() {
     probe.load(&["red.png"]);
     probe.wait_for_corner(RED);
 }
+
+#[test]
+fn the_symbol_fonts_come_when_a_text_needs_them() {
+    let probe = Probe::new();
+    probe.host.change(|it| it.held = vec![("greenroom-fonts", 0)]);
+    probe.open("");
+    let wait_for_change = |text, before: usize| {
+        probe.browser.tell("write", &[text]);
+        let lit = || Some(bright_pixels(&probe)).filter(|lit| *lit != before);
+        probe.browser.wait_until("another text", lit)
+    };
+    probe.wait_for_corner([0x20, 0x40, 0x60, 255]);
+    let plain = wait_for_change("Grüße", 0);
+    assert_eq!(probe.host.count(Method::HEAD, "greenroom-fonts"), 0);
+    let boxes = wait_for_change("★ ← 🚀", plain);
+    probe.host.change(|it| it.held.clear());
+    wait_for_change("★ ← 🚀", boxes);
+    probe.assert_no_errors();
+}
+
+fn bright_pixels(probe: &Probe) -> usize {
+    probe.browser.screenshot("text").pixels().filter(|pixel| pixel.0[0] > 200).count()
+}
