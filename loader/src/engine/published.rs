@@ -50,7 +50,10 @@ impl PublishedCell {
     /// `change` may run again, where another thread gets in between. Gives what was there.
     pub fn change(&self, change: impl Fn(&mut Published)) -> Published {
         let _ = self.began_with.compare_exchange(NOTHING, A_CHANGE, SeqCst, SeqCst);
-        let first = self.first().unwrap_or_default();
+        // A first value that has been replaced must not be touched. Its holder may let go meanwhile, and it
+        // would then be freed here, under the engine's lock.
+        let first = if self.changed.load().is_none() { self.first() } else { None };
+        let first = first.unwrap_or_default();
         let before = self.changed.rcu(|before| {
             let mut after = before.as_deref().unwrap_or(&first).clone();
             change(&mut after);
@@ -81,6 +84,14 @@ mod test {
         assert_eq!(number(cell.change(|now| now.result = None)), Some(1));
         drop(first);
         assert_eq!((number(cell.get()), cell.get().result.is_none()), (Some(1), true));
+    }
+
+    #[test]
+    fn a_later_change_never_holds_a_first_value_that_was_replaced() {
+        let (cell, first) = (PublishedCell::default(), Arc::new(1) as Value);
+        cell.begin_with(&first);
+        cell.change(|now| now.value = Some(Arc::new(2)));
+        cell.change(|_| assert_eq!(Arc::strong_count(&first), 1));
     }
 
     #[test]
