@@ -156,4 +156,6 @@ mod manual {
     struct Input;
     #[doc = include_str!("../docs/platforms.md")]
     struct Platforms;
+    #[doc = include_str!("../docs/browser.md")]
+    struct Browser;
 }

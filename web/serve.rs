@@ -8,6 +8,7 @@ use axum::http::HeaderValue;
 use axum::http::header::CACHE_CONTROL;
 use axum::middleware::map_response;
 use axum::response::Response;
+use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 use tower_http::services::ServeDir;
 
@@ -24,7 +25,8 @@ fn main() -> std::io::Result<()> {
             Err(_) => TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?,
         };
         println!("Open http://{}/ in a browser. Ctrl-C stops the server.", listener.local_addr()?);
-        axum::serve(listener, files).await
+        // Otherwise each small file waits 40 ms for an acknowledgement.
+        axum::serve(listener.tap_io(|stream| _ = stream.set_nodelay(true)), files).await
     })
 }
 

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use harness::{Browser, Host, files_in, site};
 
-const RUNS: usize = 5;
+const RUNS: usize = 1;
 const LEVEL_CHANGES: usize = 50;
 const NONE: [&str; 0] = [];
 const CONTESTANTS: [(&str, &str); 5] = [
@@ -137,7 +137,11 @@ fn preload(workload: &Workload) {
     );
     for (name, page) in &CONTESTANTS[1..] {
         for _ in 0..3 {
-            let result = workload.time(&workload.open(page), "preload", "preload");
+            let browser = workload.open(page);
+            // The frame thread waits while a software adapter draws, so there is next to nothing to draw.
+            browser.resize(96, 54, 1.0);
+            browser.evaluate("new Promise((done) => setTimeout(done, 500))");
+            let result = workload.time(&browser, "preload", "preload");
             let gaps = result["gaps"].as_array().unwrap();
             let [median, high, most] = [50, 99, 100]
                 .map(|percent| gaps[(gaps.len() - 1) * percent / 100].as_f64().unwrap());

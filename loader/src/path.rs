@@ -4,8 +4,6 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use unicode_normalization::{UnicodeNormalization, is_nfc};
-
 /// A normalised path inside a [`Source`](crate::Source): forward slashes, no `.` or `..`.
 ///
 /// Every way to spell one path gives the same value, and none leaves the source's root. Paths that
@@ -111,8 +109,17 @@ impl AssetPath {
 }
 
 /// The form in which names are compared. macOS stores many of them decomposed.
+#[cfg(not(target_family = "wasm"))]
 pub(crate) fn composed(text: &str) -> Cow<'_, str> {
+    use unicode_normalization::{UnicodeNormalization, is_nfc};
     if text.is_ascii() || is_nfc(text) { text.into() } else { String::from_iter(text.nfc()).into() }
+}
+
+/// This crate's tables are smaller, which counts on a web page.
+#[cfg(target_family = "wasm")]
+pub(crate) fn composed(text: &str) -> Cow<'_, str> {
+    let composer = icu_normalizer::ComposingNormalizerBorrowed::new_nfc();
+    if text.is_ascii() { text.into() } else { composer.normalize(text) }
 }
 
 /// Whether any name in it begins with a dot. No listing has such a file.

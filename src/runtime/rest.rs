@@ -18,6 +18,18 @@ impl Runtime {
         if self.uploads_at_rest() { for_workers.max(self.slack.get()) } else { for_workers }
     }
 
+    /// Like [`rest_after`](Self::rest_after), where only the drawing rests. Behind a loading screen it may
+    /// rest for longer, since the browser's own work needs the frame thread too.
+    #[cfg(all(target_family = "wasm", feature = "window"))]
+    pub(crate) fn drawing_pause(&self, cost: Duration) -> Duration {
+        const LONGEST_BEHIND_SCREEN: Duration = Duration::from_millis(220);
+        match self.shared.gpu.is_software() {
+            true if self.uploads_at_rest() => (6 * cost).min(LONGEST_BEHIND_SCREEN),
+            true => self.rest_after(cost),
+            false => Duration::ZERO,
+        }
+    }
+
     /// Tells how long this frame's calls to get and present the surface's texture took. With vsync they
     /// block, and nothing is uploaded meanwhile, so [`rest_after`](Self::rest_after) moves that time into
     /// the rest.

@@ -69,7 +69,7 @@ impl Scene for Level {
     }
 
     fn draw(&mut self, canvas: &mut Canvas) {
-        canvas.clear(Color::hex(0x204060));
+        canvas.fill(Color::hex(0x204060));
         let caption = canvas.service::<Caption>().0.clone();
         canvas.text(&caption, Vec2::splat(100.0), TextStyle::new(64.0));
         if let Some(texture) = self.textures.first().or(self.links.first().map(|link| &link.0)) {

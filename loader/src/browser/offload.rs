@@ -3,7 +3,7 @@
 use std::future::pending;
 use std::sync::Arc;
 
-use js_sys::Uint8Array;
+use js_sys::{Uint8Array, Uint32Array};
 
 use super::inside::{Answer, Request};
 use super::pool::Outcome;
@@ -62,16 +62,14 @@ async fn copy_out(task: &Task, value: Packer) -> Uint8Array {
 
 /// A packed value is a whole number of words, and the arrays in it are aligned as those are.
 async fn copy_in(task: &Task, array: &Uint8Array) -> Result<Bytes, BoxError> {
-    let (mut words, count) = (Vec::<u32>::new(), array.length() as usize / 4);
-    words.try_reserve_exact(count).map_err(|_| "out of memory")?;
-    while words.len() < count {
-        let start = words.len();
+    let (mut words, all) = (Vec::new(), Uint32Array::new(&array.buffer()));
+    words.try_reserve_exact(all.length() as usize).map_err(|_| "out of memory")?;
+    for start in (0..all.length()).step_by(SLICE_BYTES / 4) {
         if start > 0 {
             task.give_way().await;
         }
-        words.resize(count.min(start + SLICE_BYTES / 4), 0);
-        let slice = array.subarray(4 * start as u32, 4 * words.len() as u32);
-        slice.copy_to(bytemuck::cast_slice_mut(&mut words[start..]));
+        // Two copies are quicker than clearing the room for one, in a build for size.
+        words.extend_from_slice(&all.subarray(start, start + SLICE_BYTES as u32 / 4).to_vec());
     }
     Ok(Array::from(words).into_bytes())
 }

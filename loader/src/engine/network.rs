@@ -101,6 +101,13 @@ impl NetworkWait {
         task.map_or(Priority::Parked, |task| task.entry.priority())
     }
 
+    /// Whether it is for a dry run that only adds up sizes.
+    #[cfg(target_family = "wasm")]
+    pub fn is_measuring(&self) -> bool {
+        let task = self.0.upgrade();
+        task.is_some_and(|it| it.entry.request.as_dry_run().is_some_and(|run| run.is_measuring()))
+    }
+
     /// See [`Loader::set_waits_for_connection`](crate::Loader::set_waits_for_connection).
     pub fn waits_for_ever(&self) -> bool {
         self.0.upgrade().is_some_and(|task| task.engine.waits_for_connection())

@@ -18,6 +18,9 @@ pub(crate) use types::MemberTypes;
 
 use crate::{Asset, AssetPath, BoxError, Cost, FileInfo, Load, LoadContext, Swap};
 
+/// In a browser, the frame thread looks at its budget after so many members.
+const REQUEST_SLICE: usize = 256;
+
 /// All the assets that a TOML file lists, loaded as one. It keeps them resident.
 ///
 /// ```
@@ -91,7 +94,12 @@ impl Load for Manifest {
             let ask = async { entries.iter().for_each(|entry| _ = types.request(cx, entry)) };
             cx.asking_for_files_only(ask).await;
         }
-        let members: Vec<_> = entries.iter().map(|entry| types.request(cx, entry)).collect();
+        let mut members = Vec::with_capacity(entries.len());
+        for slice in entries.chunks(REQUEST_SLICE) {
+            members.extend(slice.iter().map(|entry| types.request(cx, entry)));
+            #[cfg(target_family = "wasm")]
+            cx.task().give_way().await;
+        }
         cx.announce(0);
         // A required one that fails need not wait for the others.
         for required in [true, false] {

@@ -69,13 +69,25 @@ async fn try_webgpu(like: &HtmlCanvasElement) -> Result<Graphics, BoxError> {
     drop(encoder.begin_render_pass(&pass));
     gpu.queue().submit([encoder.finish()]);
     gpu.queue().present(frame);
-    let (sender, done) = oneshot::channel();
-    gpu.queue().on_submitted_work_done(move || _ = sender.send(()));
-    let _ = done.await;
+    await_answer(gpu).await?;
+    Ok(graphics)
+}
+
+/// Unlike `on_submitted_work_done`, mapping a buffer tells of a lost device, and logs no error.
+async fn await_answer(gpu: &Gpu) -> Result<(), BoxError> {
+    let buffer = gpu.device().create_buffer(&wgpu::BufferDescriptor {
+        label: None,
+        size: 4,
+        usage: wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
+        mapped_at_creation: false,
+    });
+    gpu.queue().write_buffer(&buffer, 0, &[0; 4]);
+    let (sender, mapped) = oneshot::channel();
+    buffer.map_async(wgpu::MapMode::Read, .., move |result| _ = sender.send(result));
+    mapped.await?.map_err(|_| "it loses its device at the first frame")?;
     // A loss is told in a task of its own.
     TimeoutFuture::new(0).await;
-    gpu.check()?;
-    Ok(graphics)
+    Ok(gpu.check()?)
 }
 
 async fn open_with(backends: Backends, canvas: &HtmlCanvasElement) -> Result<Graphics, BoxError> {

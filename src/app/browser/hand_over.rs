@@ -26,7 +26,7 @@ impl HandOver {
         Some(Self { cover, bar, screen_time: Duration::ZERO })
     }
 
-    /// Call it after each frame that was drawn.
+    /// Call it after each frame.
     pub fn is_over(&mut self, runtime: &mut Runtime, elapsed: Duration) -> bool {
         let status = runtime.scenes().load_status();
         if let Some((bar, status)) = self.bar.as_ref().zip(status.as_ref()) {

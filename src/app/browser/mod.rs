@@ -3,6 +3,7 @@
 
 mod graphics;
 mod hand_over;
+mod pacing;
 mod page;
 
 use std::time::Duration;
@@ -17,6 +18,7 @@ use winit::platform::web::{EventLoopExtWebSys, WindowAttributesExtWebSys};
 use winit::window::WindowId;
 
 use hand_over::HandOver;
+use pacing::Pacing;
 
 use super::game_loop::GameLoop;
 use super::surface::{Graphics, Surface};
@@ -41,6 +43,7 @@ struct Running {
     hand_over: Option<HandOver>,
     /// `None` after a time in which there were no frames.
     last_frame: Option<Instant>,
+    pacing: Pacing,
     _listeners: [EventListener; 2],
 }
 
@@ -76,7 +79,7 @@ impl Starting {
         let hand_over = HandOver::begin(game.runtime_mut());
         game.start(self.first_scene)?;
         game.window().request_redraw();
-        Ok(Running { game, hand_over, last_frame: None, _listeners })
+        Ok(Running { game, hand_over, last_frame: None, pacing: Pacing::default(), _listeners })
     }
 }
 
@@ -96,9 +99,12 @@ impl Running {
         self.game.gather_input();
         let now = Instant::now();
         let elapsed = self.last_frame.replace(now).map_or(Duration::ZERO, |last| now - last);
+        self.pacing.begin_frame(now);
         self.game.update(elapsed)?;
-        let has_drawn = !self.game.window().is_hidden() && self.game.draw()?;
-        self.hand_over.take_if(|it| has_drawn && it.is_over(self.game.runtime_mut(), elapsed));
+        let has_drawn = !self.game.window().is_hidden()
+            && self.pacing.take_turn(self.game.runtime())
+            && self.game.draw()?;
+        self.hand_over.take_if(|it| it.is_over(self.game.runtime_mut(), elapsed) && has_drawn);
         Ok(())
     }
 }

@@ -37,7 +37,7 @@ fn assert_same_as_natively(browser: &Browser, folder: &Path) -> usize {
             Some(error) if error.contains("not found") || error.contains("meshopt") => {
                 json!("unreadable")
             }
-            Some(error) => json!(error.split(" (asked for by").next()),
+            Some(error) => json!(error.split("asked for by").next()),
             None => it["exact"].clone(),
         };
         if !is_near || cause(found) != cause(&expected) {

@@ -116,7 +116,8 @@ fn one_bar_leads_to_the_title_and_a_key_starts_the_sound_and_a_level_that_lacks_
         error.contains(&host.url("assets/forest/middle.png")) && error.contains("404"),
         "{error}"
     );
-    let has_placeholder = |pixel: &image::Rgba<u8>| matches!(pixel.0, [250.., 0..5, 195..205, _]);
+    let has_placeholder =
+        |pixel: &image::Rgba<u8>| matches!(pixel.0, [250..=255, 0..5, 195..205, _]);
     browser.wait_until("the placeholder", || {
         browser.screenshot("missing-file").pixels().any(has_placeholder).then_some(())
     });

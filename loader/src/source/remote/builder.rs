@@ -2,7 +2,7 @@ use std::io;
 use std::sync::Arc;
 
 use futures::channel::mpsc;
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use http::header::{HeaderMap, HeaderName, HeaderValue};
 
 use super::catalog::Catalog;
 use super::folder::RemoteFolder;

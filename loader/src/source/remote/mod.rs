@@ -53,7 +53,7 @@ impl Remote {
     }
 
     /// A folder whose files each have a URL beneath this one, with the same query. It can't be listed, and
-    /// a file takes two requests.
+    /// a file may take two requests.
     pub fn folder(url: impl Into<String>) -> RemoteBuilder {
         RemoteBuilder::new(url.into(), false)
     }

@@ -32,7 +32,12 @@ pub(super) struct Shared {
     pub sender: UnboundedSender<Message>,
 }
 
-struct OfferedFile(Arc<Shared>, AssetPath);
+struct OfferedFile {
+    remote: Arc<Shared>,
+    path: AssetPath,
+    /// In a browser, its lookup may have fetched it. This keeps it at hand.
+    _lease: Option<Lease>,
+}
 
 impl Shared {
     /// Where the thread has gone, whatever waits for `act` finds out as that is dropped.
@@ -79,9 +84,11 @@ impl Shared {
 
 impl Source for Remote {
     async fn stat(&self, path: &AssetPath, cx: &ReadContext) -> io::Result<Stat> {
+        let _lease = cfg!(target_family = "wasm").then(|| self.0.lease(path));
         self.0.look_up(path, cx).await?;
         let stat = self.0.catalog.stat(path)?;
-        cx.task().offer_remote_file(|| Arc::new(OfferedFile(self.0.clone(), path.clone())));
+        let offer = || OfferedFile { remote: self.0.clone(), path: path.clone(), _lease };
+        cx.task().offer_remote_file(|| Arc::new(offer()));
         Ok(stat)
     }
 
@@ -146,11 +153,11 @@ impl Source for Remote {
 
 impl RemoteFile for OfferedFile {
     fn missing_bytes(&self) -> u64 {
-        self.0.catalog.missing_bytes(&self.1)
+        self.remote.catalog.missing_bytes(&self.path)
     }
 
     fn download(&self, task: &Arc<Task>, may_name_others: bool) -> Downloading {
-        let (Self(remote, path), lease) = (self, self.0.lease(&self.1));
+        let (Self { remote, path, .. }, lease) = (self, self.remote.lease(&self.path));
         let urgency = if may_name_others { Urgency::MayNameOthers } else { Urgency::Usual };
         let is_missing = remote.catalog.stored(path).is_none();
         let order = is_missing.then(|| remote.order(path.clone(), urgency, task, false));
@@ -163,7 +170,7 @@ impl RemoteFile for OfferedFile {
     }
 
     fn pin(&self, name: &str) -> BoxFuture<'static, io::Result<()>> {
-        let (Self(remote, path), (reply, answer)) = (self, oneshot::channel());
+        let (Self { remote, path, .. }, (reply, answer)) = (self, oneshot::channel());
         // A pack's entries are of no use without its directory.
         let paths = [path.as_str()].into_iter().chain(remote.is_pack.then_some(""));
         let slots = Vec::from_iter(paths.map(|path| Slot::of(&remote.name, path)));

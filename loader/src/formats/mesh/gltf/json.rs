@@ -10,7 +10,9 @@ pub(super) fn parse(json: &Bytes) -> Result<Root, BoxError> {
     let text = json.text();
     // Some exporters pad a GLB's chunk with zeros instead of spaces.
     let text = text.trim_end_matches('\0');
-    let root = Root::from_str(text).or_else(|_| parse_leniently(text))?;
+    // A second parser would add 50 kB to a web page.
+    let root = if cfg!(target_family = "wasm") { None } else { Root::from_str(text).ok() };
+    let root = root.map_or_else(|| parse_leniently(text), Ok)?;
     check_version(&root.asset.version).map(|()| root)
 }
 

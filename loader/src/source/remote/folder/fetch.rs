@@ -4,18 +4,16 @@ use super::RemoteFolder;
 use crate::AssetPath;
 use crate::source::remote::catalog::Catalog;
 use crate::source::remote::fault::{Fault, FaultKind};
-use crate::source::remote::http::{Part, Response, Version};
+use crate::source::remote::http::{Part, Response};
 use crate::source::remote::schedule::{Transfer, Want};
 use crate::source::remote::store::Revision;
 
 const PAGE_EXTENSIONS: [&str; 3] = ["html", "htm", "xhtml"];
 
 impl RemoteFolder {
-    pub(super) async fn ask_for_version(
-        &self,
-        transfer: &Transfer,
-        path: &AssetPath,
-    ) -> Result<Version, Fault> {
+    /// One try of a lookup.
+    pub(super) async fn learn_version(&self, transfer: &Transfer) -> Result<(), Fault> {
+        let path = &transfer.wants[0].path;
         let address = self.address_of(path);
         let mut response = transfer.get(&address, Part::Headers).await?;
         if response.claims_to_be_page() && !path.has_extension(&PAGE_EXTENSIONS) {
@@ -30,7 +28,8 @@ impl RemoteFolder {
             while response.next().await?.is_some() {}
         }
         transfer.note_progress();
-        Ok(response.version)
+        self.learn(path, response.version.clone(), response.version.revision());
+        Ok(())
     }
 
     /// One try. `furthest` is the most that any has had of the file.
@@ -97,7 +96,10 @@ impl RemoteFolder {
     }
 }
 
-async fn refuse_page(response: &mut Response<'_>, path: &AssetPath) -> Result<(), Fault> {
+pub(super) async fn refuse_page(
+    response: &mut Response<'_>,
+    path: &AssetPath,
+) -> Result<(), Fault> {
     match !path.has_extension(&PAGE_EXTENSIONS) && response.is_page().await? {
         true => Err(Fault::page()),
         false => Ok(()),

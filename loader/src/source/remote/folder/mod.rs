@@ -1,6 +1,8 @@
 //! Files that each have a URL of their own.
 
 mod fetch;
+#[cfg(target_family = "wasm")]
+mod first_bytes;
 
 use std::io;
 use std::sync::Arc;
@@ -79,10 +81,15 @@ impl Catalog for RemoteFolder {
                 return Ok(());
             }
             transfer.set_brief(stored.is_some());
-            let answer =
-                transfer.retrying(async || self.ask_for_version(transfer, path).await).await;
-            match (answer, stored) {
-                (Ok(version), _) => _ = self.learn(path, version.clone(), version.revision()),
+            let ask = async || {
+                #[cfg(target_family = "wasm")]
+                if stored.is_none() && self.can_fetch_in_lookup(transfer) {
+                    return self.fetch_first_bytes(transfer).await;
+                }
+                self.learn_version(transfer).await
+            };
+            match (transfer.retrying(ask).await, stored) {
+                (Ok(()), _) => {}
                 (Err(fault), Some(copy)) if fault.kind != FaultKind::Missing => {
                     log::warn!("{}: {}; using what is stored", self.address_of(path), fault.cause);
                     use_copy(copy);

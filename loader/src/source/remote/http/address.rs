@@ -1,15 +1,12 @@
 //! A URL that may hold secrets.
 
 use std::fmt;
+use std::net::IpAddr;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Url;
 
+use super::encode_path;
 use crate::AssetPath;
-
-/// All but RFC 3986's unreserved characters and the slash. Some hosts read a bare `+` as a space.
-const ENCODED: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
 
 /// It is shown without its user, password and query.
 #[derive(Clone)]
@@ -18,13 +15,9 @@ pub struct Address(Url);
 impl Address {
     /// The error doesn't repeat `text`.
     pub fn parse(text: &str) -> Result<Self, String> {
-        let url = Url::options().base_url(page_url().as_ref()).parse(text);
-        let url = url.map_err(|error| format!("the URL is not valid: {error}"))?;
+        let url = Url::parse(text).map_err(|error| format!("the URL is not valid: {error}"))?;
         match url.scheme() {
             "http" | "https" => Ok(Self(url)),
-            "file" if cfg!(target_family = "wasm") => {
-                Err("a page that is opened as a file can't fetch; put it on a web server".into())
-            }
             _ => Err("the URL has to begin with http:// or https://".into()),
         }
     }
@@ -44,15 +37,14 @@ impl Address {
     /// A file in this folder, with the same query.
     pub fn join(&self, path: &AssetPath) -> Self {
         let mut url = self.0.clone();
-        url.set_path(&format!("{}{}", url.path(), utf8_percent_encode(path.as_str(), ENCODED)));
+        url.set_path(&format!("{}{}", url.path(), encode_path(path)));
         Self(url)
     }
 
     /// No proxy could reach it.
-    #[cfg(not(target_family = "wasm"))]
     pub(super) fn is_loopback(&self) -> bool {
         let host = self.0.host_str().unwrap_or("").trim_matches(['[', ']']);
-        host == "localhost" || host.parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
+        host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
     }
 
     pub(super) fn has_host_of(&self, other: &Self) -> bool {
@@ -89,14 +81,6 @@ impl Address {
             self.0.set_query(Some(&*own).filter(|own| !own.is_empty()));
         }
     }
-}
-
-/// What a relative URL starts from.
-fn page_url() -> Option<Url> {
-    #[cfg(target_family = "wasm")]
-    return Url::parse(&web_sys::window()?.document()?.base_uri().ok()??).ok();
-    #[cfg(not(target_family = "wasm"))]
-    None
 }
 
 impl fmt::Display for Address {

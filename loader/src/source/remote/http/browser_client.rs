@@ -1,18 +1,31 @@
 //! One request, through a browser's `fetch`. That follows redirects and undoes encodings by itself.
 
-use futures::StreamExt;
-use futures::stream::LocalBoxStream;
-use reqwest::StatusCode;
-use reqwest::header::{self, HeaderMap};
+use http::StatusCode;
+use http::header::{self, HeaderMap, HeaderName};
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{Headers, RequestCache, RequestInit, Response};
 
+use super::browser_body::Body;
 use super::headers::value;
 use super::{Address, Part};
 use crate::Bytes;
-use crate::browser::SLICE_BYTES;
 use crate::source::remote::fault::{Fault, FaultKind};
 
+/// Those that anything here reads. Each is a call into JavaScript.
+const HEADERS: [HeaderName; 9] = [
+    header::ACCEPT_RANGES,
+    header::CONTENT_ENCODING,
+    header::CONTENT_LENGTH,
+    header::CONTENT_RANGE,
+    header::CONTENT_TYPE,
+    header::DATE,
+    header::ETAG,
+    header::LAST_MODIFIED,
+    header::RETRY_AFTER,
+];
+
 pub(super) struct Client {
-    /// Another origin's server may allow no more than simple requests, and hide most of its headers.
     is_cross_origin: bool,
 }
 
@@ -20,15 +33,12 @@ pub(super) struct Client {
 pub(super) struct Reply {
     status: StatusCode,
     headers: HeaderMap,
-    body: LocalBoxStream<'static, Result<Bytes, Fault>>,
-    /// Of the last chunk, which may have megabytes.
-    rest: Bytes,
+    body: Body,
 }
 
 impl Client {
     pub fn new(address: &Address) -> Self {
-        let origin = web_sys::window().map(|window| window.origin());
-        Self { is_cross_origin: origin != Some(address.host()) }
+        Self { is_cross_origin: !address.is_of_page() }
     }
 
     /// The request is sent when the future is polled.
@@ -43,7 +53,8 @@ impl Client {
             // A range from the end is no simple request.
             if let (Part::Last(count), true) = (part, self.is_cross_origin) {
                 let head = self.fetch(address, Part::Headers, headers.clone()).await?;
-                length = head.length().filter(|length| head.status.is_success() && *length > 0);
+                length = length_in(&head.headers)
+                    .filter(|length| head.status.is_success() && *length > 0);
                 part =
                     length.map_or(Part::Whole, |end| Part::Between(end.saturating_sub(count), end));
             }
@@ -63,25 +74,47 @@ impl Client {
         part: Part,
         headers: HeaderMap,
     ) -> Result<Reply, Fault> {
-        // The browser's cache would keep a second copy, and lets ranges of one file through one at a time.
-        let request = reqwest::Client::new().request(part.method(), address.url().clone());
-        let mut request = request.headers(headers).fetch_cache_no_store();
-        if let Some(range) = part.range() {
-            request = request.header(header::RANGE, range);
-        }
+        let refused = |_| Fault::fatal("the browser refuses its URL or a header");
+        let mut body = Body::new().map_err(refused)?;
+        let request = request(part, &headers, &body).map_err(refused)?;
         // A page is told no more than that it failed.
-        let response = request.send().await.map_err(|error| match self.is_cross_origin {
-            _ if error.is_builder() => Fault::fatal("the browser refuses its URL or a header"),
-            true => broken("no connection, or the server doesn't allow this page (CORS)"),
-            false => broken("no connection"),
+        let response = JsFuture::from(fetch(&address.url(), &request)).await;
+        let response: Response = response.map(JsCast::unchecked_into).map_err(|_| {
+            broken(match self.is_cross_origin {
+                true => "no connection, or the server doesn't allow this page (CORS)",
+                false => "no connection",
+            })
         })?;
-        let (status, headers) = (response.status(), response.headers().clone());
-        let body = response.bytes_stream().map(|chunk| match chunk {
-            Ok(chunk) => Ok(Bytes::of(chunk.clone(), chunk.len())),
-            Err(_) => Err(broken("the connection broke")),
-        });
-        Ok(Reply { status, headers, body: body.boxed_local(), rest: Bytes::default() })
+        let status = StatusCode::from_u16(response.status()).map_err(Fault::fatal)?;
+        let all = response.headers();
+        let find = |name: HeaderName| Some((all.get(name.as_str()).ok()??.try_into().ok()?, name));
+        let headers = HEADERS.into_iter().filter_map(find).map(|(value, name)| (name, value));
+        let headers = HeaderMap::from_iter(headers);
+        // Another origin's encoding is hidden.
+        let is_plain = !self.is_cross_origin && !headers.contains_key(header::CONTENT_ENCODING);
+        let length = length_in(&headers).filter(|_| is_plain);
+        body.begin(response, if part == Part::Headers { Some(0) } else { length });
+        Ok(Reply { status, headers, body })
     }
+}
+
+#[wasm_bindgen::prelude::wasm_bindgen]
+extern "C" {
+    fn fetch(url: &str, request: &RequestInit) -> js_sys::Promise;
+}
+
+fn request(part: Part, own: &HeaderMap, body: &Body) -> Result<RequestInit, JsValue> {
+    let (request, headers) = (RequestInit::new(), Headers::new()?);
+    for (name, value) in own {
+        headers.append(name.as_str(), &String::from_utf8_lossy(value.as_bytes()))?;
+    }
+    part.range().map_or(Ok(()), |range| headers.append(header::RANGE.as_str(), &range))?;
+    request.set_method(part.method().as_str());
+    request.set_headers(&headers);
+    request.set_signal(Some(&body.signal()));
+    // The browser's cache would keep a second copy, and lets ranges of one file through one at a time.
+    request.set_cache(RequestCache::NoStore);
+    Ok(request)
 }
 
 impl Reply {
@@ -102,31 +135,25 @@ impl Reply {
     }
 
     pub async fn next(&mut self) -> Result<Option<Bytes>, Fault> {
-        if self.rest.is_empty() {
-            let Some(chunk) = self.body.next().await else { return Ok(None) };
-            self.rest = chunk?;
-        }
-        let (all, length) = (std::mem::take(&mut self.rest), SLICE_BYTES);
-        self.rest = all.slice(length..all.len()).unwrap_or_default();
-        Ok(all.slice(0..length.min(all.len())))
+        self.body.next().await.map_err(|_| broken("the connection broke"))
     }
 
     pub async fn discard(self) {}
-
-    fn length(&self) -> Option<u64> {
-        value(&self.headers, header::CONTENT_LENGTH)?.parse().ok()
-    }
 
     /// Another origin's `Content-Range` is hidden, unless its server has been set up to show it.
     fn infer_range(&mut self, start: u64, file_length: Option<u64>) {
         let is_hidden = self.status == StatusCode::PARTIAL_CONTENT
             && !self.headers.contains_key(header::CONTENT_RANGE);
-        if let Some(length @ 1..) = self.length().filter(|_| is_hidden) {
+        if let Some(length @ 1..) = length_in(&self.headers).filter(|_| is_hidden) {
             let whole = file_length.map_or("*".into(), |length| length.to_string());
             let range = format!("bytes {start}-{}/{whole}", start.saturating_add(length - 1));
             self.headers.extend(range.try_into().map(|range| (header::CONTENT_RANGE, range)));
         }
     }
+}
+
+fn length_in(headers: &HeaderMap) -> Option<u64> {
+    value(headers, header::CONTENT_LENGTH)?.parse().ok()
 }
 
 fn broken(cause: &str) -> Fault {

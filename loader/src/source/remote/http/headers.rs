@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use reqwest::header::{HeaderMap, HeaderName};
+use http::header::{HeaderMap, HeaderName};
 
 /// `None` where it is missing, or isn't ASCII.
 pub(super) fn value(headers: &HeaderMap, name: HeaderName) -> Option<&str> {

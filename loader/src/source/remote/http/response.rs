@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::time::Duration;
 
 use flate2::write::MultiGzDecoder;
-use reqwest::StatusCode;
-use reqwest::header::{self, HeaderMap, HeaderName};
+use http::StatusCode;
+use http::header::{self, HeaderMap, HeaderName};
 
 use super::client::Reply;
 use super::headers::value;

@@ -4,8 +4,8 @@ use std::pin::pin;
 use std::time::{Duration, UNIX_EPOCH};
 
 use futures::future::{Either, select};
-use reqwest::header::{self, HeaderMap};
-use reqwest::{Method, StatusCode};
+use http::header::{self, HeaderMap};
+use http::{Method, StatusCode};
 
 use super::address::Address;
 use super::client::{Client, Reply};

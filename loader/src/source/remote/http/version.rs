@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use reqwest::header::{DATE, ETAG, HeaderMap, LAST_MODIFIED};
+use http::header::{DATE, ETAG, HeaderMap, LAST_MODIFIED};
 
 use super::headers::{date, value};
 use crate::source::remote::store::Revision;

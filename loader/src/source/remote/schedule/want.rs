@@ -77,6 +77,12 @@ impl Want {
         self.waiters.borrow().iter().any(|waiter| waiter.wait.waits_for_ever())
     }
 
+    /// Whether somebody will want the file, and not only its size.
+    #[cfg(target_family = "wasm")]
+    pub fn leads_to_read(&self) -> bool {
+        self.waiters.borrow().iter().any(|waiter| !waiter.wait.is_measuring())
+    }
+
     pub(super) fn allow(&self, silence: Duration) {
         self.waiters.borrow().iter().for_each(|waiter| waiter.wait.allow(silence));
     }

@@ -12,7 +12,7 @@ use std::pin::pin;
 use std::rc::Rc;
 use std::time::Duration;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use futures::StreamExt;
 use futures::channel::{mpsc, oneshot};
 use futures::future::{Either, select};
@@ -33,12 +33,16 @@ const PATIENCE: Duration = Duration::from_secs(3);
 /// A transaction is filled in one task, so it ends at either of these.
 const MOST_CHANGES: usize = 64;
 const MOST_BYTES: u64 = 2 << 20;
+/// A file's use is noted at most this often, since writing holds up the reads.
+const USE_LASTS: Duration = Duration::from_secs(24 * 3600);
 
 pub(super) struct Database {
     raw: Rc<idb::Database>,
     changes: mpsc::UnboundedSender<Change>,
     /// The files that are on their way there.
     unsaved: Rc<RefCell<HashMap<String, Rc<Pages>>>>,
+    /// The files whose last noted use is older than [`USE_LASTS`].
+    long_unused: RefCell<HashSet<String>>,
 }
 
 pub(super) enum Change {
@@ -68,10 +72,10 @@ impl Database {
             });
             list(&raw).await.map(|listing| (Rc::new(raw), listing))
         };
-        let (raw, listing) = with_patience(opening).await?;
+        let (raw, (listing, long_unused)) = with_patience(opening).await?;
         let ((changes, inbox), unsaved) = (mpsc::unbounded(), Rc::default());
         spawn_local(write_all(raw.clone(), inbox, Rc::clone(&unsaved)));
-        Ok((Self { raw, changes, unsaved }, listing))
+        Ok((Self { raw, changes, unsaved, long_unused: long_unused.into() }, listing))
     }
 
     /// It is made in order with the others, soon.
@@ -100,7 +104,9 @@ impl Database {
             Ok(blob) => Uint8Array::new(&JsFuture::from(blob.array_buffer()).await.ok()?),
             Err(bytes) => bytes.dyn_into().ok()?,
         };
-        self.change(Change::Use(key, bytes.length().into()));
+        if self.long_unused.borrow_mut().remove(&key) {
+            self.change(Change::Use(key, bytes.length().into()));
+        }
         Some(Pages::of(&bytes).into())
     }
 }
@@ -117,7 +123,8 @@ async fn with_patience<T: 'static>(
     }
 }
 
-async fn list(raw: &idb::Database) -> std::result::Result<Listing, idb::Error> {
+/// Also gives the files that have long been unused.
+async fn list(raw: &idb::Database) -> std::result::Result<(Listing, HashSet<String>), idb::Error> {
     let transaction = raw.transaction(&STORES[1..], TransactionMode::ReadOnly)?;
     let (entries, pins) = (transaction.object_store("entries")?, transaction.object_store("pins")?);
     let (names, values, pins) = futures::join!(
@@ -137,10 +144,14 @@ async fn list(raw: &idb::Database) -> std::result::Result<Listing, idb::Error> {
         let (pin, slot) = key.split_once(' ')?;
         Some((pin.to_owned(), vec![Slot::parse(slot)?]))
     };
-    Ok(Listing {
+    let lately = (Date::now() as u64).saturating_sub(USE_LASTS.as_millis() as u64);
+    let long_unused = files.iter().take_while(|(used, ..)| *used < lately);
+    let long_unused = long_unused.map(|(_, name, _)| name.to_string()).collect();
+    let listing = Listing {
         pins: pins?.into_iter().filter_map(pin).collect(),
         files: files.into_iter().map(|(_, name, length)| (name, length)).collect(),
-    })
+    };
+    Ok((listing, long_unused))
 }
 
 /// A file that can't be saved is fetched again when it is next needed.
