@@ -42,7 +42,7 @@ impl Order {
                         let Name::Function(functions) = part? else { continue };
                         for function in functions {
                             let function = function?;
-                            names.insert(function.index, without_hash(function.name));
+                            names.insert(function.index, sort_key(function.name));
                         }
                     }
                 }
@@ -99,6 +99,8 @@ impl Reencode for Order {
     }
 }
 
-fn without_hash(name: &str) -> &str {
-    name.rsplit_once("::h").map_or(name, |(path, _)| path)
+/// It has no hash, and for `<Type as Trait>::method` the trait comes first.
+fn sort_key(name: &str) -> (&str, &str) {
+    let name = name.rsplit_once("::h").map_or(name, |(path, _)| path);
+    name.rsplit_once(" as ").map_or((name, ""), |(owner, method)| (method, owner))
 }

@@ -9,22 +9,20 @@ use serde_json::{Value, json};
 
 use harness::{Browser, Host, files_in, site};
 
-const RUNS: usize = 1;
 const LEVEL_CHANGES: usize = 50;
 const NONE: [&str; 0] = [];
-const CONTESTANTS: [(&str, &str); 5] = [
+const CONTESTANTS: [(&str, &str); 4] = [
     ("PixiJS, loose files", "files/pixi.html"),
     ("Greenroom, loose files", "?source=files/loose"),
     ("Greenroom, pack", "?source=files/plain.zip"),
-    ("Greenroom, pack, not kept", "?source=files/plain.zip&unkept"),
     ("Greenroom, baked pack", "?source=files/baked.zip"),
 ];
 /// `timed(command, key)` gives the figures from a command until its report, and until the device has all that it
 /// was sent. A task of under 50 ms isn't told.
 const TIMED: &str = "
     window.timed = (command, key) => new Promise((done) => {
-        let [longest, frames, isOver] = [0, [performance.now()], false];
-        const note = (tasks) => tasks.forEach((task) => (longest = Math.max(longest, task.duration)));
+        let [long, frames, isOver] = [[], [performance.now()], false];
+        const note = (tasks) => long.push(...tasks.map((task) => task.duration));
         const tasks = new PerformanceObserver((list) => note(list.getEntries()));
         tasks.observe({ type: 'longtask' });
         const frame = () => isOver || (frames.push(performance.now()), requestAnimationFrame(frame));
@@ -42,7 +40,7 @@ const TIMED: &str = "
                 isOver = true;
                 const gaps = frames.slice(1).map((time, index) => time - frames[index]).sort((a, b) => a - b);
                 const seconds = (performance.now() - frames[0]) / 1000;
-                done({ seconds, longest, gaps, report: JSON.parse(line) });
+                done({ seconds, long, gaps, report: JSON.parse(line) });
             });
         };
         commands.push(command);
@@ -51,16 +49,18 @@ const TIMED: &str = "
 struct Workload {
     host: Host,
     paths: Vec<String>,
+    runs: usize,
 }
 
 /// Its argument is a folder with `loose/`, `plain.zip`, `baked.zip` and `pixi.html`.
 fn main() {
     let folder = std::env::args().nth(1).expect("scripts/compare-web runs this");
     let only = std::env::var("ONLY").unwrap_or_default();
+    let runs = std::env::var("RUNS").map_or(3, |runs| runs.parse().expect("RUNS is a number"));
     let folder = Path::new(&folder);
     let (host, paths) =
         (Host::start(&site("probe"), Some(folder)), files_in(&folder.join("loose")));
-    let workload = Workload { host, paths };
+    let workload = Workload { host, paths, runs };
     println!("{} files", workload.paths.len());
     let parts: [(&str, fn(&Workload)); 3] =
         [("load", race), ("preload", preload), ("memory", memory)];
@@ -97,12 +97,13 @@ impl Workload {
 }
 
 fn race(workload: &Workload) {
+    let runs = workload.runs;
     println!(
         "\n{:<28} {:>20} {:>8} {:>13} {:>10}",
         "Load", "first visit, s", "ratio", "next visit, s", "bar error"
     );
     let mut results = CONTESTANTS.map(|_| [const { Vec::new() }; 3]);
-    for _ in 0..RUNS {
+    for _ in 0..runs {
         for ((_, page), [first, next, errors]) in CONTESTANTS.iter().zip(&mut results) {
             let browser = workload.open(page);
             let result = workload.time(&browser, "load", "scene");
@@ -115,9 +116,9 @@ fn race(workload: &Workload) {
     results.iter_mut().flatten().for_each(|figures| figures.sort_by(f64::total_cmp));
     for ((name, _), [first, next, errors]) in CONTESTANTS.iter().zip(&results) {
         let (median, range) =
-            (first[RUNS / 2], format!("({:.2} to {:.2})", first[0], first[RUNS - 1]));
+            (first[runs / 2], format!("({:.2} to {:.2})", first[0], first[runs - 1]));
         let (ratio, next, error) =
-            (median / results[0][0][RUNS / 2], next[RUNS / 2], errors[RUNS / 2]);
+            (median / results[0][0][runs / 2], next[runs / 2], errors[runs / 2]);
         println!("{name:<28} {median:>5.2} {range:>14} {ratio:>8.2} {next:>13.2} {error:>10.2}");
     }
 }
@@ -132,11 +133,11 @@ fn bar_error(report: &Value) -> f64 {
 
 fn preload(workload: &Workload) {
     println!(
-        "\n{:<28} {:>8} {:>18} {:>26}",
-        "Preload", "seconds", "longest task, ms", "frame, ms: median, 99%, max"
+        "\n{:<28} {:>8} {:>28}  tasks of 50 ms or more",
+        "Preload", "seconds", "frame, ms: median, 99%, max"
     );
     for (name, page) in &CONTESTANTS[1..] {
-        for _ in 0..3 {
+        for _ in 0..workload.runs {
             let browser = workload.open(page);
             // The frame thread waits while a software adapter draws, so there is next to nothing to draw.
             browser.resize(96, 54, 1.0);
@@ -145,15 +146,8 @@ fn preload(workload: &Workload) {
             let gaps = result["gaps"].as_array().unwrap();
             let [median, high, most] = [50, 99, 100]
                 .map(|percent| gaps[(gaps.len() - 1) * percent / 100].as_f64().unwrap());
-            let longest = if result["longest"] == 0 {
-                "under 50".into()
-            } else {
-                result["longest"].to_string()
-            };
-            let seconds = result["seconds"].as_f64().unwrap();
-            println!(
-                "{name:<28} {seconds:>8.2} {longest:>18} {median:>12.0} {high:>6.0} {most:>6.0}"
-            );
+            let (seconds, long) = (result["seconds"].as_f64().unwrap(), &result["long"]);
+            println!("{name:<28} {seconds:>8.2} {median:>14.0} {high:>6.0} {most:>6.0}  {long}");
         }
     }
 }

@@ -1,7 +1,6 @@
 //! A scene of any files.
 
 use greenroom::glam::Vec2;
-use greenroom::loader::FileKind;
 use greenroom::{
     Asset, BoxError, Canvas, Color, Context, Event, Load, LoadContext, Manifest, Model, Need,
     Recipe, Rect, Scene, SceneKey, Sound, TextStyle, Texture,
@@ -42,11 +41,11 @@ impl Level {
         let (mut textures, mut sounds, mut links, mut models, mut manifests) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for path in paths {
-            match super::digest::kind_of(path) {
-                _ if path.ends_with(".link") => links.push(need.load(path)),
-                _ if path.ends_with(".toml") => manifests.push(need.load(path)),
-                Some(FileKind::Sound) => sounds.push(need.load(path)),
-                Some(FileKind::Mesh) => models.push(need.load(path)),
+            match path.rsplit('.').next() {
+                Some("link") => links.push(need.load(path)),
+                Some("toml") => manifests.push(need.load(path)),
+                Some("ogg" | "wav" | "mp3" | "flac") => sounds.push(need.load(path)),
+                Some("glb" | "gltf" | "obj") => models.push(need.load(path)),
                 _ => textures.push(need.load(path)),
             }
         }

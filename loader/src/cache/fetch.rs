@@ -71,9 +71,11 @@ pub(crate) fn hit_nanos(entry_bytes: u64) -> u64 {
 /// The asset's file, decoded.
 pub(crate) async fn fetch<D: Decode>(cx: &LoadContext, options: D::Options) -> Result<D, BoxError> {
     let task = cx.task();
-    let Some(store) = task.engine.cache() else {
+    // Only a constant condition keeps the rest of this future out of a web page.
+    if cfg!(target_family = "wasm") || task.engine.cache().is_none() {
         return D::decode(cx, cx.read().await?, options).await;
-    };
+    }
+    let store = task.engine.cache().expect("it was there above");
     task.set(Flag::Cacheable);
     let weighed = task.file.get().and_then(|file| file.cached.as_deref());
     if let Some(id) = stated_id(cx)

@@ -75,16 +75,6 @@ impl Engine {
         counts_as: Option<InTransit>,
         change: impl FnOnce(&mut State) + Send + 'static,
     ) {
-        // In a browser this thread would also do the workers' share of a long list, in the same frame.
-        #[cfg(target_family = "wasm")]
-        if let Some(kind @ InTransit::Request) = counts_as
-            && !self.clock.is_stepped()
-            && self.event_loop().is_some_and(|it| it.count_request() > MESSAGE_SLICE)
-        {
-            self.shared.stats.note_sent(kind);
-            let _ = self.shared.sender.send(Message { change: Box::new(change), counts_as });
-            return;
-        }
         match self.try_lock(if self.frame_thread.is_current() { Duration::ZERO } else { PATIENCE })
         {
             Some(mut state) => change(&mut state),

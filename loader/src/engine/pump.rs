@@ -35,22 +35,13 @@ impl Engine {
     /// Wakes `waker` as soon as a pump would have something to do.
     #[cfg(target_family = "wasm")]
     pub fn wake_for_pump_work(self: &Arc<Self>, waker: &std::task::Waker) {
-        match self.try_lock(Duration::ZERO) {
-            Some(mut state) => state.wait_for_pump_work(waker),
-            None => waker.wake_by_ref(),
-        }
+        self.lock().wait_for_pump_work(waker);
     }
 
     pub fn pump(self: &Arc<Self>, budget: Duration, after_jobs: impl FnOnce()) {
         let began = self.now();
         let has_time = || self.now().saturating_sub(began) < budget;
         if cfg!(target_family = "wasm") {
-            // Each try applies a slice of the requests that were left for later.
-            while self.try_lock(Duration::ZERO).is_none() {
-                if !has_time() {
-                    return after_jobs();
-                }
-            }
             self.advance_timers();
             // They take turns, so that neither decoded assets nor idle web workers pile up.
             while (self.work_inline().is_some() | self.run_main_job()) && has_time() {}

@@ -4,7 +4,6 @@
 use std::convert::Infallible;
 use std::future::poll_fn;
 use std::pin::pin;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 use std::task::Poll;
 use std::time::Duration;
@@ -26,7 +25,6 @@ const MOST_WORKERS: usize = 4;
 
 pub(crate) struct EventLoop {
     budget: Mutex<Duration>,
-    requests: AtomicUsize,
     workers: WebWorkers,
 }
 
@@ -41,8 +39,7 @@ pub(crate) fn cores() -> usize {
 impl Runtimes {
     pub fn start(count: usize, _: [ThreadPriority; 2]) -> Result<(Self, Executor), Infallible> {
         let workers = WebWorkers::new(count);
-        let event_loop =
-            EventLoop { budget: FIRST_BUDGET.into(), requests: 0.into(), workers: workers.clone() };
+        let event_loop = EventLoop { budget: FIRST_BUDGET.into(), workers: workers.clone() };
         Ok((Self(workers), Executor::EventLoop(event_loop)))
     }
 
@@ -58,11 +55,6 @@ impl EventLoop {
 
     pub fn set_budget(&self, budget: Duration) {
         *self.budget.lock() = budget;
-    }
-
-    /// Gives how many there have been since its last task.
-    pub fn count_request(&self) -> usize {
-        self.requests.fetch_add(1, Relaxed) + 1
     }
 
     /// On a stepped clock no budget would ever be spent, so a test pumps by itself.
@@ -89,9 +81,7 @@ async fn run(engine: Weak<Engine>) {
         }
         tasks.next_task().await;
         let Some(engine) = engine.upgrade() else { return };
-        let Some(event_loop) = engine.event_loop() else { return };
-        event_loop.requests.store(0, Relaxed);
-        let budget = *event_loop.budget.lock();
+        let Some(budget) = engine.event_loop().map(|it| *it.budget.lock()) else { return };
         engine.pump(budget, || ());
     }
 }

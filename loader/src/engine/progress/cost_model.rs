@@ -9,6 +9,8 @@ use crate::AssetPath;
 
 /// Until a class has done about this much, it is taken to be as far off as the others are.
 const PRIOR_NS: f64 = 5e6;
+/// Until anything is measured. The estimates are for native code, and a web worker's results are also copied twice.
+const FIRST_RATIO: f64 = if cfg!(target_family = "wasm") { 5.0 } else { 1.0 };
 /// This much of each class is tried early in a large load.
 const TRIAL_NS: u64 = 30_000_000;
 /// Older work fades.
@@ -140,7 +142,7 @@ impl CostModel {
     }
 
     pub fn overall_ratio(&self) -> f64 {
-        self.overall.ratio(1.0)
+        self.overall.ratio(FIRST_RATIO)
     }
 
     /// Whether the class's ratio rests on more than a guess.

@@ -31,8 +31,8 @@ const STORES: [&str; 3] = ["files", "entries", "pins"];
 /// Some browsers never answer, where their storage is locked or damaged.
 const PATIENCE: Duration = Duration::from_secs(3);
 /// A transaction is filled in one task, so it ends at either of these.
-const MOST_CHANGES: usize = 64;
-const MOST_BYTES: u64 = 2 << 20;
+const MOST_CHANGES: usize = 24;
+const MOST_BYTES: u64 = 256 << 10;
 /// A file's use is noted at most this often, since writing holds up the reads.
 const USE_LASTS: Duration = Duration::from_secs(24 * 3600);
 
@@ -192,7 +192,9 @@ async fn write_all(
 /// Saving copies an array in one go, but takes a blob as it is.
 async fn value_of(pages: &Pages, time_slice: &TimeSlice) -> Result<JsValue> {
     let (pages, blobs) = (pages.filled(), Array::new());
-    if let [only] = &pages[..] {
+    if let [only] = &pages[..]
+        && u64::from(only.length()) <= MOST_BYTES
+    {
         return Ok(only.into());
     }
     for page in pages {
