@@ -11,7 +11,6 @@ mod level;
 mod load_json;
 mod offscreen;
 
-use greenroom::loader::{AnySource, Remote};
 use greenroom::{App, Bytes, Error, Game, Runtime};
 use js_sys::{Array, JSON, Reflect};
 use serde_json::{Value, json};
@@ -25,11 +24,7 @@ fn main() -> Result<(), Error> {
         spawn_local(offscreen::play_demo());
         return Ok(());
     }
-    let url = parameter("source").unwrap_or("files".into());
-    let source: AnySource = match parameter("unkept") {
-        Some(_) => Remote::pack(url).build().expect("the URL is valid").into(),
-        None => url.into(),
-    };
+    let source = parameter("source").unwrap_or("files".into());
     let timeout = parameter("timeout").and_then(|seconds| seconds.parse().ok());
     let game = Game::new(source)
         .service(level::Caption::default())

@@ -9,6 +9,8 @@ use crate::Runtime;
 
 /// A loading screen has faded in by then.
 const SCREEN_FADE: Duration = Duration::from_millis(300);
+/// A longer frame counts as this, since the scenes get only some of its steps.
+const LONGEST_FRAME: Duration = Duration::from_millis(50);
 
 /// Dropping it uncovers the canvas.
 pub(super) struct HandOver {
@@ -33,7 +35,7 @@ impl HandOver {
             bar.set_value(f64::from(status.eased).max(bar.position()) * bar.max());
         }
         if runtime.shows_loading_screen() {
-            self.screen_time += elapsed;
+            self.screen_time += elapsed.min(LONGEST_FRAME);
         }
         let is_over = self.screen_time >= SCREEN_FADE || !runtime.scenes().is_load_pending();
         if is_over {

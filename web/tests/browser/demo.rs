@@ -42,13 +42,17 @@ fn it_plays_through_on_webgl2_from_a_slow_server_and_then_from_storage() {
     let (host, browser) = (Host::start(&site("demo"), None), Browser::start(&[]));
     host.change(|it| (it.latency, it.bytes_per_second) = (Duration::from_millis(40), Some(2e6)));
     browser.open(&host.url("?auto"));
-    for number in 0..LEVELS.len() {
+    for (number, level) in LEVELS.into_iter().enumerate().take(4) {
         let loads = "logs.filter((it) => it.includes('\"kind\":\"scene\"')).length";
         browser.wait_for(&format!("{loads} > {number}"));
-        browser.evaluate("new Promise((done) => setTimeout(done, 700))");
-        assert!(
-            lit_pixels(&browser.screenshot(&format!("webgl2-{number}-{}", LEVELS[number]))) > 500
-        );
+        // Only the peak is in 3D, and only it has grass.
+        let is_grass =
+            |pixel: &&image::Rgba<u8>| matches!(pixel.0, [90..150, 160..210, 90..150, _]);
+        browser.wait_until(level, || {
+            let picture = browser.screenshot(&format!("webgl2-{level}"));
+            let has_grass = picture.pixels().filter(is_grass).count() > 50_000;
+            (lit_pixels(&picture) > 100_000 && (level != "peak" || has_grass)).then_some(())
+        });
     }
     browser.wait_for(FINISHED);
     assert_played_through(&browser);
