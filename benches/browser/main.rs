@@ -10,6 +10,8 @@ use serde_json::{Value, json};
 use harness::{Browser, Host, files_in, site};
 
 const LEVEL_CHANGES: usize = 50;
+/// It lists all the others.
+const MANIFEST: &str = "all.toml";
 const NONE: [&str; 0] = [];
 const CONTESTANTS: [(&str, &str); 4] = [
     ("PixiJS, loose files", "files/pixi.html"),
@@ -58,8 +60,9 @@ fn main() {
     let only = std::env::var("ONLY").unwrap_or_default();
     let runs = std::env::var("RUNS").map_or(3, |runs| runs.parse().expect("RUNS is a number"));
     let folder = Path::new(&folder);
-    let (host, paths) =
+    let (host, mut paths) =
         (Host::start(&site("probe"), Some(folder)), files_in(&folder.join("loose")));
+    paths.retain(|path| path != MANIFEST);
     let workload = Workload { host, paths, runs };
     println!("{} files", workload.paths.len());
     let parts: [(&str, fn(&Workload)); 3] =
@@ -86,12 +89,10 @@ impl Workload {
         browser.evaluate("new Promise((done) => setTimeout(done, 3000))");
     }
 
-    fn time(&self, browser: &Browser, verb: &str, key: &str) -> Value {
-        let result = browser.evaluate(&format!("timed({}, '{key}')", json!([verb, self.paths])));
+    fn load(&self, browser: &Browser) -> Value {
+        let result = browser.evaluate(&format!("timed({}, 'scene')", json!(["load", self.paths])));
         let report = &result["report"];
-        assert!(
-            verb != "load" || report["assets"] == self.paths.len() && report["failed"] == json!([])
-        );
+        assert!(report["assets"] == self.paths.len() && report["failed"] == json!([]));
         result
     }
 }
@@ -106,11 +107,11 @@ fn race(workload: &Workload) {
     for _ in 0..runs {
         for ((_, page), [first, next, errors]) in CONTESTANTS.iter().zip(&mut results) {
             let browser = workload.open(page);
-            let result = workload.time(&browser, "load", "scene");
+            let result = workload.load(&browser);
             first.push(result["seconds"].as_f64().unwrap());
             errors.push(bar_error(&result["report"]));
             workload.reopen(&browser, page);
-            next.push(workload.time(&browser, "load", "scene")["seconds"].as_f64().unwrap());
+            next.push(workload.load(&browser)["seconds"].as_f64().unwrap());
         }
     }
     results.iter_mut().flatten().for_each(|figures| figures.sort_by(f64::total_cmp));
@@ -136,13 +137,17 @@ fn preload(workload: &Workload) {
         "\n{:<28} {:>8} {:>28}  tasks of 50 ms or more",
         "Preload", "seconds", "frame, ms: median, 99%, max"
     );
-    for (name, page) in &CONTESTANTS[1..] {
+    let manifest = [MANIFEST.into()];
+    let by_manifest = CONTESTANTS[1..].iter().map(|(name, page)| (*name, *page, &manifest[..]));
+    let by_recipe = ("The pack, with no manifest", CONTESTANTS[2].1, &workload.paths[..]);
+    for (name, page, paths) in by_manifest.chain([by_recipe]) {
         for _ in 0..workload.runs {
             let browser = workload.open(page);
             // The frame thread waits while a software adapter draws, so there is next to nothing to draw.
             browser.resize(96, 54, 1.0);
             browser.evaluate("new Promise((done) => setTimeout(done, 500))");
-            let result = workload.time(&browser, "preload", "preload");
+            let result =
+                browser.evaluate(&format!("timed({}, 'preload')", json!(["preload", paths])));
             let gaps = result["gaps"].as_array().unwrap();
             let [median, high, most] = [50, 99, 100]
                 .map(|percent| gaps[(gaps.len() - 1) * percent / 100].as_f64().unwrap());

@@ -11,7 +11,7 @@ use image::RgbaImage;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-const PATIENCE: Duration = Duration::from_secs(150);
+const PATIENCE: Duration = Duration::from_secs(300);
 const FLAGS: [&str; 9] = [
     "--headless",
     "--disable-gpu",

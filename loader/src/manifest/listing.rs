@@ -87,7 +87,8 @@ impl Walk<'_> {
                     self.visit(included, bytes).await?;
                 }
             }
-            for item in parsed.assets {
+            for (done, item) in parsed.assets.into_iter().enumerate() {
+                super::give_way(self.cx, done).await;
                 self.add(&file, &item).await.map_err(|error| at(item.line, &error))?;
             }
             self.done.extend(self.open.pop());
@@ -109,7 +110,8 @@ impl Walk<'_> {
         let paths = expand(self.cx, file, &item.path, item.allow_empty).await?;
         let is_from_glob = paths != [file.sibling(&item.path)?];
         let (mut has_picture, is_empty) = (false, paths.is_empty());
-        for path in paths {
+        for (done, path) in (1..).zip(paths) {
+            super::give_way(self.cx, done).await;
             let member_type = item.member_type.unwrap_or_else(|| MemberType::of_path(&path));
             let options = item.options.filter(|_| member_type.takes_picture_options());
             has_picture |= options.is_some();

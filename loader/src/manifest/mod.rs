@@ -18,9 +18,6 @@ pub(crate) use types::MemberTypes;
 
 use crate::{Asset, AssetPath, BoxError, Cost, FileInfo, Load, LoadContext, Swap};
 
-/// In a browser, the frame thread looks at its budget after so many members.
-const REQUEST_SLICE: usize = 256;
-
 /// All the assets that a TOML file lists, loaded as one. It keeps them resident.
 ///
 /// ```
@@ -95,10 +92,9 @@ impl Load for Manifest {
             cx.asking_for_files_only(ask).await;
         }
         let mut members = Vec::with_capacity(entries.len());
-        for slice in entries.chunks(REQUEST_SLICE) {
-            members.extend(slice.iter().map(|entry| types.request(cx, entry)));
-            #[cfg(target_family = "wasm")]
-            cx.task().give_way().await;
+        for entry in entries {
+            give_way(cx, members.len()).await;
+            members.push(types.request(cx, entry));
         }
         cx.announce(0);
         // A required one that fails need not wait for the others.
@@ -131,6 +127,14 @@ impl Load for Manifest {
 impl fmt::Debug for Manifest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Manifest({} members)", self.0.get().in_order.len())
+    }
+}
+
+/// For a loop that has `done` so many. In a browser, it lets the frame thread look at its budget now and then.
+async fn give_way(_cx: &LoadContext, _done: usize) {
+    #[cfg(target_family = "wasm")]
+    if _done.is_multiple_of(128) {
+        _cx.task().give_way().await;
     }
 }
 

@@ -14,7 +14,7 @@ const STEPPED_INTERVAL: Duration = Duration::from_millis(1);
 
 /// Follows the clock of the first loader that uses the remote.
 #[derive(Default)]
-pub(super) struct Timer {
+pub struct Timer {
     clock: OnceLock<Clock>,
     #[cfg(target_family = "wasm")]
     time_slice: crate::browser::TimeSlice,

@@ -13,6 +13,7 @@ use crate::source::pack_index::PACK_INDEX;
 use crate::source::remote::fault::Fault;
 use crate::source::remote::http::Version;
 use crate::source::remote::store::{Encoding, Label, Lease, Revision};
+use crate::source::remote::thread::Timer;
 
 /// The fixed part of the header before each entry's data.
 pub(super) const HEADER_BYTES: u64 = 30;
@@ -96,7 +97,13 @@ impl Tail {
     }
 
     /// `name` is what messages call the pack.
-    pub fn parse(&self, name: &str, version: Version) -> Result<Parsed, Fault> {
+    pub async fn parse(
+        &self,
+        name: &str,
+        version: Version,
+        timer: &Timer,
+    ) -> Result<Parsed, Fault> {
+        timer.give_way().await;
         let missed = Cell::new(None);
         let archive = ZipArchive::new(TailReader { tail: self, position: 0, missed: &missed });
         let index = archive.as_ref().ok().and_then(|archive| {
@@ -112,7 +119,9 @@ impl Tail {
             (Some(at), _) => self.needs(at, MARGIN),
             (None, Some(at)) => self.needs(at, 0),
             (None, None) => {
+                timer.give_way().await;
                 let directory = self.directory(archive.map_err(no_archive)?, name, version)?;
+                timer.give_way().await;
                 Ok(Parsed::Done(directory.into()))
             }
         }
@@ -231,7 +240,9 @@ mod test {
         let names = ["", "pinned.txt", "de/grüße.txt", "half.txt"];
         let [own, leases @ ..] = names.map(|path| downloads.store().lease(Slot::of(URL, path)));
         let (tail, _) = futures::executor::block_on(Tail::stored(&own)).unwrap();
-        let Ok(Parsed::Done(directory)) = tail.parse(URL, Version::default()) else { panic!() };
+        let parsed =
+            futures::executor::block_on(tail.parse(URL, Version::default(), &Timer::default()));
+        let Ok(Parsed::Done(directory)) = parsed else { panic!() };
         let label = |path| directory.place(&AssetPath::new(path).unwrap()).unwrap().unwrap().label;
         let text =
             |index: usize| io::read_to_string(leases[index].open(label(names[index + 1])).unwrap());

@@ -10,6 +10,7 @@ use crate::source::remote::fault::{Fault, FaultKind};
 use crate::source::remote::http::{Address, Part, Response, Version};
 use crate::source::remote::schedule::Transfer;
 use crate::source::remote::store::{Revision, spool};
+use crate::source::remote::thread::Timer;
 
 /// The first request. It has the end record, and the whole directory of a pack of a few dozen files.
 const FIRST_BYTES: u64 = 4096;
@@ -45,20 +46,21 @@ enum Start {
 impl Opening<'_> {
     pub async fn run(&self) -> Result<Opened, Fault> {
         let (transfer, name) = (self.transfer, &self.address.to_string());
+        let timer = transfer.timer();
         for changes in 0..=MOST_CHANGES {
             let (is_whole, mut furthest) = (changes >= MOST_CHANGES, 0);
             match transfer.retrying(async || self.start(is_whole, &mut furthest).await).await? {
                 Start::Unchanged(version) => {
-                    let parsed =
-                        self.stored.map(|(tail, _)| tail.parse(name, version)).transpose()?;
-                    let Some(Parsed::Done(directory)) = parsed else { break };
+                    let Some((tail, _)) = self.stored else { break };
+                    let parsed = tail.parse(name, version, timer).await?;
+                    let Parsed::Done(directory) = parsed else { break };
                     return Ok(Opened { directory, tail: None, whole: None });
                 }
                 Start::Whole(file, length, version) => {
-                    return open_whole(file, length, name, version);
+                    return open_whole(file, length, name, version, timer).await;
                 }
                 Start::Tail(mut tail, version, is_page) => loop {
-                    let parsed = tail.parse(name, version.clone());
+                    let parsed = tail.parse(name, version.clone(), timer).await;
                     match parsed.map_err(|fault| if is_page { Fault::page() } else { fault })? {
                         Parsed::Done(directory) => {
                             return Ok(Opened { directory, tail: Some(tail), whole: None });
@@ -193,18 +195,19 @@ fn has_directory(file: &mut SpooledTempFile, length: u64) -> bool {
     length > 0 && zip::ZipArchive::new(file).is_ok()
 }
 
-fn open_whole(
+async fn open_whole(
     mut file: SpooledTempFile,
     pack_length: u64,
     name: &str,
     version: Version,
+    timer: &Timer,
 ) -> Result<Opened, Fault> {
     let mut start = pack_length.saturating_sub(FIRST_BYTES);
     loop {
         let mut tail = Tail { pack_length, bytes: Vec::new() };
         file.seek(SeekFrom::Start(start))?;
         file.read_to_end(&mut tail.bytes)?;
-        match tail.parse(name, version.clone())? {
+        match tail.parse(name, version.clone(), timer).await? {
             Parsed::Done(directory) => {
                 return Ok(Opened { directory, tail: Some(tail), whole: Some(file) });
             }

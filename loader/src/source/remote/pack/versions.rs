@@ -120,13 +120,16 @@ impl Versions {
         let answer =
             Opening { transfer, address: &self.address, stored: stored.as_ref() }.run().await;
         let is_fallback = answer.is_err();
-        let opened = answer.or_else(|fault| {
-            let parse =
-                |(tail, _): (Tail, _)| tail.parse(&self.name, Version::of_length(tail.pack_length));
-            let Some(Ok(Parsed::Done(directory))) = stored.map(parse) else { return Err(fault) };
-            log::warn!("{}: {}; using what is stored", self.name, fault.cause);
-            Ok(Opened { directory, tail: None, whole: None })
-        })?;
+        let opened = match (answer, stored) {
+            (Err(fault), Some((tail, _))) => {
+                let version = Version::of_length(tail.pack_length);
+                let parsed = tail.parse(&self.name, version, transfer.timer()).await;
+                let Ok(Parsed::Done(directory)) = parsed else { return Err(fault) };
+                log::warn!("{}: {}; using what is stored", self.name, fault.cause);
+                Opened { directory, tail: None, whole: None }
+            }
+            (answer, _) => answer?,
+        };
         let directory = self.serve(opened, None, transfer).await?;
         let _ = self.in_use.set(InUse { directory, is_fallback });
         Ok(())
@@ -215,7 +218,7 @@ async fn copy_entry(
     let mut buffer = vec![0; (span.end - span.start).min(1 << 20) as usize];
     let mut splitter = Splitter::new([target], 0, pack.seek(SeekFrom::Start(span.start))?);
     while !splitter.is_done() {
-        transfer.give_way().await;
+        transfer.timer().give_way().await;
         let count = pack.read(&mut buffer)?;
         match splitter.feed(&buffer[..count], transfer) {
             Err(Stop::Fault(fault)) => return Err(fault),

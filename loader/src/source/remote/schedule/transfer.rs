@@ -9,6 +9,7 @@ use super::bandwidth::Bandwidth;
 use super::want::Want;
 use crate::source::remote::fault::Fault;
 use crate::source::remote::http::{Address, Attempts, Part, Response, Server};
+use crate::source::remote::thread::Timer;
 use crate::{Bytes, Priority};
 
 /// A preload that is held back looks this often at whether it still is one.
@@ -142,9 +143,8 @@ impl Transfer {
         }
     }
 
-    /// See `Timer::give_way`.
-    pub async fn give_way(&self) {
-        self.server.timer.give_way().await;
+    pub fn timer(&self) -> &Timer {
+        &self.server.timer
     }
 
     async fn keep_to_limit(&self) {
