@@ -5,10 +5,10 @@ use std::time::Duration;
 use axum::http::Method;
 use serde_json::{Value, json};
 
-use crate::harness::{Browser, Host, site};
+use crate::harness::{Browser, Host, files_in, site};
 use crate::lit_pixels;
 
-const ENTER: char = '\u{e007}';
+const ENTER: char = '\u{e006}';
 const FINISHED: &str = "logs.includes('demo finished')";
 const IS_UNCOVERED: &str =
     "getComputedStyle(document.getElementById('greenroom-loading')).visibility == 'hidden'";
@@ -62,7 +62,10 @@ fn it_plays_through_on_webgl2_from_a_slow_server_and_then_from_storage() {
     );
 
     // The isles are left out, since the flight may not cover the same ones twice.
-    let fetches = || host.count(Method::GET, "/assets/") - host.count(Method::GET, "/isles/");
+    let mut files = files_in(&site("demo").join("assets"));
+    files.retain(|path| !path.starts_with("isles/"));
+    let fetches_of = |path| host.count(Method::GET, &format!("/assets/{path}"));
+    let fetches = || files.iter().map(fetches_of).sum::<usize>();
     assert!(fetches() > 20);
     host.change(|it| *it = Default::default());
     host.forget_requests();
@@ -78,7 +81,7 @@ fn one_bar_leads_to_the_title_and_a_key_starts_the_sound_and_a_level_that_lacks_
     let half = site("demo").join("game_bg.wasm").metadata().unwrap().len() as usize / 2;
     host.change(|it| {
         it.held = vec![(".wasm", half), ("music.wav", 100_000), ("forest/far.png", 0)];
-        it.missing = vec!["forest/middle.png"];
+        it.missing = vec!["forest/near.png"];
     });
     browser.before_each_page(RECORD_SOUND);
     browser.open(&host.url(""));
@@ -107,7 +110,7 @@ fn one_bar_leads_to_the_title_and_a_key_starts_the_sound_and_a_level_that_lacks_
     // The title takes no input until its screen has faded.
     browser.wait_until("the key's load", || {
         browser.press(ENTER);
-        (host.count(Method::HEAD, "/forest/") > 0).then_some(())
+        (host.count(Method::GET, "/forest/") > 0).then_some(())
     });
     browser.wait_for("loudest > 0.01");
     browser.screenshot("loading");
@@ -117,7 +120,7 @@ fn one_bar_leads_to_the_title_and_a_key_starts_the_sound_and_a_level_that_lacks_
     let [failure] = &forest["failed"].as_array().unwrap()[..] else { panic!("{forest}") };
     let error = failure["error"].as_str().unwrap();
     assert!(
-        error.contains(&host.url("assets/forest/middle.png")) && error.contains("404"),
+        error.contains(&host.url("assets/forest/near.png")) && error.contains("404"),
         "{error}"
     );
     let has_placeholder =

@@ -74,7 +74,7 @@ pub fn game(assets: impl Into<AnySource>, disk: Throttle) -> Game {
         .bind("up", [Key::Up, Key::W])
         .bind("down", [Key::Down, Key::S])
         .bind("jump", [Key::Space, Key::Up, Key::W])
-        .bind("confirm", [Key::Enter, Key::Space])
+        .bind("confirm", [Key::Enter, Key::NumpadEnter, Key::Space])
         .bind("back", [Key::Escape])
         .bind("pause", [Key::Escape])
         .bind("left", [Pad::Left, Pad::LeftStickLeft])
