@@ -65,12 +65,12 @@ fn main() {
     paths.retain(|path| path != MANIFEST);
     let workload = Workload { host, paths, runs };
     println!("{} files", workload.paths.len());
-    let parts: [(&str, fn(&Workload)); 3] =
-        [("load", race), ("preload", preload), ("memory", memory)];
-    parts
-        .into_iter()
-        .filter(|(name, _)| name.starts_with(&only))
-        .for_each(|(_, part)| part(&workload));
+    for (name, part) in [("load", race as fn(&Workload)), ("preload", preload), ("memory", memory)]
+    {
+        if name.starts_with(&only) {
+            part(&workload);
+        }
+    }
 }
 
 impl Workload {

@@ -31,8 +31,8 @@ fn assert_played_through(browser: &Browser) {
     assert_eq!(Vec::from_iter(scene_loads(browser).iter().map(|it| it["scene"].clone())), LEVELS);
     for load in browser.reports("scene") {
         assert_eq!([&load["outcome"], &load["failed"]], [&json!("loaded"), &json!([])], "{load}");
-        let progress = load["progress"].as_array().unwrap().iter().map(|it| it[1].as_f64());
-        assert!(progress.clone().is_sorted() && progress.last() == Some(Some(1.0)), "{load}");
+        let mut progress = load["progress"].as_array().unwrap().iter().map(|it| it[1].as_f64());
+        assert!(progress.clone().is_sorted() && progress.next_back() == Some(Some(1.0)), "{load}");
     }
     assert_eq!(browser.evaluate("errors"), json!([]));
 }
