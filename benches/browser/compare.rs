@@ -109,7 +109,7 @@ fn race(workload: &Workload) {
             let browser = workload.open(page);
             let result = workload.load(&browser);
             first.push(result["seconds"].as_f64().unwrap());
-            errors.push(bar_error(&result["report"]));
+            errors.extend(bar_error(&result["report"]));
             workload.reopen(&browser, page);
             next.push(workload.load(&browser)["seconds"].as_f64().unwrap());
         }
@@ -118,18 +118,18 @@ fn race(workload: &Workload) {
     for ((name, _), [first, next, errors]) in CONTESTANTS.iter().zip(&results) {
         let (median, range) =
             (first[runs / 2], format!("({:.2} to {:.2})", first[0], first[runs - 1]));
-        let (ratio, next, error) =
-            (median / results[0][0][runs / 2], next[runs / 2], errors[runs / 2]);
-        println!("{name:<28} {median:>5.2} {range:>14} {ratio:>8.2} {next:>13.2} {error:>10.2}");
+        let (ratio, next) = (median / results[0][0][runs / 2], next[runs / 2]);
+        let error = errors.get(runs / 2).map(|error| format!("{error:.2}")).unwrap_or_default();
+        println!("{name:<28} {median:>5.2} {range:>14} {ratio:>8.2} {next:>13.2} {error:>10}");
     }
 }
 
-/// The largest gap between the bar and the share of time gone.
-fn bar_error(report: &Value) -> f64 {
+/// The largest gap between the bar and the share of time gone. PixiJS has no bar.
+fn bar_error(report: &Value) -> Option<f64> {
     let number = |value: &Value| value.as_f64().unwrap_or(f64::NAN);
     let gap =
         |point: &Value| (number(&point[0]) / number(&report["seconds"]) - number(&point[1])).abs();
-    report["progress"].as_array().into_iter().flatten().map(gap).fold(f64::NAN, f64::max)
+    report["progress"].as_array()?.iter().map(gap).reduce(f64::max)
 }
 
 fn preload(workload: &Workload) {
